@@ -7,7 +7,7 @@
 #include "base/archive_names.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "journal/writer.h"
+#include "journal/write/writer.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

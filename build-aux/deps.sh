@@ -4,7 +4,7 @@
 set -eu
 
 packages="autoconf automake libtool make pkg-config gcc g++ gfortran binutils
-libopenmpi-dev openmpi-bin libopen-trace-format2-dev otf2-tools libdwarf-dev libiberty-dev
+libopenmpi-dev openmpi-bin libopen-trace-format2-dev otf2-tools libdwarf-dev libelf-dev libiberty-dev
 libjansson-dev check libdw-dev libfaketime python3 python3-pytest python3-pytest-xdist python3-otf2
 zlib1g-dev python3-mpi4py"
 if [ "${1:-}" = ci ]; then

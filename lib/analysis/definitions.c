@@ -41,7 +41,7 @@ static const char *text_of(const struct definitions *all, OTF2_StringRef string)
 
 static uint32_t add_site(struct trace *trace, const char *file, uint32_t line, const char *function)
 {
-    *ARRAY_PUSH(&trace->sites) = (struct trace_site){file, function, line};
+    *ARRAY_PUSH(&trace->sites) = (struct frame){file, function, line};
     return trace->sites.count - 1;
 }
 

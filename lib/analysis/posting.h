@@ -4,7 +4,7 @@
 #define MPITRACE_ANALYSIS_POSTING_H
 
 #include "analysis/events.h"
-#include "analysis/exchange.h"
+#include "analysis/matcher.h"
 
 enum { REQUEST_SLOTS = 64 };
 

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "sites/frame.h"
 
 #include <stdint.h>
 
@@ -27,12 +28,6 @@ struct trace_region {
     const char *name;
     enum region_kind kind;
     unsigned traits; /* of analysis/traits.h */
-};
-
-/* Site 0 stands for an unknown one. What is unknown is "" or 0. */
-struct trace_site {
-    const char *file, *function;
-    uint32_t line;
 };
 
 struct trace_thread {
@@ -72,7 +67,7 @@ struct trace {
     ARRAY(struct trace_rank) ranks;
     ARRAY(struct trace_thread) threads; /* by rank, then number */
     ARRAY(struct trace_region) regions;
-    ARRAY(struct trace_site) sites;
+    ARRAY(struct frame) sites; /* site 0 stands for an unknown one */
     ARRAY(struct trace_communicator) communicators;
     /* If set, it is called now and then while events are read, with those read so far. */
     void (*progress)(void *context, uint64_t done, uint64_t total);

@@ -33,6 +33,11 @@ static inline struct cursor cursor_on(const void *bytes, size_t size)
     return (struct cursor){.next = bytes, .left = size};
 }
 
+static inline struct cursor cursor_over(const struct buffer *buffer)
+{
+    return cursor_on(buffer->bytes, buffer->size);
+}
+
 void cursor_fail(struct cursor *cursor);
 void cursor_read(struct cursor *cursor, void *bytes, size_t size);
 uint64_t cursor_number(struct cursor *cursor);

@@ -3,6 +3,7 @@
 #define MPITRACE_BASE_NAMES_H
 
 #include "base/array.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 
@@ -29,6 +30,17 @@ void names_free(struct names *names);
 static inline const char *names_text(const struct names *names, uint32_t index)
 {
     return names->list.items[index].bytes;
+}
+
+static inline struct cursor names_cursor(const struct names *names, uint32_t index)
+{
+    return cursor_on(names->list.items[index].bytes, names->list.items[index].size);
+}
+
+/* The table's own copy of a text. */
+static inline const char *names_keep(struct names *names, const char *text)
+{
+    return names_text(names, names_add_text(names, text));
 }
 
 #endif

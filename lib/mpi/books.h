@@ -8,7 +8,7 @@
 #define MPITRACE_MPI_BOOKS_H
 
 #include "base/hash.h"
-#include "journal/message_end.h"
+#include "journal/format/message_end.h"
 #include "record/recorder.h"
 
 enum { OUTSIDE_BITS = 12, OUTSIDE_BUCKETS = 1 << OUTSIDE_BITS };

@@ -1,14 +1,14 @@
 #include "mpi/job.h"
 
-#include "archive/run_links.h"
 #include "base/archive_names.h"
 #include "base/files.h"
 #include "base/safe_text.h"
-#include "journal/budget.h"
-#include "journal/disk.h"
+#include "journal/store/disk.h"
+#include "journal/write/budget.h"
 #include "mpi/alignment.h"
 #include "mpi/roll_call.h"
-#include "mpi/run_folder.h"
+#include "run/links.h"
+#include "run/new_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,8 +110,9 @@ static char *choose_ring_folder(const char *journal_folder)
                *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     char *folder = wanted ? make_ring_folder(wanted) : NULL;
     if (wanted && !folder)
-        recorder_note("TRACE_RING_DIR %s was not used: %s", wanted,
-                      errno == ENODEV ? "its file system is not safe to map" : strerror(errno));
+        recorder_note(
+            NOTE(NOTE_RING_DIR_UNUSED, wanted,
+                 errno == ENODEV ? "its file system is not safe to map" : strerror(errno)));
     if (folder || disk_is_safe_to_map(journal_folder))
         return folder;
     for (size_t i = 0; !folder && i < COUNT_OF(places); i++)
@@ -138,8 +139,7 @@ static struct journal_options journal_options_for(struct job *job, uint64_t budg
                               ? (budget_bytes - for_untraced) / options.traced_ranks
                               : for_untraced / (untraced ? untraced : 1);
     if (options.share_bytes < LEAST_SHARE_BYTES && settings->max_bytes)
-        recorder_note("TRACE_MAX_SIZE is too small to keep to: a rank may need %d KiB",
-                      LEAST_SHARE_BYTES >> 10);
+        recorder_note(NOTE(NOTE_BUDGET_TOO_SMALL, LEAST_SHARE_BYTES >> 10));
     if (options.share_bytes < LEAST_SHARE_BYTES)
         options.share_bytes = LEAST_SHARE_BYTES;
     /* No single file gets more than two thirds of a share. */

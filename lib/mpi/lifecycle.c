@@ -1,11 +1,11 @@
 #include "mpi/lifecycle.h"
 
-#include "archive/finish.h"
-#include "journal/reader.h"
+#include "finish/finish.h"
+#include "journal/read/reader.h"
 #include "mpi/job.h"
 #include "mpi/mpi_exchange.h"
 #include "mpi/other_mpi.h"
-#include "mpi/piggyback.h"
+#include "mpi/piggyback/piggyback.h"
 #include "record/program_hooks.h"
 #include "record/uses.h"
 

@@ -2,7 +2,7 @@
 #ifndef MPITRACE_MPI_MPI_EXCHANGE_H
 #define MPITRACE_MPI_MPI_EXCHANGE_H
 
-#include "archive/exchange.h"
+#include "exchange/exchange.h"
 
 #include <mpi.h>
 

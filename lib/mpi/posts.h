@@ -4,7 +4,7 @@
 #define MPITRACE_MPI_POSTS_H
 
 #include "mpi/mpi_call.h"
-#include "mpi/piggyback.h"
+#include "mpi/piggyback/piggyback.h"
 
 /* Before the call's clock starts, so that posts whose numbers do not overlap are in the same order
  * by time. Returns the first id, or outside the trace the last one so far. Takes the lock itself.

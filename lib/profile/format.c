@@ -98,7 +98,7 @@ bool profile_decode_job(struct cursor part, struct profile_job *job)
     take_texts(&part, &job->functions);
     take_texts(&part, &job->regions);
     for (size_t left = cursor_count(&part); left && !part.failed; left--) {
-        struct profile_site *site = ARRAY_PUSH(&job->sites);
+        struct frame *site = ARRAY_PUSH(&job->sites);
         site->file = cursor_text(&part);
         site->function = cursor_text(&part);
         site->line = take_below(&part, UINT32_MAX + UINT64_C(1));

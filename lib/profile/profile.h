@@ -3,6 +3,7 @@
 #define MPITRACE_PROFILE_PROFILE_H
 
 #include "base/array.h"
+#include "sites/frame.h"
 
 #include <stdint.h>
 
@@ -19,12 +20,6 @@ static inline unsigned profile_bin(uint64_t bytes)
     return bin < PROFILE_BINS ? bin : PROFILE_BINS - 1;
 }
 
-/* With line 0, `file` is "object+0x1234" or empty. */
-struct profile_site {
-    const char *file, *function;
-    uint32_t line;
-};
-
 typedef ARRAY(const char *) profile_texts;
 
 /* What all ranks share. Rows refer to these lists by index. */
@@ -35,7 +30,7 @@ struct profile_job {
     bool recovered;   /* made by `mpitrace recover` */
     profile_texts functions;
     profile_texts regions; /* index 0 is "", outside any named region */
-    ARRAY(struct profile_site) sites;
+    ARRAY(struct frame) sites;
     profile_texts notes; /* whole sentences on what is missing and why */
 };
 

@@ -1,7 +1,7 @@
 #include "profile/writer.h"
 
+#include "base/draft.h"
 #include "base/map.h"
-#include "profile/draft.h"
 #include "profile/format.h"
 
 #include <inttypes.h>

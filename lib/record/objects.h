@@ -2,7 +2,7 @@
 #ifndef MPITRACE_RECORD_OBJECTS_H
 #define MPITRACE_RECORD_OBJECTS_H
 
-#include "journal/definitions.h"
+#include "journal/format/definitions.h"
 
 struct code_object {
     uint32_t id;

@@ -7,26 +7,18 @@
 #include "record/thread.h"
 #include "record/uses.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 struct recorder recorder;
 
 static pthread_mutex_t notes_lock = PTHREAD_MUTEX_INITIALIZER;
-static ARRAY(char *) early_notes;
+static struct notes early_notes;
 
-void recorder_note(const char *format, ...)
+void recorder_note(struct note note)
 {
-    struct error note;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note.text, sizeof note.text, format, arguments);
-    va_end(arguments);
     pthread_mutex_lock(&notes_lock);
     if (recorder.journal)
-        journal_note(recorder.journal, "%s", note.text);
+        journal_note(recorder.journal, note);
     else
-        *ARRAY_PUSH(&early_notes) = copy_text(note.text);
+        notes_add(&early_notes, note);
     pthread_mutex_unlock(&notes_lock);
 }
 
@@ -45,11 +37,9 @@ void recorder_start(struct journal_writer *journal, uint32_t rank)
     recorder.traced = settings_trace_rank(&recorder.settings, rank);
     pthread_mutex_lock(&notes_lock);
     recorder.journal = journal;
-    ARRAY_EACH (note, &early_notes) {
-        journal_note(journal, "%s", *note);
-        free(*note);
-    }
-    ARRAY_FREE(&early_notes);
+    ARRAY_EACH (note, &early_notes.list)
+        journal_note(journal, note_copy(note));
+    notes_free(&early_notes);
     pthread_mutex_unlock(&notes_lock);
     sites_catch_up();
     regions_catch_up();

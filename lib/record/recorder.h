@@ -2,7 +2,7 @@
 #ifndef MPITRACE_RECORD_RECORDER_H
 #define MPITRACE_RECORD_RECORDER_H
 
-#include "journal/writer.h"
+#include "journal/write/writer.h"
 #include "settings/settings.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -37,6 +37,6 @@ void recorder_start(struct journal_writer *journal, uint32_t rank);
 void recorder_stop(void);
 
 /* Adds a note to the journal. One that comes before MPI_Init waits for it. */
-void recorder_note(const char *format, ...) PRINTF_LIKE(1);
+void recorder_note(struct note note);
 
 #endif

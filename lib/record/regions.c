@@ -44,8 +44,7 @@ uint32_t region_named(const char *name, size_t size)
         index = names_add(&names, name, size);
     } else if (index == NAMES_NONE) {
         if (names.list.count == MAX_REGIONS - 2)
-            recorder_note("the program used over %d region names; later ones count as one",
-                          MAX_REGIONS - 2);
+            recorder_note(NOTE(NOTE_TOO_MANY_REGIONS, MAX_REGIONS - 2));
         index = names_add_text(&names, "(further names)");
     }
     define_new_names();
@@ -180,13 +179,10 @@ static void report_unbalanced(uint32_t name, bool is_open)
     static bool reported;
     pthread_mutex_lock(&lock);
     if (!reported && is_open)
-        recorder_note("unbalanced regions: \"%.200s\" was ended before \"%.200s\" inside it, which "
-                      "ended with it",
-                      names_text(&names, name - 1), names_text(&names, self.region - 1));
+        recorder_note(NOTE(NOTE_REGION_ENDED_EARLY, names_text(&names, name - 1),
+                           names_text(&names, self.region - 1)));
     else if (!reported)
-        recorder_note(
-            "unbalanced regions: the end of \"%.200s\" was ignored, since it was not open",
-            names_text(&names, name - 1));
+        recorder_note(NOTE(NOTE_REGION_NOT_OPEN, names_text(&names, name - 1)));
     reported = true;
     pthread_mutex_unlock(&lock);
 }

@@ -1,4 +1,5 @@
 #include "record/selection.h"
+#include "sites/symbols.h"
 
 #include "record/gate.h"
 #include "record/objects.h"
@@ -41,14 +42,11 @@ void selection_stop(void)
 {
     const struct steps *steps = &recorder.settings.steps;
     if (due_ticks[0] != NO_NUMBER)
-        recorder_note("the program called MPI_Finalize before TRACE_BEGIN_TIME");
+        recorder_note(NOTE(NOTE_BEGIN_TIME_NOT_REACHED));
     if (steps->first && !visits && steps->source)
-        recorder_note("TRACE_STEPS: no MPI call was made at %s:%u; the line must hold one, in code "
-                      "built with -g",
-                      steps->source, steps->line);
+        recorder_note(NOTE(NOTE_STEP_LINE_UNUSED, steps->source, steps->line));
     else if (visits < steps->first)
-        recorder_note("TRACE_STEPS starts at visit %" PRIu64 ", but there were only %" PRIu64,
-                      steps->first, visits);
+        recorder_note(NOTE(NOTE_STEP_NOT_REACHED, steps->first, visits));
 }
 
 static uint64_t due(int which)
@@ -87,7 +85,7 @@ static bool is_on_the_line(const struct steps *steps, uintptr_t return_address)
         struct guard guard = guard_begin();
         if (!symbols_find_line(&object->definition.file, steps->source, steps->line, ranges,
                                &error))
-            recorder_note("TRACE_STEPS: %s", error.text);
+            recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
         guard_end(&guard);
     }
     uint64_t address = return_address - 1 - object->code_begin + object->definition.link_address;

@@ -2,11 +2,12 @@
  *
  * The input is a byte of flags, then files, each as a number and its bytes. The number is the rank
  * times the count of file_names, plus the index of its name. */
-#include "archive/finish.h"
 #include "base/archive_names.h"
 #include "base/files.h"
 #include "base/hash.h"
-#include "journal/block.h"
+#include "finish/finish.h"
+#include "journal/format/block.h"
+#include "sites/symbols.h"
 #include "tools/status/report.h"
 
 #include <unistd.h>
@@ -22,24 +23,17 @@ static const char *const file_names[] = {"definitions", "spool", "residue0", "re
 
 /* Lines are the work of another program, which would cost a process for each input. */
 enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
-                                size_t count, struct source_place *places, struct error *error)
+                                size_t count, struct frames *found, struct names *texts,
+                                struct error *error)
 {
     (void)error;
     for (size_t i = 0; i < count; i++) {
-        places[i] = (struct source_place){0};
-        *ARRAY_PUSH(&places[i].frames) = (struct source_frame){
-            copy_text(file->path), copy_text("main"), (uint32_t)return_addresses[i]};
+        found[i] = (struct frames){0};
+        *ARRAY_PUSH(&found[i].list) =
+            (struct frame){names_keep(texts, file->path), names_keep(texts, "main"),
+                           (uint32_t)return_addresses[i]};
     }
     return CODE_READ;
-}
-
-void source_place_free(struct source_place *place)
-{
-    ARRAY_EACH (frame, &place->frames) {
-        free(frame->file);
-        free(frame->function);
-    }
-    ARRAY_FREE(&place->frames);
 }
 
 static void mend_frames(struct buffer *file)

@@ -64,7 +64,7 @@ static struct buffer framed(struct cursor input)
 static struct buffer with_job(const void *rank_part, size_t size)
 {
     const char *names[] = {"", "a", "a", "b"};
-    struct profile_site sites[] = {{"a.c", "f", 1}, {"", "", 0}, {"a.c", "f", 1}};
+    struct frame sites[] = {{"a.c", "f", 1}, {"", "", 0}, {"a.c", "f", 1}};
     struct profile_job job = {.rank_count = 1,
                               .functions = {names, COUNT_OF(names), 0},
                               .regions = {names, COUNT_OF(names), 0},

@@ -1,7 +1,7 @@
 /* libFuzzer's entry to the reader of mpi_profile text files. Link with lib/base,
- * lib/profile/text_reader.c and -lm. The folders in test/scenarios/text_profiles are seeds. */
+ * lib/hpct/text_reader.c and -lm. The folders in test/scenarios/text_profiles are seeds. */
 #include "base/buffer.h"
-#include "profile/text_reader.h"
+#include "hpct/text_reader.h"
 
 #define NAME "the-file"
 #define ROUTINES "MPI Routine #calls avg. bytes time(sec)\n-\n"

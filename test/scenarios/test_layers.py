@@ -1,5 +1,6 @@
-"""Folders depend on each other one way. The rule is the table in docs/architecture.md."""
+"""The structure that docs/architecture.md describes."""
 import re
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 import pytest
@@ -8,33 +9,38 @@ from harness import SOURCE
 
 pytestmark = pytest.mark.tools
 
-OUTSIDE = {"mpi.h": "MPI", "otf2/": "OTF2", "libdwarf.h": "libdwarf", "jansson.h": "Jansson"}
+OUTSIDE = {"mpi.h": "MPI", "otf2/": "OTF2", "libdwarf.h": "libdwarf", "gelf.h": "libelf", "jansson.h": "Jansson"}
+SOURCES = [path for top in ("lib", "fortran", "tools") for path in sorted((SOURCE / top).rglob("*.[ch]"))]
+
+
+def folder_of(path):
+    """A folder of lib by its bare name, a tool as tools/NAME."""
+    parts = path.removeprefix("lib/").split("/")
+    return "/".join(parts[:1 + (parts[0] == "tools")])
 
 
 def allowed():
-    rows = re.findall(r"^\| `([\w/]+)/` \|.*\|(.*)\|$", (SOURCE / "docs/architecture.md").read_text(), re.M)
-    return {folder.removeprefix("lib/"): set(re.findall(r"\w+", uses)) for folder, uses in rows}
+    rows = re.findall(r"^\| (`[\w/]+/`(?:, `[\w/]+/`)*) \|.*\|(.*)\|$", (SOURCE / "docs/architecture.md").read_text(), re.M)
+    return {folder_of(folder): set(re.findall(r"[\w/]+", uses))
+            for folders, uses in rows for folder in re.findall(r"[\w/]+", folders)}
 
 
 def used():
-    found = {}
-    for top in "lib", "fortran", "tools":
-        for path in (SOURCE / top).rglob("*.[ch]"):
-            folder = path.relative_to(SOURCE).parts[top == "lib"]
-            uses = found.setdefault(folder, set())
-            text = path.read_text()
-            uses |= set(re.findall(r'^#include "(\w+)/', text, re.M)) - {folder, "generated"}
-            uses |= {name for header, name in OUTSIDE.items() if f"#include <{header}" in text}
+    found = defaultdict(set)
+    for path in SOURCES:
+        folder, text = folder_of(str(path.relative_to(SOURCE))), path.read_text()
+        found[folder] |= set(map(folder_of, re.findall(r'^#include "(\w+/.*)"', text, re.M))) - {folder, "generated"}
+        found[folder] |= {name for header, name in OUTSIDE.items() if f"#include <{header}" in text}
     return found
 
 
 def test_every_folder_uses_only_what_the_architecture_page_allows():
     rules = allowed()
-    for folder, uses in used().items():
-        assert uses <= rules[folder] | {"base"}, folder
+    forbidden = {folder: uses - rules[folder] - {"base"} for folder, uses in used().items()}
+    assert not {folder: uses for folder, uses in forbidden.items() if uses}
 
 
 def test_the_rules_have_no_cycle():
     rules = allowed()
-    assert len(rules) > 10
+    assert rules.keys() == used().keys()
     assert set(TopologicalSorter(rules).static_order()) >= rules.keys()

@@ -39,7 +39,7 @@ def test_a_rank_whose_threads_send_is_unknown_but_others_are_not(senders):
 
 def test_what_cannot_be_followed_is_unknown_and_reported(senders):
     errors = senders({"unwrapped": (0, 3), "tags": (3, 3), "freed": (0, 1), "reversed": (0, 40)})
-    assert "rank 2 came without a note" in errors and "a pending receive was freed" in errors
+    assert "rank 2 came without a label" in errors and "a pending receive was freed" in errors
 
 
 @pytest.mark.skipif(bool(SANITIZERS), reason="the sanitizer holds on to freed memory")

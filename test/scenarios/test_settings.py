@@ -72,7 +72,7 @@ def test_the_help_the_manual_and_the_migration_page_know_the_same_settings(job):
         return set(re.findall(r"`([A-Z_]+)`", "".join(re.findall(r"^\|[^|]*", section, re.MULTILINE))))
 
     assert set() < named_under("Settings that work") <= set(ours)
-    ignored = set(re.findall(r'\{"(\w+)",', (SOURCE / "lib/settings/ignored.c").read_text()))
+    ignored = set(re.findall(r'\{"(\w+)",', (SOURCE / "lib/hpct/ignored_settings.c").read_text()))
     assert named_under("Settings that are ignored") == ignored and not ignored & set(ours)
 
 

@@ -1,7 +1,7 @@
-#include "archive/id_set.h"
-#include "archive/ranges.h"
-#include "archive/sorter.h"
 #include "base/hash.h"
+#include "finish/id_set.h"
+#include "finish/ranges.h"
+#include "finish/sorter.h"
 #include "unit.h"
 
 enum { ENDS = 5000 };

@@ -1,4 +1,4 @@
-#include "journal/packing.h"
+#include "journal/format/packing.h"
 #include "base/hash.h"
 #include "unit.h"
 

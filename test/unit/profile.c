@@ -1,6 +1,6 @@
 #include "base/files.h"
+#include "hpct/text_files.h"
 #include "profile/reader.h"
-#include "profile/text_files.h"
 #include "profile/writer.h"
 #include "unit.h"
 
@@ -50,8 +50,7 @@ static void append_rank(struct profile_writer *writer, uint32_t number)
 static bool write_profile(struct error *error)
 {
     const char *functions[] = {"MPI_Send", "MPI_Barrier"}, *regions[] = {"", "solve"};
-    struct profile_site sites[] = {
-        {"/src/a.c", "main", 7}, {"b\n.c", "f", 9}, {"/src/a.c", "main", 7}};
+    struct frame sites[] = {{"/src/a.c", "main", 7}, {"b\n.c", "f", 9}, {"/src/a.c", "main", 7}};
     struct profile_job job = {.program = "app",
                               .rank_count = RANKS,
                               .functions = {functions, COUNT_OF(functions)},

@@ -1,7 +1,7 @@
 /* What a reader finds of the slots that went through a ring, its spool and its residue. */
 #include "base/files.h"
-#include "journal/reader.h"
-#include "journal/writer.h"
+#include "journal/read/reader.h"
+#include "journal/write/writer.h"
 #include "unit.h"
 
 #include <unistd.h>

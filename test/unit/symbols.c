@@ -1,8 +1,8 @@
-#include "symbols/symbols.h"
+#include "sites/symbols.h"
 
 #include "base/clock.h"
 #include "base/installation.h"
-#include "symbols/child.h"
+#include "sites/child.h"
 #include "unit.h"
 
 #include <errno.h>
@@ -54,18 +54,20 @@ static void expect_lines(struct code_file file, size_t count)
 {
     uint32_t line = 0;
     uint64_t *addresses = allocate(count, sizeof *addresses);
-    struct source_place *places = allocate(count, sizeof *places);
+    struct names texts = {0};
+    struct frames *found = allocate(count, sizeof *found);
     for (size_t i = 0; i < count; i++)
         addresses[i] = known_call(&line);
     struct error error = {0};
-    ck_assert_int_eq(symbols_resolve(&file, addresses, count, places, &error), CODE_READ);
-    const struct source_frame *last = places[count - 1].frames.items;
+    ck_assert_int_eq(symbols_resolve(&file, addresses, count, found, &texts, &error), CODE_READ);
+    const struct frame *last = found[count - 1].list.items;
     ck_assert_str_eq(last->function, "known_call");
     ck_assert_uint_eq(last->line, line);
     ck_assert(last->file[0] == '/' && strstr(last->file, "/test/unit/symbols.c"));
     for (size_t i = 0; i < count; i++)
-        source_place_free(&places[i]);
-    free(places);
+        ARRAY_FREE(&found[i].list);
+    free(found);
+    names_free(&texts);
     free(addresses);
 }
 
@@ -73,16 +75,18 @@ static void expect_no_lines(struct code_file file, enum code_state state, const 
 {
     uint32_t line;
     uint64_t address = known_call(&line);
-    struct source_place place;
+    struct names texts = {0};
+    struct frames found;
     struct error error = {0};
-    ck_assert_int_eq(symbols_resolve(&file, &address, 1, &place, &error), state);
+    ck_assert_int_eq(symbols_resolve(&file, &address, 1, &found, &texts, &error), state);
     ck_assert_msg(cause ? !!strstr(error.text, cause) : !failed(&error), "%s", error.text);
     char *expected = format_text("symbols+0x%llx", (unsigned long long)address);
-    ck_assert_uint_eq(place.frames.count, 1);
-    ck_assert_str_eq(place.frames.items->file, expected);
-    ck_assert_str_eq(place.frames.items->function, "");
-    ck_assert_uint_eq(place.frames.items->line, 0);
-    source_place_free(&place);
+    ck_assert_uint_eq(found.list.count, 1);
+    ck_assert_str_eq(found.list.items->file, expected);
+    ck_assert_str_eq(found.list.items->function, "");
+    ck_assert_uint_eq(found.list.items->line, 0);
+    ARRAY_FREE(&found.list);
+    names_free(&texts);
     free(expected);
 
     struct code_ranges ranges = {0};

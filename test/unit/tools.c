@@ -1,7 +1,7 @@
 #include "base/rank_list.h"
 #include "base/safe_text.h"
-#include "tools/common/table.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "report/table.h"
 #include "unit.h"
 
 static void assert_and_free(char *text, const char *expected)

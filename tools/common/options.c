@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/rank_list.h"
+#include "base/units.h"
 #include "tools/common/output.h"
-#include "tools/common/units.h"
 
 #include <errno.h>
 #include <getopt.h>

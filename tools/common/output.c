@@ -1,7 +1,7 @@
 #include "tools/common/output.h"
 
 #include "base/safe_text.h"
-#include "tools/common/progress.h"
+#include "report/progress.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "base/archive_names.h"
 #include "base/map.h"
 #include "base/names.h"
-#include "tools/common/run_folder.h"
+#include "run/folder.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -112,7 +112,7 @@ static void describe_job(struct archive *archive)
     ARRAY_EACH (function, &archive->functions.list)
         *ARRAY_PUSH(&job->functions) = function->bytes;
     ARRAY_EACH (site, &trace->sites)
-        *ARRAY_PUSH(&job->sites) = (struct profile_site){site->file, site->function, site->line};
+        *ARRAY_PUSH(&job->sites) = (struct frame){site->file, site->function, site->line};
     *ARRAY_PUSH(&job->regions) = "";
     *ARRAY_PUSH(&job->notes) =
         "The archive gives only the calls that its tracer kept, and no bytes.";

@@ -10,8 +10,8 @@ enum { BEFORE, AFTER, SIDES };
 struct change {
     const char *name;
     struct total figures[SIDES];
-    const struct profile_site *site[SIDES]; /* NULL where a side lacks it, and for a function */
-    bool exceeds;                           /* the threshold */
+    const struct frame *site[SIDES]; /* NULL where a side lacks it, and for a function */
+    bool exceeds;                    /* the threshold */
 };
 
 typedef ARRAY(struct change) change_list;

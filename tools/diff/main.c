@@ -1,7 +1,7 @@
 /* mpitrace diff: what changed between two runs. */
+#include "base/units.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/units.h"
 #include "tools/diff/archive_source.h"
 #include "tools/diff/report.h"
 

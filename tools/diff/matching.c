@@ -11,7 +11,7 @@ struct candidate {
     size_t partner;
     const char *name; /* a path, or an MPI function */
     const struct total *total;
-    const struct profile_site *site;
+    const struct frame *site;
     uint64_t file;                   /* the same number on both sides for paired files */
     uint64_t position;               /* a line, or without debug information an offset */
     uint64_t procedure_calls, place; /* the procedure's calls in order, and this one's place */
@@ -79,7 +79,7 @@ static void site_key(struct buffer *key, const struct candidate *candidate, unsi
 static void locate(candidate_list *sites, struct names *paths)
 {
     ARRAY_EACH (candidate, sites) {
-        const struct profile_site *site = candidate->site;
+        const struct frame *site = candidate->site;
         const char *offset = site->line ? NULL : strrchr(site->file, '+');
         size_t size = offset ? (size_t)(offset - site->file) : strlen(site->file);
         candidate->file = names_add(paths, site->file, size);

@@ -1,8 +1,8 @@
 #include "tools/diff/report.h"
 
 #include "base/safe_text.h"
-#include "tools/common/table.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "report/table.h"
 
 /* clang-format off */
 #define CHANGE_COLUMNS                                        \
@@ -78,8 +78,8 @@ static struct table functions_table(const struct report *report)
 /* "late.c:24", or "late.c:24->31" for a line that moved. */
 static char *label_of(const struct change *change)
 {
-    const struct profile_site *before = change->site[BEFORE], *after = change->site[AFTER];
-    const struct profile_site *first = before && (before->line || !after) ? before : after;
+    const struct frame *before = change->site[BEFORE], *after = change->site[AFTER];
+    const struct frame *first = before && (before->line || !after) ? before : after;
     char *label = first ? site_label(first->file, first->line) : NULL;
     if (!after || first->line == after->line)
         return label;
@@ -104,8 +104,7 @@ static struct table sites_table(const struct report *report)
         table_text(&table, label);
         free(label);
         for (int side = 0; side < SIDES; side++) {
-            struct profile_site site =
-                change->site[side] ? *change->site[side] : (struct profile_site){0};
+            struct frame site = change->site[side] ? *change->site[side] : (struct frame){0};
             table_site(&table, site.file, site.line, site.function);
         }
         add_change(&table, change, report);

@@ -32,7 +32,7 @@ static void write_call(void *context, uint32_t thread, const struct span *span)
     struct sheet *sheet = context;
     struct table *row = &sheet->row;
     const struct trace *trace = sheet->job->trace;
-    const struct trace_site *site = &trace->sites.items[span->site];
+    const struct frame *site = &trace->sites.items[span->site];
     bool is_gap = span->region == TRACE_NONE;
     table_integer(row, trace->threads.items[thread].rank);
     table_integer(row, trace->threads.items[thread].number);

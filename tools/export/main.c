@@ -1,8 +1,8 @@
 /* mpitrace export: a trace for Perfetto, or as CSV. */
 #include "base/safe_text.h"
+#include "report/progress.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/progress.h"
 #include "tools/common/result_file.h"
 #include "tools/export/export.h"
 #include "tools/trace/caveats.h"

@@ -1,8 +1,8 @@
 /* The JSON Trace Event Format, as Perfetto reads it. */
 #include "tools/export/export.h"
 
-#include "tools/common/json.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "report/json.h"
 
 #include <inttypes.h>
 
@@ -32,7 +32,7 @@ static const char *name_of(struct writer *writer, uint32_t region)
 
 static const char *site_members(struct writer *writer, uint32_t index)
 {
-    const struct trace_site *site = &writer->job->trace->sites.items[index];
+    const struct frame *site = &writer->job->trace->sites.items[index];
     if (!writer->sites[index])
         writer->sites[index] =
             encoded(json_site(site->file, site->line, site->function), JSON_EMBED);

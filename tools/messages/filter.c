@@ -47,7 +47,7 @@ static bool find_sites(struct filter *filter, const struct trace *trace, struct 
     bool found = false;
     filter->sites = allocate(trace->sites.count, sizeof(bool));
     for (size_t i = 0; i < trace->sites.count; i++) {
-        const struct trace_site *site = &trace->sites.items[i];
+        const struct frame *site = &trace->sites.items[i];
         filter->sites[i] =
             path_ends_with(site->file, file, size) && (line < 0 || line == site->line);
         found |= filter->sites[i];

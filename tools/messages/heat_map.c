@@ -1,5 +1,5 @@
 /* The matrix in shades of grey, which need no colour and survive a pipe. */
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/messages/traffic.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* mpitrace messages: which line sent to which, and which rank to which. */
+#include "base/units.h"
 #include "tools/common/output.h"
-#include "tools/common/units.h"
 #include "tools/messages/traffic.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"

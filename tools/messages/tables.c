@@ -1,4 +1,4 @@
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/messages/traffic.h"
 
 #include <math.h>

@@ -1,13 +1,13 @@
 /* mpitrace recover: finishes a job as MPI_Finalize would have, with all ranks in one process. */
-#include "archive/finish.h"
-#include "archive/run_links.h"
 #include "base/archive_names.h"
 #include "base/safe_text.h"
-#include "journal/reader.h"
+#include "finish/finish.h"
+#include "journal/read/reader.h"
+#include "report/progress.h"
+#include "run/folder.h"
+#include "run/links.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/progress.h"
-#include "tools/common/run_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>

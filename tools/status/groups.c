@@ -1,6 +1,6 @@
 /* The table of threads, with those in the same state on one row. */
-#include "tools/common/table.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "report/table.h"
 #include "tools/status/report.h"
 
 #include <inttypes.h>

@@ -10,7 +10,7 @@ static json_t *ranks_json(const rank_list *ranks)
 
 static json_t *site_json(const struct job *job, uint32_t index)
 {
-    const struct site *site = index == NO_INDEX ? NULL : &job->sites[index];
+    const struct frame *site = index == NO_INDEX ? NULL : &job->sites[index];
     return site ? json_site(site->file, site->line, site->function) : json_null();
 }
 
@@ -113,7 +113,7 @@ void print_status_json(const struct job *job, const char *state, const rank_list
         json_array_append_new(cycles, circle);
     }
     ARRAY_EACH (note, &job->notes.list)
-        json_array_append_new(notes, json_text(note->bytes));
+        json_array_append_new(notes, json_text(note->text));
     json_t *head = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "job", state, "program",
                              json_text(job->program), "deadlock", ranks_json(&job->deadlocks.ranks),
                              "cycles", cycles, "stuck", ranks_json(&stuck), "possible_deadlock",

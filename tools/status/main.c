@@ -1,10 +1,10 @@
 /* mpitrace status: where the ranks of a running or dead job are, and whom they wait for. */
 #include "base/archive_names.h"
 #include "base/safe_text.h"
+#include "base/units.h"
+#include "run/folder.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/run_folder.h"
-#include "tools/common/units.h"
 #include "tools/status/report.h"
 
 enum { MIB_BITS = 20 };
@@ -31,7 +31,7 @@ static void print_status(const struct job *job, const char *folder,
     print_verdict(job);
     ARRAY_EACH (note, &job->notes.list) {
         fputs("Note: ", stdout);
-        print_text(stdout, note->bytes);
+        print_text(stdout, note->text);
         puts(".");
     }
     if (!job->running)

@@ -2,8 +2,8 @@
 #ifndef MPITRACE_TOOLS_STATUS_REPORT_H
 #define MPITRACE_TOOLS_STATUS_REPORT_H
 
-#include "tools/common/json.h"
-#include "tools/status/status.h"
+#include "hang/job.h"
+#include "report/json.h"
 
 struct text_options {
     bool all;        /* a row for each thread, and all that it waits for */

@@ -1,6 +1,6 @@
 /* What it all comes to: a deadlock, a dead rank, a slow one, or nothing wrong. */
 #include "base/safe_text.h"
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/status/report.h"
 
 enum { SHOWN_CYCLES = 2, SHOWN_STEPS = 5 };
@@ -219,7 +219,8 @@ static void note_ranks(struct job *job, const char *before, rank_list ranks, con
 {
     char *text = ranks_text(&ranks);
     if (ranks.count)
-        job_note(job, "%s%s%s", before, text, after);
+        notes_add(&job->notes,
+                  (struct note){NOTE_STORED, format_text("%s%s%s", before, text, after)});
     free(text);
     ARRAY_FREE(&ranks);
 }

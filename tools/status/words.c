@@ -1,6 +1,6 @@
 /* One thread's state in words. */
 #include "base/safe_text.h"
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/status/report.h"
 
 #include <stdarg.h>

@@ -22,7 +22,7 @@ static void add_figures(struct table *table, const struct total *total, const st
 
 static void add_site(struct table *table, const struct total *total, const struct digest *digest)
 {
-    const struct profile_site *site = &digest->job->sites.items[total->key.site];
+    const struct frame *site = &digest->job->sites.items[total->key.site];
     table_site(table, site->file, site->line, site->function);
 }
 

@@ -1,6 +1,6 @@
 #include "tools/summary/digest.h"
 
-#include "tools/common/progress.h"
+#include "report/progress.h"
 
 static void add_counters(struct digest *digest, const struct digest_rank *rank)
 {

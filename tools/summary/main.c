@@ -1,10 +1,10 @@
 /* mpitrace summary: a job's profile at a glance. */
 #include "base/clock.h"
 #include "base/safe_text.h"
+#include "base/units.h"
+#include "run/folder.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/run_folder.h"
-#include "tools/common/units.h"
 #include "tools/summary/notes.h"
 #include "tools/summary/tables.h"
 

@@ -1,8 +1,8 @@
 #include "tools/summary/notes.h"
 
 #include "base/safe_text.h"
-#include "tools/common/run_folder.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "run/folder.h"
 
 enum { NAMED_RANGES = 6, LINE_WIDTH = 100 };
 

@@ -2,7 +2,7 @@
 #ifndef MPITRACE_SUMMARY_NOTES_H
 #define MPITRACE_SUMMARY_NOTES_H
 
-#include "tools/common/json.h"
+#include "report/json.h"
 #include "tools/summary/digest.h"
 
 typedef ARRAY(char *) note_list;

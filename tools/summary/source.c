@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "profile/format.h"
 #include "profile/reader.h"
-#include "tools/common/run_folder.h"
+#include "run/folder.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

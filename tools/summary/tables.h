@@ -2,7 +2,7 @@
 #ifndef MPITRACE_SUMMARY_TABLES_H
 #define MPITRACE_SUMMARY_TABLES_H
 
-#include "tools/common/table.h"
+#include "report/table.h"
 #include "tools/summary/digest.h"
 
 typedef struct table table_maker(const struct digest *digest);

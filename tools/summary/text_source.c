@@ -3,8 +3,8 @@
 
 #include "base/files.h"
 #include "base/map.h"
-#include "profile/text_reader.h"
-#include "tools/common/run_folder.h"
+#include "hpct/text_reader.h"
+#include "run/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -248,7 +248,7 @@ bool text_source_open(struct source *source, char *const *paths, struct error *e
     ARRAY_EACH (function, &text->names.functions.list)
         *ARRAY_PUSH(&text->job.functions) = function->bytes;
     *ARRAY_PUSH(&text->job.regions) = "";
-    *ARRAY_PUSH(&text->job.sites) = (struct profile_site){"", "", 0};
+    *ARRAY_PUSH(&text->job.sites) = (struct frame){"", "", 0};
     source->rank_count_is_known = text->count_path;
     return !failed(error) && add_tasks(text, error) && list_ranks(text, source, error);
 }

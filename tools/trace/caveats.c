@@ -1,6 +1,6 @@
 #include "tools/trace/caveats.h"
 
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/trace/labels.h"
 
 typedef ARRAY(char *) sentences;

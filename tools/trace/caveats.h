@@ -3,7 +3,7 @@
 #define MPITRACE_TOOLS_TRACE_CAVEATS_H
 
 #include "analysis/analysis.h"
-#include "tools/common/json.h"
+#include "report/json.h"
 
 /* As lines that begin "Note:" on stdout, or for reports that have no room for them, on stderr. */
 void print_caveats(const struct trace *trace, const struct caveats *caveats, bool on_stderr);

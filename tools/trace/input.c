@@ -1,8 +1,8 @@
 #include "tools/trace/input.h"
 
 #include "base/archive_names.h"
-#include "tools/common/progress.h"
-#include "tools/common/units.h"
+#include "base/units.h"
+#include "report/progress.h"
 
 #include <fnmatch.h>
 

@@ -3,7 +3,7 @@
 #define MPITRACE_TOOLS_TRACE_INPUT_H
 
 #include "analysis/analysis.h"
-#include "tools/common/run_folder.h"
+#include "run/folder.h"
 
 #define ARCHIVE_HELP RUN_FOLDER_HELP " Another tracer's folder or\n.otf2 file will also do."
 

@@ -1,7 +1,7 @@
 #include "tools/trace/labels.h"
 
 #include "base/safe_text.h"
-#include "tools/common/units.h"
+#include "base/units.h"
 
 const char *region_name(const struct trace *trace, uint32_t region)
 {
@@ -10,7 +10,7 @@ const char *region_name(const struct trace *trace, uint32_t region)
 
 char *call_label(const struct trace *trace, struct call_site at)
 {
-    const struct trace_site *site = &trace->sites.items[at.site];
+    const struct frame *site = &trace->sites.items[at.site];
     if (*site->file || at.region == TRACE_NONE)
         return site_label(site->file, site->line);
     char *text = format_text("%s%s%s", region_name(trace, at.region), *site->function ? " in " : "",
@@ -48,7 +48,7 @@ char *stretch_label(const struct trace *trace, const struct stretch *stretch)
 
 void table_call(struct table *table, const struct trace *trace, struct call_site at)
 {
-    const struct trace_site *site = &trace->sites.items[at.site];
+    const struct frame *site = &trace->sites.items[at.site];
     table_text(table, region_name(trace, at.region));
     table_site(table, at.region == TRACE_NONE ? NULL : site->file, site->line, site->function);
 }
@@ -66,7 +66,7 @@ void table_call_label(struct table *table, const struct trace *trace, struct cal
 
 json_t *json_call_site(const struct trace *trace, struct call_site at)
 {
-    const struct trace_site *site = &trace->sites.items[at.site];
+    const struct frame *site = &trace->sites.items[at.site];
     return at.region == TRACE_NONE ? json_null()
                                    : json_site(site->file, site->line, site->function);
 }

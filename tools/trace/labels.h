@@ -4,7 +4,7 @@
 
 #include "analysis/report.h"
 #include "base/clock.h"
-#include "tools/common/table.h"
+#include "report/table.h"
 
 static inline double seconds_of(int64_t ns)
 {

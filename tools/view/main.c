@@ -1,10 +1,10 @@
 /* mpitrace view: a trace as one HTML file. */
 #include "base/safe_text.h"
+#include "base/units.h"
+#include "report/progress.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/common/progress.h"
 #include "tools/common/result_file.h"
-#include "tools/common/units.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
 #include "tools/view/page.h"

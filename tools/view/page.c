@@ -1,6 +1,6 @@
 #include "tools/view/page.h"
 
-#include "tools/common/json.h"
+#include "report/json.h"
 
 #include <string.h>
 

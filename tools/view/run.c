@@ -145,7 +145,7 @@ static json_t *sites_json(const struct contents *contents, struct sources *sourc
         const struct call_site *at = map_key(&contents->sites, number);
         const struct site_total *total = map_value(&contents->sites, number);
         const struct trace_region *region = &contents->trace->regions.items[at->region];
-        const struct trace_site *place = &contents->trace->sites.items[at->site];
+        const struct frame *place = &contents->trace->sites.items[at->site];
         json_t *site = json_site(place->file, place->line, place->function);
         json_object_set_new(site, "name", json_text(region->name));
         set_integer(site, "kind", region->kind);

@@ -1,7 +1,7 @@
 #include "tools/view/sources.h"
 
 #include "base/files.h"
-#include "tools/common/json.h"
+#include "report/json.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* The report for people: the totals, then the waits in sentences, then the tables. */
 #include "base/safe_text.h"
-#include "tools/common/units.h"
+#include "base/units.h"
 #include "tools/trace/caveats.h"
 #include "tools/waits/waits.h"
 

@@ -1,0 +1,91 @@
+#include "base/units.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+/* The first unit is the smallest, and its whole numbers have no decimals. */
+static struct figure scaled(double value, double step, const char *const *units)
+{
+    const char *const *unit = units;
+    for (; unit[1] && fabs(value) >= step - 0.5; unit++)
+        value /= step;
+    int decimals = fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
+    if (unit == units && fabs(fabs(value) - (int64_t)(fabs(value) + 0.5)) < 0.005)
+        decimals = 0;
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, *unit);
+    return figure;
+}
+
+struct figure format_seconds(double seconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s", NULL};
+    return seconds == 0 ? (struct figure){"0 s"} : scaled(seconds * 1e9, 1000, units);
+}
+
+struct figure format_ns(int64_t ns)
+{
+    return format_seconds(ns / 1e9);
+}
+
+struct figure format_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", NULL};
+    return scaled(bytes, 1024, units);
+}
+
+struct figure format_count(int64_t count)
+{
+    char digits[24];
+    int size = sprintf(digits, "%" PRId64, count);
+    struct figure figure = {0};
+    char *next = figure.text;
+    for (int i = 0; i < size; i++) {
+        if (i > (count < 0) && (size - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return figure;
+}
+
+struct figure format_percent(double fraction)
+{
+    struct figure figure = {"<0.1%"};
+    if (fraction <= 0 || fraction >= LEAST_PERCENT)
+        snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * fraction);
+    return figure;
+}
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool parse_time_ns(const char *text, int64_t *ns, struct error *error)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {{"", 1000000000},     {"s", 1000000000},   {"sec", 1000000000}, {"ms", 1000000},
+                 {"us", 1000},         {"\u00b5s", 1000},   {"\u03bcs", 1000},   {"ns", 1},
+                 {"min", 60000000000}, {"h", 3600000000000}};
+    char *unit;
+    long double number = strtold(text, &unit);
+    bool has_number = unit > text && number >= 0;
+    unit += strspn(unit, " ");
+    size_t size = strcspn(unit, " ");
+    for (size_t i = 0; has_number && i < COUNT_OF(units); i++) {
+        if (strlen(units[i].name) != size || strncasecmp(unit, units[i].name, size) != 0)
+            continue;
+        if (unit[size + strspn(unit + size, " ")] || number * units[i].ns > 9e18L)
+            break;
+        *ns = (int64_t)(number * units[i].ns + 0.5L);
+        return true;
+    }
+    return fail(error, "expected a time such as 1.5, 20ms or 3us (units: ns, us, ms, s, min, h)");
+}

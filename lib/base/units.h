@@ -1,0 +1,30 @@
+/* Numbers for people: three significant digits in a unit that suits them. */
+#ifndef MPITRACE_BASE_UNITS_H
+#define MPITRACE_BASE_UNITS_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* The least fraction that does not round to 0.0%. */
+#define LEAST_PERCENT 0.0005
+
+/* Returned by value, so that printf("%s", format_bytes(n).text) needs no buffer. */
+struct figure {
+    char text[40];
+};
+
+struct figure format_seconds(double seconds);  /* 2.10 us, 305 ms, 1204 s */
+struct figure format_ns(int64_t ns);           /* the same */
+struct figure format_bytes(double bytes);      /* 12 B, 1.50 KiB */
+struct figure format_count(int64_t count);     /* 8,448: always exact */
+struct figure format_percent(double fraction); /* 12.5%, <0.1% */
+
+/* "" for 1, else "s". */
+const char *plural(uint64_t count);
+
+/* "1.5", "1.5s", "20 ms", "3us", "7ns", "2min" or "1h"; a bare number is seconds.
+ * On failure *error gives the accepted forms without quoting the text. */
+bool parse_time_ns(const char *text, int64_t *ns, struct error *error);
+
+#endif

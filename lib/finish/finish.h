@@ -1,0 +1,24 @@
+/* Turns a job's journals into its archive and profiles. */
+#ifndef MPITRACE_FINISH_FINISH_H
+#define MPITRACE_FINISH_FINISH_H
+
+#include "exchange/exchange.h"
+
+struct finishing {
+    const char *folder;       /* the run folder, absolute */
+    const char *shown_folder; /* the same for messages, as the user would type it */
+    struct exchange *exchange;
+    struct journal_writer *own; /* this rank's, in MPI_Finalize; NULL to read the folder's files */
+    bool salvage;               /* leave out ranks with a damaged journal, in place of failing */
+    void (*show_progress)(const char *activity, uint64_t done, uint64_t total); /* or NULL */
+    void (*clear_progress)(void);
+};
+
+/* All processes of the exchange call it. Rank 0 tells the user how it went, on stderr.
+ * Returns whether the results are whole. Only then may the journal have been removed. */
+bool finish(const struct finishing *finishing);
+
+/* Completes the removal of a journal, which a kill may have interrupted. */
+void remove_spent_journal(const char *folder);
+
+#endif

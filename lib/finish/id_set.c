@@ -1,0 +1,64 @@
+#include "finish/id_set.h"
+
+#include "base/memory.h"
+
+enum { PAGE_IDS = 4096 };
+
+struct id_page {
+    uint64_t number, count;
+    uint64_t words[PAGE_IDS / 64];
+};
+
+/* The recent page stays even when empty, since the next id is likely to be on it. */
+static struct id_page *page_of(struct id_set *set, uint64_t id, bool make)
+{
+    uint64_t number = id / PAGE_IDS;
+    struct id_page *recent = set->recent;
+    if (recent && recent->number == number)
+        return recent;
+    if (!set->pages.key_size)
+        set->pages = (struct map)MAP_OF(uint64_t, struct id_page *);
+    if (!make && !map_find(&set->pages, &number))
+        return NULL;
+    if (recent && !recent->count) {
+        map_remove(&set->pages, &recent->number);
+        free(recent);
+    }
+    struct id_page **page = map_at(&set->pages, &number, NULL);
+    if (!*page) {
+        *page = allocate(1, sizeof **page);
+        (*page)->number = number;
+    }
+    return set->recent = *page;
+}
+
+bool id_set_toggle(struct id_set *set, uint64_t id)
+{
+    struct id_page *page = page_of(set, id, true);
+    uint64_t *word = &page->words[id % PAGE_IDS / 64], bit = UINT64_C(1) << id % 64;
+    bool was_in = *word & bit;
+    *word ^= bit;
+    page->count += was_in ? -1 : 1;
+    set->count += was_in ? -1 : 1;
+    return was_in;
+}
+
+bool id_set_has(struct id_set *set, uint64_t id)
+{
+    const struct id_page *page = set->count ? page_of(set, id, false) : NULL;
+    return page && page->words[id % PAGE_IDS / 64] >> id % 64 & 1;
+}
+
+void id_set_add(struct id_set *set, uint64_t id)
+{
+    if (!id_set_has(set, id))
+        id_set_toggle(set, id);
+}
+
+void id_set_free(struct id_set *set)
+{
+    for (size_t i = 0; i < set->pages.count; i++)
+        free(*(struct id_page **)map_value(&set->pages, i));
+    map_free(&set->pages);
+    *set = (struct id_set){0};
+}

@@ -1,0 +1,20 @@
+/* A set of ids that lie close together: a bit for each, and nothing for an empty stretch. */
+#ifndef MPITRACE_FINISH_ID_SET_H
+#define MPITRACE_FINISH_ID_SET_H
+
+#include "base/map.h"
+
+/* All zeros is an empty set. */
+struct id_set {
+    struct map pages;
+    struct id_page *recent;
+    uint64_t count;
+};
+
+/* Adds the id or takes it out. Returns whether it was in. */
+bool id_set_toggle(struct id_set *set, uint64_t id);
+void id_set_add(struct id_set *set, uint64_t id);
+bool id_set_has(struct id_set *set, uint64_t id);
+void id_set_free(struct id_set *set);
+
+#endif

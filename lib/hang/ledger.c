@@ -1,0 +1,371 @@
+/* Reads through the journals of the ranks that are waited for, and of those that wait. */
+#include "hang/ledger.h"
+
+#include "journal/format/message_end.h"
+#include "report/progress.h"
+
+enum { RECENT_CHANNELS = 64, WILDCARD_FORMS = 4 };
+
+/* Which of the job's balances a message on a channel counts in. */
+struct recent_channel {
+    struct envelope envelope;
+    enum direction direction;
+    uint32_t comm;
+    bool used;
+    int64_t *balances[WILDCARD_FORMS];
+};
+
+/* Calls that leave the journal short of the truth. */
+enum mark {
+    UNTRACED_MESSAGE, /* its count stays in the rank's memory until the next traced post */
+    UNLISTED_COLLECTIVE,
+    CONSTRUCTION, /* its number is not recorded */
+    MARKS,
+    ALL_MARKS = (1 << MARKS) - 1
+};
+
+struct counter {
+    struct job *job;
+    uint32_t rank;
+    struct journal *journal;
+    struct ledger *ledger;
+    struct timescale scale;
+    enum manner manners[MAX_FUNCTIONS];
+    struct map halves; /* from a receive's id to the one of its two slots that was seen */
+    ARRAY(struct intent *) sends;
+    uint64_t oldest_send;
+    struct recent_channel recent[RECENT_CHANNELS];
+    /* When these last happened, in ticks after the rank's birth, or -1. */
+    int64_t event, bracket, post, last_spill, marks[MARKS];
+    unsigned undated_marks; /* as bits: they happened before the ring's next event */
+    bool forgot, finalize_is_traced;
+};
+
+static void advance(int64_t *latest, int64_t moment)
+{
+    if (moment > *latest)
+        *latest = moment;
+}
+
+static int64_t moment_of(const struct counter *self, uint64_t ticks)
+{
+    return ticks_between(self->journal->definitions.process.born.ticks, ticks);
+}
+
+static int64_t time_of(const struct counter *self, int64_t moment)
+{
+    return time_at(self->scale, self->journal->definitions.process.born.ticks + moment);
+}
+
+static struct recent_channel *look_up(struct counter *self, struct envelope envelope,
+                                      enum direction direction)
+{
+    struct recent_channel *recent =
+        &self->recent[(envelope.comm + 2 * (envelope.peer + 5 * (uint32_t)envelope.tag) +
+                       direction) %
+                      RECENT_CHANNELS];
+    if (recent->used && recent->direction == direction &&
+        !memcmp(&recent->envelope, &envelope, sizeof envelope))
+        return recent;
+    const struct comm_definition *comm = comm_defined(&self->journal->definitions, envelope.comm);
+    const uint32_t *index = comm ? map_find(&self->job->comm_indexes, &comm->name) : NULL;
+    *recent = (struct recent_channel){envelope, direction, index ? *index : NO_INDEX, true, {0}};
+    for (int form = 0; index && form < WILDCARD_FORMS; form++) {
+        int32_t own = (int32_t)self->rank, from = direction == SENDING ? own : envelope.peer;
+        struct channel channel = {*index, form & 1 ? PEER_ANY : from,
+                                  direction == SENDING ? envelope.peer : own,
+                                  form & 2 ? TAG_ANY : envelope.tag};
+        recent->balances[form] = map_find(&self->job->balances, &channel);
+    }
+    return recent;
+}
+
+static void count_message(struct counter *self, const struct message_end *message)
+{
+    struct recent_channel *recent = look_up(self, message->envelope, message->direction);
+    for (int form = 0; form < WILDCARD_FORMS; form++)
+        if (recent->balances[form])
+            *recent->balances[form] =
+                (int64_t)((uint64_t)*recent->balances[form] +
+                          (message->direction == SENDING ? message->count : -message->count));
+    if (message->direction == RECEIVING || message->first_place / 2 < self->oldest_send)
+        return;
+    ARRAY_EACH (send, &self->sends)
+        if (message->first_place > 2 * (*send)->id && (*send)->comm == recent->comm &&
+            (*send)->peer == message->envelope.peer && (*send)->tag == message->envelope.tag)
+            (*send)->later_sends += message->count;
+}
+
+static void count_collective(struct counter *self, const struct slot *slot)
+{
+    struct envelope envelope = part_envelope(slot);
+    uint32_t comm = look_up(self, (struct envelope){envelope.comm, PEER_NONE, 0}, SENDING)->comm;
+    struct last_collective *last =
+        comm == NO_INDEX ? NULL : map_at(&self->ledger->collectives, &comm, NULL);
+    if (last && part_id(slot) > last->number)
+        *last = (struct last_collective){part_id(slot), envelope.peer, envelope.tag,
+                                         time_of(self, self->event)};
+}
+
+static void count_part(struct counter *self, const struct slot *slot, const struct slot *end)
+{
+    enum slot_kind kind = slot_kind(slot);
+    struct message_end message;
+    if (message_end_of(slot, end, &message))
+        count_message(self, &message);
+    if (opens_or_settles_receive(slot)) {
+        bool first;
+        *(struct slot *)map_at(&self->halves, &(uint64_t){part_id(slot)}, &first) = *slot;
+        if (!first)
+            map_remove(&self->halves, &(uint64_t){part_id(slot)});
+    }
+    if (is_collective(kind))
+        count_collective(self, slot);
+    if (slot_scope(slot) == SCOPE_TRACE &&
+        (is_send(kind) || kind == SLOT_RECV || kind == SLOT_IRECV))
+        advance(&self->post, self->event);
+    self->forgot |= kind == SLOT_FORGOTTEN;
+}
+
+static void date_marks(struct counter *self, unsigned marks, int64_t moment)
+{
+    for (int mark = 0; marks && mark < MARKS; mark++)
+        if (marks & 1u << mark)
+            advance(&self->marks[mark], moment);
+}
+
+/* Returns the marks that a call, or a sum of calls, leaves. */
+static unsigned count_call(struct counter *self, const struct slot *slot)
+{
+    const struct definitions *definitions = &self->journal->definitions;
+    unsigned function = event_function(slot);
+    if (function >= definitions->functions.count)
+        return 0;
+    enum function_role role = definitions->functions.items[function].role;
+    enum manner manner = self->manners[function];
+    bool traced = slot_scope(slot) == SCOPE_TRACE;
+    bool messages =
+        role == ROLE_POINT_TO_POINT || role == ROLE_ANY_REQUEST || role == ROLE_ONE_SIDED;
+    self->ledger->cancels |= manner == CANCELS;
+    self->finalize_is_traced |= manner == FINALIZES && traced;
+    return (messages && !traced) << UNTRACED_MESSAGE |
+           (slot_kind(slot) == SLOT_TALLY && role != ROLE_LOCAL) << UNLISTED_COLLECTIVE |
+           (manner == CONSTRUCTS) << CONSTRUCTION;
+}
+
+static void count_slots(const struct slot *slots, const struct slot *end, void *context)
+{
+    struct counter *self = context;
+    for (const struct slot *slot = slots; slot < end; slot++) {
+        enum slot_kind kind = slot_kind(slot);
+        if (slot_is_part(slot)) {
+            count_part(self, slot, end);
+        } else if (kind == SLOT_CALL || kind == SLOT_CALL_LEAVE) {
+            self->event = moment_of(self, event_begin(slot));
+            date_marks(self, self->undated_marks, self->event);
+            date_marks(self, count_call(self, slot), self->event + (int64_t)event_duration(slot));
+            self->undated_marks = 0;
+        } else if (kind == SLOT_TALLY && (slot->a >> 24 & 0xff) == ROW_CALL) {
+            self->undated_marks |= count_call(self, slot);
+        } else if (kind == SLOT_GAP) {
+            self->undated_marks = ALL_MARKS;
+        } else if (kind == SLOT_BRACKET) {
+            advance(&self->bracket, moment_of(self, slot->b));
+        } else if (kind == SLOT_THREAD && slot->b == NO_THREAD) {
+            date_marks(self, self->undated_marks, self->last_spill);
+            self->undated_marks = 0;
+        }
+    }
+}
+
+static void add_pending(struct counter *self, const struct slot *slot, uint64_t id)
+{
+    struct envelope envelope = part_envelope(slot);
+    uint32_t comm = look_up(self, envelope, RECEIVING)->comm;
+    if (comm != NO_INDEX)
+        *ARRAY_PUSH(&self->ledger->receives) =
+            (struct pending_receive){{comm, envelope.peer, (int32_t)self->rank, envelope.tag}, id};
+}
+
+/* A post reaches the ring only when its call ends. */
+static void count_call_in_progress(struct counter *self, const struct ring_view *ring)
+{
+    const struct ring_header *header = &ring->header;
+    if (!ring_view_in_call(ring) || ring->blurred)
+        return;
+    enum manner manner = self->manners[event_function(&header->call)];
+    self->event = moment_of(self, event_begin(&header->call));
+    for (uint64_t i = 0; i < header->intent_count && i < MAX_INTENTS; i++) {
+        const struct slot *intent = &header->intents[i];
+        enum slot_kind kind = slot_kind(intent);
+        bool posts = manner != POLLS && (kind == SLOT_SEND || kind == SLOT_RECV || manner == POSTS);
+        uint64_t id = part_id(intent) ? part_id(intent) : NEWEST_ID;
+        if (kind == SLOT_COLLECTIVE && part_envelope(intent).tag != OP_UNRECORDED)
+            count_collective(self, intent);
+        if (posts && is_send(kind))
+            count_message(self, &(struct message_end){part_envelope(intent), SENDING, 2 * id,
+                                                      2 * id, 1, id, 0});
+        else if (posts && is_receive(kind))
+            add_pending(self, intent, id);
+        if (posts && part_id(intent) && !is_collective(kind))
+            advance(&self->post, self->event);
+    }
+}
+
+static void start_counter(struct counter *self, const struct rank *rank)
+{
+    const struct definitions *definitions = &self->journal->definitions;
+    for (size_t i = 0; i < definitions->functions.count; i++)
+        self->manners[i] = manner_of(&definitions->functions.items[i]);
+    self->scale = timescale_of(self->journal);
+    self->halves = (struct map)MAP_OF(uint64_t, struct slot);
+    self->oldest_send = NEWEST_ID;
+    self->bracket = self->post = -1;
+    for (int mark = 0; mark < MARKS; mark++)
+        self->marks[mark] = -1;
+    ARRAY_EACH (ring, &self->journal->rings)
+        if (ring->source != RING_UNSEEN)
+            advance(&self->last_spill, moment_of(self, ring->header.anchor.ticks));
+    ARRAY_EACH (thread, &rank->threads)
+        ARRAY_EACH (intent, &thread->intents)
+            if (intent->kind == SLOT_ISEND && intent->id) {
+                *ARRAY_PUSH(&self->sends) = intent;
+                self->oldest_send = intent->id < self->oldest_send ? intent->id : self->oldest_send;
+            }
+}
+
+/* Decides what the journal can vouch for. */
+static void close_ledger(struct counter *self, struct rank *rank, bool read_whole)
+{
+    struct ledger *ledger = self->ledger;
+    const struct gate_state *gate = &self->journal->rings.items[0].header.gate;
+    bool seen = !self->journal->incomplete,
+         was_traced = rank->finalized && self->finalize_is_traced;
+    ARRAY_EACH (ring, &self->journal->rings)
+        seen &= ring->source != RING_UNSEEN && ring->header.head >= ring->spooled && !ring->blurred;
+    int64_t opened = was_traced ? self->bracket : moment_of(self, gate->since_ticks);
+    /* What was done before the gate opened has left no slot either. */
+    date_marks(self, opened > 0 ? ALL_MARKS : 0, opened);
+    bool open = was_traced || (!rank->finalized && gate->scope != SCOPE_NONE);
+    rank->uncounted = !read_whole    ? "their journals are larger than --max-read"
+                      : !seen        ? "the newest calls cannot be read"
+                      : self->forgot ? "the flight recorder has forgotten some"
+                      : !open || (!was_traced && gate->scope != SCOPE_TRACE) ||
+                              self->post < self->marks[UNTRACED_MESSAGE]
+                          ? "some were outside the trace"
+                          : NULL;
+    int64_t *known_ns[MARKS] = {[UNLISTED_COLLECTIVE] = &ledger->collectives_known_ns,
+                                [CONSTRUCTION] = &ledger->constructed_ns};
+    for (int mark = UNLISTED_COLLECTIVE; mark < MARKS; mark++)
+        *known_ns[mark] = !open || !seen          ? INT64_MAX
+                          : self->marks[mark] < 0 ? INT64_MIN
+                                                  : time_of(self, self->marks[mark]);
+    for (size_t i = 0; i < self->halves.count; i++) {
+        const struct slot *half = map_value(&self->halves, i);
+        if (slot_kind(half) == SLOT_IRECV)
+            add_pending(self, half, part_id(half));
+    }
+}
+
+static void read_recent(struct counter *self, uint64_t bytes, struct error *error)
+{
+    ARRAY_EACH (ring, &self->journal->rings) {
+        self->undated_marks = ALL_MARKS;
+        journal_read_recent(self->journal, ring, bytes / self->journal->rings.count, count_slots,
+                            self, error);
+        date_marks(self, self->undated_marks, self->last_spill);
+    }
+}
+
+/* Reads only the newest slots of a journal that is larger than that. */
+static void read_ledger(struct job *job, uint32_t number, uint64_t max_bytes, struct error *error)
+{
+    struct rank *rank = &job->ranks[number];
+    bool whole = rank->spool_bytes <= max_bytes;
+    struct journal *journal =
+        (whole ? journal_open : journal_peek)(job->journal_folder, number, error);
+    if (!journal)
+        return;
+    rank->ledger = allocate(1, sizeof *rank->ledger);
+    rank->ledger->collectives = (struct map)MAP_OF(uint32_t, struct last_collective);
+    struct counter counter = {
+        .job = job, .rank = number, .journal = journal, .ledger = rank->ledger};
+    start_counter(&counter, rank);
+    if (whole)
+        journal_read(journal, count_slots, &counter, error);
+    else
+        read_recent(&counter, max_bytes, error);
+    ARRAY_EACH (ring, &journal->rings)
+        count_call_in_progress(&counter, ring);
+    ARRAY_EACH (thread, &rank->threads)
+        rank->moved |= thread->ring >= journal->rings.count ||
+                       journal->rings.items[thread->ring].header.head != thread->head ||
+                       (thread->activity != UNSEEN &&
+                        journal->rings.items[thread->ring].spooled > thread->head);
+    close_ledger(&counter, rank, whole);
+    map_free(&counter.halves);
+    ARRAY_FREE(&counter.sends);
+    journal_close(journal);
+}
+
+static void want_members(bool *wanted, const struct job *job, const struct members *members)
+{
+    for (int32_t i = 0; i < members->count; i++)
+        if ((uint32_t)members_at(members, i) < job->size)
+            wanted[members_at(members, i)] = true;
+}
+
+static void find_wanted(struct job *job, bool *wanted)
+{
+    bool *wanted_comms = allocate(job->comms.count, sizeof *wanted_comms);
+    for (uint32_t rank = 0; rank < job->size; rank++)
+        ARRAY_EACH (thread, &job->ranks[rank].threads)
+            for (size_t i = 0; is_examined(job, thread) && i < thread->intents.count; i++) {
+                const struct intent *intent = &thread->intents.items[i];
+                struct channel channel = channel_of(rank, intent);
+                bool message = has_channel(job, intent);
+                if (message) {
+                    map_at(&job->balances, &channel, NULL);
+                    wanted[rank] = true;
+                }
+                if (message && intent->peer >= 0)
+                    wanted[intent->peer] = true;
+                else if (message || (is_collective(intent->kind) && intent->comm != NO_INDEX))
+                    wanted_comms[intent->comm] = true;
+            }
+    for (size_t i = 0; i < job->comms.count; i++)
+        if (wanted_comms[i]) {
+            want_members(wanted, job, &job->comms.items[i].local);
+            want_members(wanted, job, &job->comms.items[i].remote);
+        }
+    free(wanted_comms);
+}
+
+bool read_ledgers(struct job *job, struct error *error)
+{
+    bool *wanted = allocate(job->size, sizeof *wanted);
+    find_wanted(job, wanted);
+    uint64_t count = 0, bytes = 0, limit = job->options.max_read_bytes;
+    for (uint32_t rank = 0; rank < job->size; rank++) {
+        count += wanted[rank];
+        bytes += wanted[rank] ? job->ranks[rank].spool_bytes : 0;
+    }
+    for (uint32_t rank = 0, done = 0; rank < job->size && !failed(error); rank++) {
+        if (!wanted[rank] || !job->ranks[rank].has_journal)
+            continue;
+        progress_show("counting messages", done++, count);
+        read_ledger(job, rank, bytes <= limit ? limit : limit / count, error);
+    }
+    progress_clear();
+    free(wanted);
+    return !failed(error);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    if (!ledger)
+        return;
+    ARRAY_FREE(&ledger->receives);
+    map_free(&ledger->collectives);
+    free(ledger);
+}

@@ -1,0 +1,333 @@
+/* What the rings' headers say. This reads a few pages of each rank, however large its journal. */
+#include "base/files.h"
+#include "hang/job.h"
+#include "report/progress.h"
+
+#include <sys/stat.h>
+
+enum { RECENT_BYTES = 8192 };
+/* The copy of a call that was newer than this may have the next call's intents. */
+enum { COPYING_NS = 1000000 };
+
+/* Whether the process ran under this kernel. If so, clock_ticks is now its clock. */
+static bool adopt_clock(const struct process *process)
+{
+    static uint64_t identities[2];
+    static bool counts_cycles[2];
+    for (int cycles = 0; cycles < 2; cycles++) {
+        if (!identities[cycles]) {
+            clock_choose(cycles);
+            counts_cycles[cycles] = clock_counts_cycles;
+            identities[cycles] = clock_identity();
+        }
+        clock_counts_cycles = counts_cycles[cycles];
+        if (identities[cycles] == process->clock_identity)
+            return true;
+    }
+    return false;
+}
+
+struct timescale timescale_of(const struct journal *journal)
+{
+    const struct process *process = &journal->definitions.process;
+    struct anchor latest = process->joined;
+    ARRAY_EACH (ring, &journal->rings)
+        if (ring->header.anchor.ns > latest.ns)
+            latest = ring->header.anchor;
+    double ticks = (double)ticks_between(process->born.ticks, latest.ticks),
+           ns = (double)(latest.ns - process->born.ns);
+    return (struct timescale){journal->definitions.alignments.items[0].anchor,
+                              ticks > 0 && ns > 0 ? ns / ticks : 1};
+}
+
+int64_t time_at(struct timescale scale, uint64_t ticks)
+{
+    double ns = (double)ticks_between(scale.origin.ticks, ticks) * scale.ns_per_tick;
+    return scale.origin.ns + (ns > -0x1p60 && ns < 0x1p60 ? (int64_t)ns : 0);
+}
+
+struct viewer {
+    struct job *job;
+    struct journal *journal;
+    struct timescale scale;
+    int64_t now_ns; /* on the rank's own clock if that can be read; 0 if it is dead */
+    struct error *error;
+};
+
+static uint32_t comm_index(struct job *job, const struct comm_definition *comm)
+{
+    if (!comm)
+        return NO_INDEX;
+    bool added;
+    uint32_t *index = map_at(&job->comm_indexes, &comm->name, &added);
+    if (added) {
+        *index = job->comms.count;
+        *ARRAY_PUSH(&job->comms) = (struct comm){
+            comm->name, "", comm->kind, members_copy(&comm->local), members_copy(&comm->remote)};
+    }
+    if (!job->comms.items[*index].label[0])
+        job->comms.items[*index].label = job_keep(job, comm->label);
+    return *index;
+}
+
+static void take_intents(struct viewer *self, struct thread *thread,
+                         const struct ring_header *header)
+{
+    uint64_t kept = header->intent_count < MAX_INTENTS ? header->intent_count : MAX_INTENTS;
+    thread->unlisted_intents = header->intent_count - kept;
+    for (const struct slot *slot = header->intents; slot < header->intents + kept; slot++) {
+        struct envelope envelope = part_envelope(slot);
+        *ARRAY_PUSH(&thread->intents) = (struct intent){
+            .kind = slot_kind(slot),
+            .id = part_id(slot),
+            .comm = comm_index(self->job, comm_defined(&self->journal->definitions, envelope.comm)),
+            .peer = envelope.peer,
+            .tag = envelope.tag,
+            .absent = NO_INDEX,
+            .unknown = NO_INDEX,
+            .mismatched = NO_INDEX};
+    }
+}
+
+static void take_call(struct viewer *self, struct thread *thread, const struct slot *call)
+{
+    static const struct function_definition unknown = {"MPI_(unknown)", ROLE_OTHER};
+    const struct definitions *definitions = &self->journal->definitions;
+    const struct function_definition *function =
+        event_function(call) < definitions->functions.count
+            ? &definitions->functions.items[event_function(call)]
+            : &unknown;
+    thread->function = job_keep(self->job, function->name);
+    thread->role = function->role;
+    thread->manner = manner_of(function);
+    struct buffer key = {0};
+    site_key_of(definitions, event_site(call), &key);
+    thread->site = resolver_add(&self->job->resolver, cursor_over(&key));
+    buffer_free(&key);
+    thread->since_ns = time_at(self->scale, event_begin(call));
+}
+
+static int64_t end_of(const struct viewer *self, const struct slot *event)
+{
+    return time_at(self->scale, event_begin(event) + event_duration(event));
+}
+
+static void keep_last_call(const struct slot *slots, const struct slot *end, void *last)
+{
+    for (const struct slot *slot = slots; slot < end; slot++)
+        if (slot_kind(slot) >= SLOT_CALL && slot_kind(slot) <= SLOT_POLLS)
+            *(struct slot *)last = *slot;
+        else if (slot_kind(slot) == SLOT_THREAD)
+            *(struct slot *)last = (struct slot){0};
+}
+
+/* Padding if the ring has none. */
+static struct slot last_call(struct viewer *self, const struct ring_view *ring)
+{
+    if (ring_view_in_polls(ring))
+        return ring->header.polls[ring->header.last_poll][0];
+    struct slot last = {0};
+    uint64_t reaches[] = {RECENT_BYTES, 2 * ring->header.segment_bytes};
+    for (size_t i = 0; i < COUNT_OF(reaches) && !last.head; i++)
+        journal_read_recent(self->journal, ring, reaches[i], keep_last_call, &last, self->error);
+    return last;
+}
+
+static void take_polls(struct viewer *self, struct thread *thread, const struct ring_header *header)
+{
+    thread->activity = POLLING;
+    thread->since_ns = time_at(self->scale, event_begin(header->polls[0]));
+    for (uint64_t i = 0; i < header->poll_count; i++)
+        thread->polls += header->polls[i][1].a;
+}
+
+/* Returns whether the thread is in a call or a run of polls. */
+static bool view_call(struct viewer *self, struct thread *thread, const struct ring_view *ring)
+{
+    const struct ring_header *header = &ring->header;
+    bool in_call = ring_view_in_call(ring), in_polls = ring_view_in_polls(ring);
+    if (!in_call && !in_polls)
+        return false;
+    /* The slot of the latest call stays in the header, as its intents do. */
+    struct thread seen = *thread;
+    take_call(self, &seen, &header->call);
+    int64_t begin_ns = seen.since_ns, known_ns = thread->from_copy ? thread->seen_ns : self->now_ns;
+    if (!in_call && (seen.manner != POLLS || known_ns - begin_ns >= self->job->options.stall_ns))
+        return false;
+    *thread = seen;
+    thread->activity = IN_CALL;
+    if (in_polls && thread->manner == POLLS)
+        take_polls(self, thread, header);
+    if (begin_ns > thread->seen_ns)
+        thread->seen_ns = begin_ns;
+    if (!ring->blurred && (!thread->from_copy || thread->seen_ns - thread->since_ns > COPYING_NS))
+        take_intents(self, thread, header);
+    return true;
+}
+
+static void view_between_calls(struct viewer *self, struct thread *thread,
+                               const struct ring_view *ring)
+{
+    const struct ring_view *first = &self->journal->rings.items[0];
+    const struct gate_state *gate = &first->header.gate;
+    const struct definitions *definitions = &self->journal->definitions;
+    bool finalized = definitions->ending & ENDED_IN_FINALIZE;
+    bool shut = first->source != RING_UNSEEN && gate->scope == SCOPE_NONE;
+    struct slot last = last_call(self, ring);
+    struct thread seen = *thread;
+    if (last.head)
+        take_call(self, &seen, &last);
+    if (last.head && (finalized ? seen.manner == FINALIZES : !shut)) {
+        *thread = seen;
+        thread->since_ns = finalized ? seen.since_ns : end_of(self, &last);
+    }
+    thread->activity = finalized ? FINALIZING : shut ? OUTSIDE_BRACKET : COMPUTING;
+    /* A shut gate's time is 0 until it has been open. */
+    int64_t gate_ns =
+        gate->since_ticks ? time_at(self->scale, gate->since_ticks) : self->scale.origin.ns;
+    if (!thread->function && (shut || finalized || !ring->header.tail))
+        thread->since_ns = finalized && !shut ? 0 : gate_ns;
+    if (finalized)
+        thread->function = "MPI_Finalize";
+}
+
+static void view_ring(struct viewer *self, struct rank *rank, uint32_t index)
+{
+    const struct ring_view *ring = &self->journal->rings.items[index];
+    struct thread *thread = ARRAY_PUSH(&rank->threads);
+    *thread = (struct thread){.number = ring->source == RING_UNSEEN ? index : ring->header.thread,
+                              .head = ring->header.head,
+                              .ring = index,
+                              .activity = rank->finalized ? FINALIZING : UNSEEN,
+                              .function = rank->finalized ? "MPI_Finalize" : NULL,
+                              .from_copy = ring->source == RING_COPY,
+                              .site = NO_INDEX};
+    if (ring->source == RING_UNSEEN)
+        return;
+    thread->function = NULL;
+    thread->seen_ns = self->now_ns && !thread->from_copy
+                          ? self->now_ns
+                          : time_at(self->scale, ring->header.anchor.ticks);
+    if (rank->finalized || !view_call(self, thread, ring))
+        view_between_calls(self, thread, ring);
+    if (thread->since_ns > thread->seen_ns)
+        thread->seen_ns = thread->since_ns;
+}
+
+static bool is_stopped(uint32_t pid)
+{
+    char *path = format_text("/proc/%u/stat", pid);
+    struct buffer line = {0};
+    const char *name_end =
+        read_file(path, &line) && line.size ? memrchr(line.bytes, ')', line.size) : NULL;
+    bool stopped = name_end && name_end + 2 < line.bytes + line.size &&
+                   (name_end[2] == 'T' || name_end[2] == 't');
+    buffer_free(&line);
+    free(path);
+    return stopped;
+}
+
+static void view_rank(struct job *job, struct journal *journal, struct error *error)
+{
+    const struct process *process = &journal->definitions.process;
+    struct rank *rank = &job->ranks[process->rank];
+    bool here = adopt_clock(process);
+    struct stat spool = {0};
+    fstat(journal->spool_fd, &spool);
+    *rank = (struct rank){.host = job_keep(job, process->host),
+                          .pid = process->pid,
+                          .has_journal = true,
+                          .alive = journal->alive,
+                          .threaded = process->threaded,
+                          .standalone = process->standalone,
+                          .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
+                          .stopped = here && journal->alive && is_stopped(process->pid),
+                          .spool_bytes = spool.st_size};
+    /* Of another node, only a copy that is no longer renewed tells of a death. */
+    rank->died =
+        !rank->alive && !rank->finalized && (here || journal->rings.items[0].source == RING_COPY);
+    struct viewer viewer = {job, journal, timescale_of(journal), 0, error};
+    if (rank->alive)
+        viewer.now_ns = here ? time_at(viewer.scale, clock_ticks()) : clock_wall_ns();
+    for (uint32_t i = 0; i < journal->rings.count; i++)
+        if (!i || (!rank->finalized && !journal->rings.items[i].header.thread_ended))
+            view_ring(&viewer, rank, i);
+    if (rank->threads.count > 1 && journal->rings.items[0].header.thread_ended) {
+        ARRAY_FREE(&rank->threads.items[0].intents);
+        rank->threads.items[0] = rank->threads.items[--rank->threads.count];
+    }
+    notes_add_all(&job->notes, &journal->definitions.notes);
+}
+
+static bool add_journal(struct job *job, const struct journal_ranks *listed,
+                        struct journal *journal, struct error *error)
+{
+    const struct process *process = &journal->definitions.process;
+    if (!job->size) {
+        if (!journal_check_job(job->journal_folder, listed, process->world_size, error))
+            return false;
+        job->size = process->world_size;
+        job->ranks = allocate(job->size, sizeof *job->ranks);
+        job->program = job_keep(job, process->program);
+    }
+    if (process->world_size != job->size)
+        return fail(error, "in %s the journal of rank %u is from a job of %u ranks, not %u",
+                    job->journal_folder, process->rank, process->world_size, job->size);
+    view_rank(job, journal, error);
+    return !failed(error);
+}
+
+/* What can be said only once all ranks have been seen. */
+static void relate_ranks(struct job *job, const rank_list *starting)
+{
+    for (uint32_t i = 0; i < job->size; i++) {
+        struct rank *rank = &job->ranks[i];
+        if (!rank->has_journal)
+            *ARRAY_PUSH(&rank->threads) =
+                (struct thread){.activity = rank_list_contains(starting, i) ? STARTING : NO_JOURNAL,
+                                .site = NO_INDEX};
+        job->running |= rank->alive;
+        ARRAY_EACH (thread, &rank->threads)
+            if (thread->seen_ns > job->now_ns)
+                job->now_ns = thread->seen_ns;
+    }
+    if (job->running && clock_wall_ns() > job->now_ns)
+        job->now_ns = clock_wall_ns();
+    for (uint32_t i = 0; i < job->size; i++) {
+        struct rank *rank = &job->ranks[i];
+        rank->died &= job->running;
+        ARRAY_EACH (thread, &rank->threads) {
+            if (!job->running && !thread->from_copy)
+                thread->seen_ns = job->now_ns;
+            thread->stalled = thread->since_ns && !rank->stopped && !rank->died &&
+                              thread->seen_ns - thread->since_ns >= job->options.stall_ns;
+        }
+    }
+}
+
+bool take_snapshot(struct job *job, struct error *error)
+{
+    struct journal_ranks listed = {0};
+    rank_list starting = {0};
+    journal_list(job->journal_folder, &listed, error);
+    for (size_t i = 0; i < listed.list.count && !failed(error); i++) {
+        uint32_t rank = listed.list.items[i];
+        progress_show("reading rings", i, listed.list.count);
+        /* Asked first, since a rank may get through MPI_Init between the two questions. */
+        if (journal_is_unborn(job->journal_folder, rank)) {
+            rank_list_add(&starting, rank, rank);
+            job->running |= journal_is_alive(job->journal_folder, rank);
+            continue;
+        }
+        struct journal *journal = journal_peek(job->journal_folder, rank, error);
+        if (journal)
+            add_journal(job, &listed, journal, error);
+        journal_close(journal);
+    }
+    progress_clear();
+    if (!failed(error))
+        relate_ranks(job, &starting);
+    ARRAY_FREE(&starting);
+    ARRAY_FREE(&listed.list);
+    return !failed(error);
+}

@@ -1,0 +1,19 @@
+/* The text files beside the profile: mpi_profile.N in HPCT's layout, and the send matrix. */
+#ifndef MPITRACE_HPCT_TEXT_FILES_H
+#define MPITRACE_HPCT_TEXT_FILES_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define SEND_MATRIX_FILE "send_matrix.csv"
+
+/* Reads the folder's profile file and writes mpi_profile.N for rank 0, for the ranks with least,
+ * median and most communication time, and for each rank that also_wanted accepts.
+ * Memory grows with the number of ranks plus the number of sites, not with their product. */
+bool profile_write_texts(const char *folder, bool (*also_wanted)(uint32_t rank, void *context),
+                         void *context, struct error *error);
+
+bool profile_write_send_matrix(const char *folder, struct error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/* A block of packed slots, as the spool and the residue hold them. */
+#ifndef MPITRACE_JOURNAL_FORMAT_BLOCK_H
+#define MPITRACE_JOURNAL_FORMAT_BLOCK_H
+
+#include "base/buffer.h"
+#include "journal/read/tally.h"
+
+#include <sys/types.h>
+
+/* Before the packed slots. In the spool they stand for a ring's positions from `from` up to `to`.
+ */
+struct block_header {
+    uint64_t checksum; /* of all that follows, to the block's end */
+    uint32_t ring, slot_count;
+    uint64_t from, to;
+    uint64_t packed_bytes;
+};
+
+/* `block` is a header with the packed slots after it. */
+uint64_t block_checksum(const void *block, size_t size);
+
+/* Replaces the buffer's contents with a whole block. It fills in the checksum and the size. */
+void block_make(struct buffer *block, struct block_header header, const struct slot *slots);
+
+/* Whether the header's two sizes can belong together. */
+bool block_is_plausible(const struct block_header *header);
+
+enum block_state { BLOCK_SOUND, BLOCK_DAMAGED, BLOCK_UNREADABLE /* the cause is in errno */ };
+
+/* Replaces *slots with those of the block at an offset, whose header the caller has read and found
+ * to lie within the file. `scratch` is kept for the next call. */
+enum block_state block_read(int fd, off_t offset, const struct block_header *header,
+                            struct buffer *scratch, struct slots *slots);
+
+#endif

@@ -1,0 +1,138 @@
+/* What the numbers in a rank's slots mean: its process, code, communicators, names and clock. */
+#ifndef MPITRACE_JOURNAL_FORMAT_DEFINITIONS_H
+#define MPITRACE_JOURNAL_FORMAT_DEFINITIONS_H
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/notes.h"
+#include "calls/functions.h"
+#include "journal/format/members.h"
+#include "sites/code_file.h"
+
+enum { MAX_RANKS = 1 << 24, MAX_STACK_DEPTH = 33 };
+enum { WORLD_NAME = 1 };
+
+/* The numbers of these three enums are stored. */
+enum definition_kind {
+    DEFINE_PROCESS = 1,
+    DEFINE_FUNCTIONS,
+    DEFINE_OBJECT,
+    DEFINE_COMM,
+    DEFINE_REGION,
+    DEFINE_SITE,
+    DEFINE_ALIGNMENT,
+    DEFINE_NOTE,
+    DEFINE_ENDING
+};
+
+enum comm_kind {
+    COMM_PLAIN,
+    COMM_WINDOW,
+    COMM_FILE,
+    COMM_GROUP /* only the members of a window's epoch */
+};
+
+enum ending_flags {
+    ENDED_IN_FINALIZE = 1,
+    ENDED_WITHOUT_TRACE = 2,
+    ENDED_WITHOUT_TEXT = 4,
+    ENDED_WITH_COPIES = 8 /* the rings' copies were made after the last call */
+};
+
+/* Texts in these structures point into the bytes that they were decoded from. */
+struct process {
+    uint32_t rank, world_size, pid;
+    const char *host, *program;
+    const char *ring_folder; /* empty if the rings are in the journal folder */
+    uint64_t clock_identity;
+    struct anchor born, joined; /* before and after MPI_Init, on the monotonic clock */
+    uint32_t traceback_level;
+    bool standalone, send_pattern;
+    bool threaded;          /* MPI_THREAD_MULTIPLE */
+    const char *text_ranks; /* a rank list: who gets an mpi_profile.N beside the usual ones */
+};
+
+struct object_definition {
+    struct code_file file;
+    uint64_t link_address; /* of the code that a site's offset counts from */
+};
+
+/* Id 0 stands for any communicator whose making was not seen. The id is this rank's own, and the
+ * name is the same on all members. */
+struct comm_definition {
+    uint32_t id, depth;
+    uint64_t name, parent_name;
+    enum comm_kind kind;
+    uint32_t access_mode; /* of a file, as OTF2_IoAccessMode */
+    struct members local, remote;
+    const char *label;
+    bool labelled_by_program;
+};
+
+/* A file and line given by the program, or else a chain of callers, innermost first. */
+struct site_definition {
+    const char *file;
+    uint32_t line, depth;
+    uint64_t *stack;
+};
+
+/* Ticks beside the job's common time, in nanoseconds since 1970. */
+struct alignment {
+    struct anchor anchor;
+    int64_t error_ns; /* -1 if unknown */
+};
+
+struct definitions {
+    struct process process;
+    ARRAY(struct function_definition) functions;
+    struct map objects, comms, sites, regions; /* from a uint32_t; a region is a const char * */
+    ARRAY(struct alignment) alignments;
+    struct notes notes;
+    unsigned ending;
+    bool unborn; /* decoding failed, since the file ends before all that MPI_Init defines */
+    struct buffer bytes;
+};
+
+/* Each gives one record, to be freed by the caller. A later record replaces one with its id. */
+struct buffer define_process(const struct process *process);
+struct buffer define_functions(const struct function_definition *functions, size_t count);
+struct buffer define_object(uint32_t id, const struct object_definition *object);
+struct buffer define_comm(const struct comm_definition *comm);
+struct buffer define_region(uint32_t id, const char *name);
+struct buffer define_site(uint32_t id, const struct site_definition *site);
+struct buffer define_alignment(struct alignment alignment);
+struct buffer define_note(const char *text);
+struct buffer define_ending(unsigned flags);
+
+/* Reads what follows the kind in a record of define_comm. */
+struct comm_definition comm_definition_decode(struct cursor *cursor, uint32_t world_size);
+void comm_definition_free(struct comm_definition *comm);
+
+/* In the file, a record has a prefix that tells a cut or damaged one. */
+void definition_frame(const struct buffer *record, struct buffer *framed);
+enum frame_state { FRAME_WHOLE, FRAME_END, FRAME_CUT, FRAME_DAMAGED };
+enum frame_state definition_unframe(struct cursor *file, struct cursor *record);
+
+/* Takes over the file's bytes, also on failure. The caller always calls definitions_free. */
+bool definitions_decode(struct definitions *definitions, struct buffer bytes, const char *path,
+                        struct error *error);
+void definitions_free(struct definitions *definitions);
+
+/* Appends the key by which sites/resolver.h knows a slot's site. */
+void site_key_of(const struct definitions *definitions, uint64_t site, struct buffer *key);
+
+/* NULL if undefined. */
+static inline struct comm_definition *comm_defined(const struct definitions *definitions,
+                                                   uint32_t id)
+{
+    return map_find(&definitions->comms, &id);
+}
+
+/* The group that a communicator's peers belong to. */
+static inline struct members *comm_peers(struct comm_definition *comm)
+{
+    return comm->remote.count ? &comm->remote : &comm->local;
+}
+
+#endif

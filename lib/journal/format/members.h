@@ -1,0 +1,29 @@
+/* The ordered members of a group, as ranks of MPI_COMM_WORLD. Evenly spaced ones take no memory. */
+#ifndef MPITRACE_JOURNAL_FORMAT_MEMBERS_H
+#define MPITRACE_JOURNAL_FORMAT_MEMBERS_H
+
+#include "base/buffer.h"
+
+/* All zeros is the empty group. */
+struct members {
+    int32_t count, first, stride;
+    int32_t *list;   /* NULL if evenly spaced */
+    uint64_t *index; /* for members_find: world rank << 32 | position, sorted */
+};
+
+static inline int32_t members_at(const struct members *members, int32_t position)
+{
+    return members->list ? members->list[position] : members->first + members->stride * position;
+}
+
+struct members members_from(const int32_t *world_ranks, int32_t count);
+struct members members_copy(const struct members *members);
+/* A world rank's position, or -1. */
+int32_t members_find(struct members *members, int32_t world_rank);
+uint64_t members_hash(const struct members *members);
+void members_encode(const struct members *members, struct buffer *encoded);
+/* Fails the cursor unless all lie in a world of that size. */
+struct members members_decode(struct cursor *cursor, uint32_t world_size);
+void members_free(struct members *members);
+
+#endif

@@ -1,0 +1,244 @@
+/* The unit of a journal: 24 bytes. A call is one slot, followed by a slot for each of its parts,
+ * such as a message or a completed request. docs/journal-format.md describes every kind. */
+#ifndef MPITRACE_JOURNAL_FORMAT_SLOT_H
+#define MPITRACE_JOURNAL_FORMAT_SLOT_H
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct slot {
+    uint64_t head, a, b;
+};
+
+static_assert(sizeof(struct slot) == 24, "a new layout needs a new journal version");
+
+/* The numbers are stored: new kinds go at the end. */
+enum slot_kind {
+    SLOT_PADDING,
+
+    /* Events: a function, a site, a named region, a time and a duration. */
+    SLOT_CALL,
+    SLOT_CALL_ENTER, /* a call whose callback makes calls */
+    SLOT_CALL_LEAVE, /* the same call, complete */
+    SLOT_CALL_THROTTLED,
+    SLOT_CALL_UNFINISHED, /* made by the reader */
+    SLOT_POLLS,           /* with FIGURES: polls, ticks inside them */
+    SLOT_REGION_ENTER,    /* the function is the depth */
+    SLOT_REGION_LEAVE,
+    SLOT_MARKER,
+    SLOT_BRACKET, /* a: the end of the thread's previous bracket, b: the start of this one */
+    SLOT_THREAD,  /* a: the same, b: the number of the thread that takes over the ring */
+    SLOT_GAP,     /* made by the reader; a: calls dropped, b: the thread after them */
+
+    /* For the profile alone. */
+    SLOT_RECEIVED, /* the MPI_Irecv described here got as many bytes as its time field says */
+    SLOT_STARTED,  /* the same, for a call that has no single size */
+    SLOT_TALLY,    /* with FIGURES; see tally.h */
+
+    /* Companions: they directly follow the slot that they belong to. */
+    SLOT_FIGURES,
+    SLOT_SPAN,     /* a, b: the first and last place that a message may have on its channel */
+    SLOT_TRANSFER, /* a: bytes sent, b: bytes received, id: the request */
+
+    /* Parts: an id, a communicator, a peer, a tag and bytes. */
+    SLOT_SEND,
+    SLOT_ISEND,
+    SLOT_RECV,
+    SLOT_COLLECTIVE, /* id: its number on the communicator, peer: the root, tag: the operation */
+    SLOT_ICOLLECTIVE,
+    SLOT_RMA,    /* tag: enum rma_operation */
+    SLOT_IO,     /* tag: enum io_flags */
+    SLOT_VOLUME, /* bytes alone; the last of the kinds that give a call its size */
+    SLOT_IRECV,
+    SLOT_SEND_DONE,
+    SLOT_RECV_DONE,
+    SLOT_SEND_CANCELLED,
+    SLOT_RECV_CANCELLED,
+    SLOT_RECV_UNPAIRED, /* completed here, but not posted in the trace */
+    SLOT_PROBED,
+    SLOT_COLLECTIVE_DONE,
+    SLOT_RMA_DONE,
+    SLOT_LOCK, /* tag: 1 if exclusive */
+    SLOT_UNLOCK,
+    SLOT_EPOCH, /* the group of a Post, Start, Complete or Wait, as peer */
+    SLOT_IO_DONE,
+    SLOT_OUTSIDE_SENDS, /* as many as `bytes` says, all after the post numbered `id` */
+    SLOT_OUTSIDE_RECVS,
+    SLOT_FORGOTTEN,     /* see struct forgotten; channels with a DROPPED slot are not */
+    SLOT_DROPPED_SENDS, /* as OUTSIDE, with a SPAN */
+    SLOT_DROPPED_RECVS,
+    SLOT_KINDS
+};
+
+/* Where a slot counts. */
+enum scope {
+    SCOPE_NONE,        /* only in the order of messages */
+    SCOPE_PROFILE,     /* only in the profile */
+    SCOPE_PROVISIONAL, /* in the profile, unless some rank goes on to open a bracket */
+    SCOPE_TRACE        /* in all three and the trace */
+};
+
+/* Peers are ranks of MPI_COMM_WORLD, or one of these. On an unknown communicator they are its own
+ * ranks, above PEER_FOREIGN_BASE. */
+enum { PEER_ANY = -1, PEER_NONE = -2, PEER_ROOT = -3, PEER_FOREIGN_BASE = 1 << 30 };
+
+/* The two epoch tags mark the handshakes of Post/Start and Complete/Wait, which pair as messages.
+ */
+enum { TAG_ANY = -1, TAG_EPOCH_OPEN = -2, TAG_EPOCH_CLOSE = -3 };
+
+/* In OTF2's order, up to OP_DESTROY. */
+enum operation {
+    OP_BARRIER,
+    OP_BCAST,
+    OP_GATHER,
+    OP_GATHERV,
+    OP_SCATTER,
+    OP_SCATTERV,
+    OP_ALLGATHER,
+    OP_ALLGATHERV,
+    OP_ALLTOALL,
+    OP_ALLTOALLV,
+    OP_ALLTOALLW,
+    OP_ALLREDUCE,
+    OP_REDUCE,
+    OP_REDUCE_SCATTER,
+    OP_SCAN,
+    OP_EXSCAN,
+    OP_REDUCE_SCATTER_BLOCK,
+    OP_CREATE,
+    OP_DESTROY,
+    OP_UNRECORDED /* communicator constructors: in what a call waits for, never in the archive */
+};
+
+enum rma_operation { RMA_PUT, RMA_GET, RMA_ACCUMULATE, RMA_GET_ACCUMULATE, RMA_COMPARE_AND_SWAP };
+
+enum io_flags { IO_WRITE = 1, IO_COLLECTIVE = 2, IO_NON_BLOCKING = 4 };
+
+/* A site is an object's index above a 32-bit offset in its code, or one of these above an index. */
+enum { OBJECT_UNKNOWN = 0, OBJECT_STACK = 0x3ffe, OBJECT_LITERAL = 0x3fff };
+
+enum { MAX_FUNCTIONS = 1024, MAX_REGIONS = 65536 };
+
+#define TICKS_MASK ((UINT64_C(1) << 56) - 1)
+
+/* Slots keep 56 bits of a time, so differences are taken in 56 bits. */
+static inline int64_t ticks_between(uint64_t from, uint64_t to)
+{
+    return (int64_t)((to - from) << 8) >> 8;
+}
+
+static inline uint64_t slot_head(enum slot_kind kind, enum scope scope)
+{
+    return kind | (uint64_t)scope << 6;
+}
+
+static inline enum slot_kind slot_kind(const struct slot *slot)
+{
+    return slot->head & 63;
+}
+
+static inline enum scope slot_scope(const struct slot *slot)
+{
+    return slot->head >> 6 & 3;
+}
+
+static inline struct slot slot_as(struct slot slot, enum slot_kind kind, enum scope scope)
+{
+    slot.head = (slot.head & ~UINT64_C(255)) | slot_head(kind, scope);
+    return slot;
+}
+
+/* The companion of that kind after a slot, or NULL. */
+static inline const struct slot *slot_companion(const struct slot *slot, const struct slot *end,
+                                                enum slot_kind kind)
+{
+    return slot + 1 < end && slot_kind(slot + 1) == kind ? slot + 1 : (const struct slot *)0;
+}
+
+static inline struct slot event_slot(enum slot_kind kind, enum scope scope, unsigned function,
+                                     uint64_t site, unsigned region, uint64_t begin_ticks,
+                                     uint64_t duration_ticks)
+{
+    return (struct slot){slot_head(kind, scope) | (uint64_t)function << 8 | site << 18,
+                         begin_ticks << 8 | region >> 8, duration_ticks << 8 | (region & 255)};
+}
+
+static inline unsigned event_function(const struct slot *slot)
+{
+    return slot->head >> 8 & (MAX_FUNCTIONS - 1);
+}
+
+static inline uint64_t event_site(const struct slot *slot)
+{
+    return slot->head >> 18;
+}
+
+static inline unsigned event_region(const struct slot *slot)
+{
+    return (slot->a & 255) << 8 | (slot->b & 255);
+}
+
+static inline uint64_t event_begin(const struct slot *slot)
+{
+    return slot->a >> 8;
+}
+
+static inline uint64_t event_duration(const struct slot *slot)
+{
+    return slot->b >> 8;
+}
+
+struct envelope {
+    uint32_t comm;
+    int32_t peer, tag;
+};
+
+/* Of a receive whose size MPI does not tell. Pairing takes it from the send. */
+#define UNKNOWN_BYTES ((UINT64_C(1) << 48) - 1)
+
+/* Ids have 40 bits and bytes 48. */
+static inline struct slot part_slot(enum slot_kind kind, enum scope scope, uint64_t id,
+                                    struct envelope envelope, uint64_t bytes)
+{
+    return (struct slot){slot_head(kind, scope) | id << 24 | (uint64_t)(uint16_t)(bytes >> 32) << 8,
+                         envelope.comm | (envelope.peer & UINT64_C(0xffffffff)) << 32,
+                         (uint32_t)envelope.tag | bytes << 32};
+}
+
+static inline struct slot plain_slot(enum slot_kind kind, enum scope scope, uint64_t id, uint64_t a,
+                                     uint64_t b)
+{
+    return (struct slot){slot_head(kind, scope) | id << 24, a, b};
+}
+
+static inline bool slot_is_part(const struct slot *slot)
+{
+    return slot_kind(slot) >= SLOT_SEND;
+}
+
+static inline uint64_t part_id(const struct slot *slot)
+{
+    return slot->head >> 24;
+}
+
+static inline struct envelope part_envelope(const struct slot *slot)
+{
+    return (struct envelope){(uint32_t)slot->a, (int32_t)(slot->a >> 32), (int32_t)slot->b};
+}
+
+static inline uint64_t part_bytes(const struct slot *slot)
+{
+    return (slot->head >> 8 & 0xffff) << 32 | slot->b >> 32;
+}
+
+/* How many calls of the program a slot stands for. */
+static inline uint64_t slot_calls(const struct slot *slot, const struct slot *end)
+{
+    const struct slot *figures = slot_companion(slot, end, SLOT_FIGURES);
+    if (slot_kind(slot) == SLOT_POLLS && figures)
+        return figures->a;
+    return slot_kind(slot) == SLOT_CALL || slot_kind(slot) == SLOT_CALL_LEAVE;
+}
+
+#endif

@@ -1,0 +1,279 @@
+/* Going through the slots of an open journal. */
+#include "journal/read/reader.h"
+
+#include "base/files.h"
+#include "journal/format/block.h"
+#include "journal/write/ring.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+struct reading {
+    struct journal *journal;
+    slot_visitor *visit;
+    void *context;
+    struct error *error;
+    struct slots slots;
+    struct buffer block;
+    bool after_gap;
+    uint32_t known_comm, known_object; /* the last ones found among the definitions */
+};
+
+static bool read_slots(struct reading *reading, int fd, uint64_t offset, size_t count,
+                       const char *path)
+{
+    if (offset + count * sizeof(struct slot) > (uint64_t)lseek(fd, 0, SEEK_END)) {
+        fail(reading->error, "%s is cut short", path);
+        return false;
+    }
+    slots_resize(&reading->slots, count);
+    return read_at(fd, reading->slots.list.items, count * sizeof(struct slot), offset) ||
+           fail(reading->error, "cannot read %s: %m", path);
+}
+
+static void visit_one(struct reading *reading, struct slot slot)
+{
+    reading->visit(&slot, &slot + 1, reading->context);
+}
+
+/* A traced part whose call was dropped still counts in the profile and on its channel. A call's
+ * parts lie together, so the first event ends them. */
+static const struct slot *visit_orphans(struct reading *reading, const struct slot *slots,
+                                        const struct slot *end)
+{
+    const struct slot *event = slots;
+    while (event < end && (slot_kind(event) == SLOT_PADDING || slot_kind(event) >= SLOT_RECEIVED))
+        event++;
+    reading->after_gap = event == end;
+    struct slot *copy = allocate(2 * (event - slots), sizeof *copy), *next = copy;
+    for (const struct slot *slot = slots; slot < event; slot++)
+        *next++ =
+            slot_scope(slot) == SCOPE_TRACE ? slot_as(*slot, slot_kind(slot), SCOPE_NONE) : *slot;
+    for (const struct slot *slot = slots; slot < event; slot++)
+        if (slot_scope(slot) == SCOPE_TRACE)
+            *next++ = slot_as(*slot, slot_kind(slot), SCOPE_PROFILE);
+    reading->visit(copy, next, reading->context);
+    free(copy);
+    return event;
+}
+
+static void visit_slots(struct reading *reading, const struct slot *slots, size_t count)
+{
+    const struct slot *end = slots + count;
+    if (reading->after_gap)
+        slots = visit_orphans(reading, slots, end);
+    reading->visit(slots, end, reading->context);
+}
+
+static bool is_defined(struct reading *reading, const struct slot *slot)
+{
+    const struct definitions *definitions = &reading->journal->definitions;
+    enum slot_kind kind = slot_kind(slot);
+    /* A request may outlive its communicator, whose definition is then not always kept. */
+    bool completes = kind >= SLOT_SEND_DONE && kind != SLOT_PROBED && kind != SLOT_LOCK;
+    if (kind >= SLOT_SEND && !completes && slot_scope(slot) == SCOPE_TRACE) {
+        uint32_t comm = part_envelope(slot).comm;
+        if (comm && comm != reading->known_comm && !comm_defined(definitions, comm))
+            return false;
+        reading->known_comm = comm;
+    } else if (kind >= SLOT_CALL && kind <= SLOT_MARKER) {
+        uint64_t site = event_site(slot);
+        uint32_t object = site >> 32, region = event_region(slot);
+        if (region && !map_find(&definitions->regions, &region))
+            return false;
+        if (object >= OBJECT_STACK)
+            return map_find(&definitions->sites, &(uint32_t){site});
+        if (object && object != reading->known_object && !map_find(&definitions->objects, &object))
+            return false;
+        reading->known_object = object;
+    }
+    return true;
+}
+
+/* A definitions file that is cut between two records looks whole, until a slot needs the rest. */
+static bool visit_stored(struct reading *reading, size_t count, const char *path)
+{
+    const struct journal *journal = reading->journal;
+    const struct ring_view *first = &journal->rings.items[0];
+    /* A copy may be older than a flight recorder's definitions, which forget communicators. */
+    bool checkable = !journal->own && !journal->alive &&
+                     !(first->header.lossy & UNSAVED_DEFINITIONS) && first->source != RING_UNSEEN &&
+                     (first->source == RING_ITSELF || !first->loss.to);
+    for (size_t i = 0; checkable && i < count; i++)
+        if (!is_defined(reading, &reading->slots.list.items[i]))
+            return fail(reading->error,
+                        "%s refers to something that %u.definitions lacks: one of them is damaged "
+                        "or cut short",
+                        path, journal->definitions.process.rank);
+    visit_slots(reading, reading->slots.list.items, count);
+    return true;
+}
+
+static bool read_spool(struct reading *reading, uint32_t ring)
+{
+    struct journal *journal = reading->journal;
+    struct block_header block;
+    for (uint64_t offset = sizeof(struct file_mark); offset < journal->spool_bytes;
+         offset += sizeof block + block.packed_bytes) {
+        if (!read_at(journal->spool_fd, &block, sizeof block, offset))
+            return fail(reading->error, "cannot read %s: %m", journal->spool_path);
+        if (block.ring != ring)
+            continue;
+        enum block_state state =
+            block_read(journal->spool_fd, offset, &block, &reading->block, &reading->slots);
+        if (state == BLOCK_UNREADABLE)
+            return fail(reading->error, "cannot read %s: %m", journal->spool_path);
+        if (state == BLOCK_DAMAGED)
+            return fail(reading->error, "%s is damaged", journal->spool_path);
+        if (!visit_stored(reading, block.slot_count, journal->spool_path))
+            return false;
+    }
+    return true;
+}
+
+/* A ring has no checksum, since the hot path would pay for it. Padding only fills a segment up, so
+ * zeros anywhere else are a page that never reached the disk. */
+static bool looks_like_slots(const struct slot *slots, size_t count, bool ends_segment,
+                             size_t functions)
+{
+    while (ends_segment && count && !memcmp(&slots[count - 1], &(struct slot){0}, sizeof *slots))
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        enum slot_kind kind = slot_kind(&slots[i]);
+        if (kind >= SLOT_KINDS || kind == SLOT_CALL_UNFINISHED || kind == SLOT_GAP ||
+            kind == SLOT_PADDING || (kind <= SLOT_POLLS && event_function(&slots[i]) >= functions))
+            return false;
+    }
+    return true;
+}
+
+static bool read_ring_file(struct reading *reading, const struct ring_view *ring, int fd,
+                           uint64_t at, size_t count)
+{
+    struct journal *journal = reading->journal;
+    uint64_t segment_bytes = ring->header.segment_bytes, tail;
+    if (!read_slots(reading, fd, RING_HEADER_BYTES + at % (RING_SEGMENTS * segment_bytes), count,
+                    ring->path))
+        return false;
+    if (journal->alive && ring->source == RING_ITSELF &&
+        (!read_at(fd, &tail, sizeof tail, offsetof(struct ring_header, tail)) || tail > at)) {
+        journal->incomplete = true;
+        return true;
+    }
+    if (!looks_like_slots(reading->slots.list.items, count,
+                          (at + count * sizeof(struct slot)) % segment_bytes == 0,
+                          journal->definitions.functions.count))
+        return fail(reading->error, "%s is damaged", ring->path);
+    return visit_stored(reading, count, ring->path);
+}
+
+/* The watcher may have replaced a copy, and the new one lacks what has been spooled since. */
+static bool is_overtaken(const struct ring_view *ring, int fd, uint64_t from)
+{
+    uint64_t tail;
+    return ring->source == RING_COPY &&
+           read_at(fd, &tail, sizeof tail, offsetof(struct ring_header, tail)) && tail > from;
+}
+
+static bool read_segments(struct reading *reading, const struct ring_view *ring, uint64_t from)
+{
+    const struct ring_header *header = &ring->header;
+    int fd = ring->memory ? -1 : open(ring->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (!ring->memory && fd < 0)
+        return fail(reading->error, "cannot read %s: %m", ring->path);
+    bool sound = true, overtaken = is_overtaken(ring, fd, from);
+    reading->journal->incomplete |= overtaken;
+    for (uint64_t at = from, to; sound && !overtaken && at < header->head; at = to) {
+        to = at - at % header->segment_bytes + header->segment_bytes;
+        size_t count = ((to < header->head ? to : header->head) - at) / sizeof(struct slot);
+        if (ring->memory)
+            visit_slots(reading, ring_slot_at(ring->memory, at), count);
+        else
+            sound = read_ring_file(reading, ring, fd, at, count);
+    }
+    if (fd >= 0)
+        close(fd);
+    return sound;
+}
+
+static void visit_open_ends(struct reading *reading, const struct ring_view *ring)
+{
+    const struct ring_header *header = &ring->header;
+    const struct slot *polls = (const struct slot *)header->polls;
+    if (ring_view_in_polls(ring))
+        reading->visit(polls, polls + 2 * header->poll_count, reading->context);
+    if (ring_view_in_call(ring)) {
+        enum scope scope = slot_scope(&header->call);
+        struct slot slots[] = {slot_as(header->call, SLOT_CALL_UNFINISHED, scope),
+                               slot_as(header->intents[0], SLOT_PROBED, scope)};
+        enum slot_kind intent = slot_kind(header->intents);
+        if (intent == SLOT_COLLECTIVE || intent == SLOT_ICOLLECTIVE || intent == SLOT_IO)
+            slots[1] = part_slot(SLOT_PROBED, scope, 0,
+                                 (struct envelope){part_envelope(&slots[1]).comm, PEER_NONE, 0}, 0);
+        /* One that callbacks interrupted is in the ring already, and is simply never left. */
+        if (slot_kind(&header->call) != SLOT_CALL_LEAVE)
+            reading->visit(slots, slots + 1 + (header->intent_count > 0), reading->context);
+    }
+}
+
+static bool read_ring(struct reading *reading, uint32_t index)
+{
+    struct journal *journal = reading->journal;
+    const struct ring_view *ring = &journal->rings.items[index];
+    const struct ring_header *header = &ring->header;
+    reading->after_gap = false;
+    if (!read_spool(reading, index))
+        return false;
+    uint64_t from = ring->loss.to > ring->spooled ? ring->loss.to : ring->spooled;
+    bool lost = header->tail > from;
+    /* The residue also takes counts that were never in a ring. */
+    bool unsaved = (header->lossy & UNSAVED_RESIDUE) && !journal->own;
+    if (lost && !unsaved && !journal->alive)
+        return fail(reading->error,
+                    "%s is cut short, or the residue beside it is missing: %s has moved on further",
+                    journal->spool_path, ring->path);
+    if (ring->source != RING_UNSEEN && from % header->segment_bytes)
+        return fail(reading->error, "%s is damaged", ring->path);
+    journal->incomplete |= lost || unsaved;
+    if (lost || unsaved || from > ring->spooled) {
+        visit_one(reading, plain_slot(SLOT_GAP, SCOPE_NONE, 0, ring->loss.calls,
+                                      lost ? header->thread : ring->loss.thread));
+        reading->after_gap = true;
+    }
+    if (ring->source != RING_UNSEEN && !read_segments(reading, ring, lost ? header->tail : from))
+        return false;
+    visit_open_ends(reading, ring);
+    visit_one(reading, plain_slot(SLOT_THREAD, SCOPE_NONE, 0,
+                                  header->head >= from ? header->bracket_end_ticks : 0, NO_THREAD));
+    return true;
+}
+
+bool journal_read(struct journal *journal, slot_visitor *visit, void *context, struct error *error)
+{
+    struct reading reading = {
+        .journal = journal, .visit = visit, .context = context, .error = error};
+    if (journal->residue.list.count)
+        visit_slots(&reading, journal->residue.list.items, journal->residue.list.count);
+    bool sound = true;
+    for (size_t i = 0; sound && i < journal->rings.count; i++)
+        sound = read_ring(&reading, i);
+    ARRAY_FREE(&reading.slots.list);
+    buffer_free(&reading.block);
+    return sound;
+}
+
+bool journal_read_recent(struct journal *journal, const struct ring_view *ring, uint64_t bytes,
+                         slot_visitor *visit, void *context, struct error *error)
+{
+    struct reading reading = {
+        .journal = journal, .visit = visit, .context = context, .error = error};
+    const struct ring_header *header = &ring->header;
+    bytes -= bytes % sizeof(struct slot);
+    bool sound =
+        ring->source == RING_UNSEEN ||
+        read_segments(&reading, ring,
+                      header->head - header->tail > bytes ? header->head - bytes : header->tail);
+    ARRAY_FREE(&reading.slots.list);
+    buffer_free(&reading.block);
+    return sound;
+}

@@ -1,0 +1,94 @@
+/* Reads one rank's journal: finished, left by a crash, or still being written. It changes nothing.
+ */
+#ifndef MPITRACE_JOURNAL_READ_READER_H
+#define MPITRACE_JOURNAL_READ_READER_H
+
+#include "journal/format/definitions.h"
+#include "journal/format/layout.h"
+#include "journal/read/tally.h"
+
+/* The watcher renews a ring's copy at least this often. */
+enum { HEARTBEAT_SECONDS = 20 };
+
+enum ring_source {
+    RING_ITSELF,
+    RING_COPY,  /* the watcher's copy, which may be older than the spool */
+    RING_UNSEEN /* only what was spooled can be read; the header is zeros */
+};
+
+struct ring_view {
+    struct ring_header header; /* as it was when the journal was opened */
+    enum ring_source source;
+    bool blurred; /* a live writer was too fast: the call and its intents may not belong together */
+    char *path;
+    const struct ring_header *memory;
+    struct ring_loss loss;
+    uint64_t spooled;
+};
+
+struct journal {
+    struct definitions definitions;
+    ARRAY(struct ring_view) rings; /* at least one */
+    struct slots residue;
+    char *spool_path;
+    int spool_fd;
+    uint64_t spool_bytes; /* of whole blocks */
+    bool own;
+    bool alive;      /* its process still runs */
+    bool incomplete; /* slots are gone without a trace: a disk fault, or a live writer was faster */
+};
+
+/* The caller closes it. Returns NULL with the reason in *error. */
+struct journal *journal_open(const char *folder, uint32_t rank, struct error *error);
+/* The same without the spool and the residue, so it takes no longer for a large journal. It serves
+ * journal_read_recent, but not journal_read. */
+struct journal *journal_peek(const char *folder, uint32_t rank, struct error *error);
+struct journal_writer;
+struct journal *journal_open_own(struct journal_writer *writer, struct error *error);
+void journal_close(struct journal *journal);
+
+struct journal_ranks {
+    ARRAY(uint32_t) list;
+};
+
+/* The ranks that have a journal in the folder, in order. */
+bool journal_list(const char *folder, struct journal_ranks *ranks, struct error *error);
+/* Whether these, one or more, can be the journals of a job of that size. Each rank costs memory and
+ * files, so a size that is out of all proportion to them is refused. */
+bool journal_check_job(const char *folder, const struct journal_ranks *ranks, uint32_t world_size,
+                       struct error *error);
+/* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */
+bool journal_is_unborn(const char *folder, uint32_t rank);
+/* Whether the rank's process still runs, without reading its journal. */
+bool journal_is_alive(const char *folder, uint32_t rank);
+/* Removes the rank's rings from a ring folder outside the journal folder, and that if it is empty.
+ */
+void journal_remove_rings(const char *ring_folder, uint32_t rank);
+
+typedef void slot_visitor(const struct slot *slots, const struct slot *end, void *context);
+
+/* Visits every slot once, a few at a time: the residue, then each ring from its oldest slot.
+ * A ring starts with a THREAD or a GAP. It ends with its open run of polls, then its call in
+ * progress as CALL_UNFINISHED with the first intent as PROBED, then a THREAD for NO_THREAD.
+ * Parts whose call was dropped come without their place in the trace. */
+bool journal_read(struct journal *journal, slot_visitor *visit, void *context, struct error *error);
+
+/* Visits just the slots in the last `bytes` of one ring, as far as it still has them. */
+bool journal_read_recent(struct journal *journal, const struct ring_view *ring, uint64_t bytes,
+                         slot_visitor *visit, void *context, struct error *error);
+
+#define NO_THREAD UINT64_MAX
+
+static inline bool ring_view_in_call(const struct ring_view *ring)
+{
+    return ring->source != RING_UNSEEN && ring->header.call_position == ring->header.head &&
+           ring->header.head >= ring->spooled && ring->header.head >= ring->loss.to;
+}
+
+static inline bool ring_view_in_polls(const struct ring_view *ring)
+{
+    return ring->header.poll_count && ring->header.head <= ring->header.polls_position &&
+           ring->header.head >= ring->spooled && ring->header.head >= ring->loss.to;
+}
+
+#endif

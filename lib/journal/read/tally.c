@@ -1,0 +1,139 @@
+#include "journal/read/tally.h"
+
+#include "base/hash.h"
+
+static struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
+{
+    struct entry {
+        struct tally_key key;
+        struct tally tally;
+    };
+    uint32_t *recent = &tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
+    struct entry *entries = (struct entry *)tallies->map.entries;
+    if (*recent < tallies->map.count && entries[*recent].key.head == head &&
+        entries[*recent].key.details == details)
+        return &entries[*recent].tally;
+    struct tally *tally = map_at(&tallies->map, &(struct tally_key){head, details}, NULL);
+    *recent = map_number(&tallies->map, tally);
+    return tally;
+}
+
+static void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
+                struct tally figures)
+{
+    enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
+    struct tally *tally = tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details);
+    tally->calls += figures.calls;
+    tally->bytes += figures.bytes;
+    tally->ticks += figures.ticks;
+}
+
+static uint64_t call_details(const struct slot *slot, unsigned bin)
+{
+    return tally_details(ROW_CALL, event_region(slot), bin, slot_kind(slot) == SLOT_CALL_THROTTLED);
+}
+
+static bool has_size(const struct slot *part)
+{
+    enum slot_kind kind = slot_kind(part);
+    int tag = part_envelope(part).tag;
+    if (kind == SLOT_COLLECTIVE || kind == SLOT_ICOLLECTIVE)
+        return tag != OP_BARRIER && tag < OP_CREATE;
+    return kind >= SLOT_SEND && kind <= SLOT_VOLUME && tag >= TAG_ANY;
+}
+
+/* A call's size is that of its first part. */
+static void add_call(struct tallies *tallies, const struct slot *call, const struct slot *end)
+{
+    const struct slot *part = call + 1;
+    bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
+    uint64_t bytes = sized ? part_bytes(part) : 0;
+    add(tallies, call, call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE),
+        (struct tally){1, bytes, event_duration(call)});
+}
+
+static void add_message(struct tallies *tallies, const struct slot *send)
+{
+    struct envelope envelope = part_envelope(send);
+    if (envelope.peer < 0 || envelope.tag < 0)
+        return;
+    bool cancelled = slot_kind(send) == SLOT_SEND_CANCELLED;
+    struct slot peer = event_slot(SLOT_TALLY, slot_scope(send), 0, envelope.peer, 0, 0, 0);
+    add(tallies, &peer, tally_details(ROW_PEER, 0, 0, false),
+        (struct tally){cancelled ? -1 : 1, cancelled ? -part_bytes(send) : part_bytes(send), 0});
+}
+
+void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end)
+{
+    for (const struct slot *slot = slots; slot < end; slot++) {
+        if (slot_scope(slot) == SCOPE_NONE)
+            continue;
+        const struct slot *figures;
+        switch (slot_kind(slot)) {
+        case SLOT_CALL:
+        case SLOT_CALL_LEAVE:
+        case SLOT_CALL_THROTTLED:
+            add_call(tallies, slot, end);
+            break;
+        case SLOT_POLLS:
+            if ((figures = slot_companion(slot, end, SLOT_FIGURES)))
+                add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
+                    (struct tally){figures->a, 0, figures->b});
+            break;
+        case SLOT_RECEIVED:
+            add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
+                (struct tally){-1, 0, -event_duration(slot)});
+            add(tallies, slot, call_details(slot, profile_bin(event_begin(slot))),
+                (struct tally){1, event_begin(slot), event_duration(slot)});
+            break;
+        case SLOT_STARTED:
+            add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
+                (struct tally){0, event_begin(slot), 0});
+            break;
+        case SLOT_TALLY:
+            if ((figures = slot_companion(slot, end, SLOT_FIGURES)))
+                add(tallies, slot, slot->a, (struct tally){slot->b, figures->a, figures->b});
+            break;
+        case SLOT_SEND:
+        case SLOT_ISEND:
+        case SLOT_SEND_CANCELLED:
+            add_message(tallies, slot);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+struct profile_row tally_row(const struct tallies *tallies, size_t number, uint64_t *site,
+                             bool *provisional)
+{
+    const struct tally_key *key = map_key(&tallies->map, number);
+    const struct tally *tally = map_value(&tallies->map, number);
+    struct slot slot = {.head = key->head};
+    *site = event_site(&slot);
+    *provisional = slot_scope(&slot) == SCOPE_PROVISIONAL;
+    return (struct profile_row){.function = event_function(&slot),
+                                .region = key->details & 0xffff,
+                                .bin = key->details >> 16 & (PROFILE_BINS - 1),
+                                .kind = key->details >> 24 & 0xff,
+                                .throttled = key->details >> 32 & 1,
+                                .calls = tally->calls,
+                                .bytes = tally->bytes,
+                                .ns = tally->ticks};
+}
+
+void tallies_encode(const struct tallies *tallies, struct slots *encoded)
+{
+    for (size_t i = 0; i < tallies->map.count; i++) {
+        const struct tally_key *key = map_key(&tallies->map, i);
+        const struct tally *tally = map_value(&tallies->map, i);
+        slots_add(encoded, (struct slot){key->head, key->details, tally->calls});
+        slots_add(encoded, plain_slot(SLOT_FIGURES, SCOPE_PROFILE, 0, tally->bytes, tally->ticks));
+    }
+}
+
+void tallies_free(struct tallies *tallies)
+{
+    map_free(&tallies->map);
+}

@@ -1,0 +1,70 @@
+/* Folds slots into the figures of a profile. */
+#ifndef MPITRACE_JOURNAL_READ_TALLY_H
+#define MPITRACE_JOURNAL_READ_TALLY_H
+
+#include "base/array.h"
+#include "base/map.h"
+#include "journal/format/slot.h"
+#include "profile/profile.h"
+
+/* Beside enum profile_row_kind. */
+enum {
+    ROW_PEER = 100, /* messages sent; the site is the peer */
+    ROW_NESTED      /* time of calls that were made inside other calls */
+};
+
+/* A TALLY slot holds this as `head` and `a`, and the calls as `b`. Its FIGURES are bytes, ticks. */
+struct tally_key {
+    uint64_t head, details;
+};
+
+/* A receive moves from no size to its own when it completes, so a part may be negative. */
+struct tally {
+    uint64_t calls, bytes, ticks;
+};
+
+struct tallies {
+    struct map map;
+    uint32_t recent[256]; /* entry numbers, to spare most lookups */
+};
+
+#define NO_TALLIES                                                                                 \
+    {                                                                                              \
+        .map = MAP_OF(struct tally_key, struct tally)                                              \
+    }
+
+struct slots {
+    ARRAY(struct slot) list;
+};
+
+static inline void slots_add(struct slots *slots, struct slot slot)
+{
+    *ARRAY_PUSH(&slots->list) = slot;
+}
+
+/* What the slots hold is then undefined. */
+static inline void slots_resize(struct slots *slots, size_t count)
+{
+    if (!slots->list.items || count > slots->list.capacity) {
+        slots->list.items = reallocate(slots->list.items, count, sizeof(struct slot));
+        slots->list.capacity = count;
+    }
+    slots->list.count = count;
+}
+
+static inline uint64_t tally_details(unsigned row_kind, unsigned region, unsigned bin,
+                                     bool throttled)
+{
+    return region | bin << 16 | row_kind << 24 | (uint64_t)throttled << 32;
+}
+
+/* The row has the journal's own function and region numbers, and ticks in place of ns. */
+struct profile_row tally_row(const struct tallies *tallies, size_t number, uint64_t *site,
+                             bool *provisional);
+
+void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end);
+/* Appends slots that fold back to the same figures. */
+void tallies_encode(const struct tallies *tallies, struct slots *encoded);
+void tallies_free(struct tallies *tallies);
+
+#endif

@@ -1,0 +1,54 @@
+#include "journal/store/disk.h"
+
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/quota.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static uint64_t quota_room(const char *folder)
+{
+    uint64_t room = UINT64_MAX;
+#ifdef SYS_quotactl_fd
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct dqblk quota = {0};
+    if (fd < 0)
+        return room;
+    if (syscall(SYS_quotactl_fd, fd, (unsigned)Q_GETQUOTA << 8 | USRQUOTA, geteuid(), &quota) ==
+        0) {
+        uint64_t limit =
+            1024 * (quota.dqb_bsoftlimit ? quota.dqb_bsoftlimit : quota.dqb_bhardlimit);
+        if (limit)
+            room = limit > quota.dqb_curspace ? limit - quota.dqb_curspace : 0;
+    }
+    close(fd);
+#else
+    (void)folder;
+#endif
+    return room;
+}
+
+uint64_t disk_room(const char *folder)
+{
+    struct statfs disk;
+    uint64_t room = quota_room(folder);
+    if (statfs(folder, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_bsize < room)
+        room = disk.f_bavail * disk.f_bsize;
+    return room;
+}
+
+bool disk_is_safe_to_map(const char *folder)
+{
+    /* Not Btrfs or ZFS: they copy on write, so preallocation promises no room. */
+    static const long safe[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC,
+                                OVERLAYFS_SUPER_MAGIC};
+    struct statfs disk;
+    if (statfs(folder, &disk) == 0)
+        for (size_t i = 0; i < COUNT_OF(safe); i++)
+            if (disk.f_type == safe[i])
+                return true;
+    return false;
+}

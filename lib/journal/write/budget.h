@@ -1,0 +1,20 @@
+/* Divides a rank's share of the disk between its rings, spool and residue, and keeps back what the
+ * archive will need. The caller holds the writer's lock. */
+#ifndef MPITRACE_JOURNAL_WRITE_BUDGET_H
+#define MPITRACE_JOURNAL_WRITE_BUDGET_H
+
+#include "journal/write/writer.h"
+
+/* With less than this, a rank's definitions and its smallest ring would overrun its share. */
+enum { LEAST_SHARE_BYTES = 128 << 10 };
+
+/* For the next ring. */
+uint64_t budget_segment_bytes(const struct journal_writer *writer);
+/* For how many channels the residue may keep a count. */
+size_t budget_channels(const struct journal_options *options);
+/* How much of the disk to reserve ahead for each small file that must be able to grow. */
+uint64_t budget_reserve_bytes(const struct journal_options *options);
+/* Why the spool must not grow by that much, or a note without text if it may. */
+struct note budget_refusal(struct journal_writer *writer, uint64_t more_bytes);
+
+#endif

@@ -1,0 +1,51 @@
+/* A run of unsuccessful polls is summed in the ring's header, where a crash leaves it readable. */
+#include "journal/write/ring.h"
+
+void ring_flush_polls(struct ring *ring)
+{
+    struct ring_header *header = ring->header;
+    if (!header->poll_count)
+        return;
+    ring_reserve(ring, 2 * MAX_POLL_SITES);
+    /* The call that ends the run is in progress until its own slot is committed. */
+    bool in_call = header->call_position == ring_position(ring);
+    ring_commit(ring);
+    __atomic_store_n(&header->polls_position, ring_position(ring), __ATOMIC_RELEASE);
+    for (uint64_t i = 0; i < header->poll_count; i++) {
+        ring_put(ring, header->polls[i][0]);
+        ring_put(ring, header->polls[i][1]);
+    }
+    ring_commit(ring);
+    if (in_call)
+        header->call_position = header->head;
+    __atomic_store_n(&header->poll_count, 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&header->polls_position, NO_POSITION, __ATOMIC_RELEASE);
+}
+
+void ring_add_poll(struct ring *ring, struct slot poll)
+{
+    struct ring_header *header = ring->header;
+    enum scope scope = slot_scope(&poll);
+    uint64_t ticks = event_duration(&poll), index = 0;
+    poll = slot_as(poll, SLOT_POLLS, scope);
+    while (index < header->poll_count &&
+           (header->polls[index][0].head != poll.head ||
+            event_region(header->polls[index]) != event_region(&poll)))
+        index++;
+    if (index == MAX_POLL_SITES) {
+        ring_flush_polls(ring);
+        index = 0;
+    }
+    struct slot *run = header->polls[index];
+    __atomic_store_n(&header->call_position, NO_POSITION, __ATOMIC_RELEASE);
+    header->last_poll = index;
+    if (index == header->poll_count) {
+        run[0] = poll;
+        run[1] = plain_slot(SLOT_FIGURES, scope, 0, 1, ticks);
+        __atomic_store_n(&header->poll_count, index + 1, __ATOMIC_RELEASE);
+    } else {
+        run[0].b = (event_begin(&poll) + ticks - event_begin(run)) << 8 | (poll.b & 255);
+        run[1].a++;
+        run[1].b += ticks;
+    }
+}

@@ -1,0 +1,32 @@
+/* What is kept of the slots that a ring overwrites: their profile, and how many messages each
+ * channel carried, so that the remaining ones still pair rightly. Its size is bounded. */
+#ifndef MPITRACE_JOURNAL_WRITE_RESIDUE_H
+#define MPITRACE_JOURNAL_WRITE_RESIDUE_H
+
+#include "journal/format/layout.h"
+#include "journal/format/message_end.h"
+#include "journal/read/tally.h"
+
+enum { MAX_DROPPED_CHANNELS = 16384 };
+
+struct residue {
+    struct tallies tallies;
+    struct map channels;  /* struct channel to struct dropped */
+    struct map unsettled; /* a receive's id to its slot and that one's SPAN */
+    size_t most_channels;
+    struct forgotten forgotten;
+    ARRAY(struct ring_loss) losses; /* by ring */
+};
+
+void residue_start(struct residue *residue, size_t most_channels);
+struct ring_loss *residue_loss(struct residue *residue, uint32_t ring);
+/* `loss` is NULL for slots that were never in a ring. */
+void residue_absorb(struct residue *residue, struct ring_loss *loss, const struct slot *slots,
+                    const struct slot *end);
+/* `comms` is a set of uint32_t. */
+void residue_forget_comms(struct residue *residue, const struct map *comms);
+/* Appends the losses, one slot each, and then slots that stand for all that was absorbed. */
+void residue_encode(const struct residue *residue, struct slots *encoded);
+void residue_free(struct residue *residue);
+
+#endif

@@ -1,0 +1,96 @@
+/* Appending to a ring. One thread writes a ring at a time, and this is its hot path.
+ *
+ * A ring has RING_SEGMENTS segments. A full one goes to the spool, or in a flight recorder stays
+ * until its turn comes again. */
+#ifndef MPITRACE_JOURNAL_WRITE_RING_H
+#define MPITRACE_JOURNAL_WRITE_RING_H
+
+#include "journal/format/layout.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* A part and its companions share a segment, and a call shares one with its first two parts, so
+ * that no kill leaves half of an MPI_Sendrecv. */
+enum { PART_ROOM = 3, EVENT_ROOM = 1 + 2 * PART_ROOM, MIN_SEGMENT_SLOTS = 2 * MAX_POLL_SITES + 8 };
+
+struct ring {
+    struct slot *cursor, *segment_end;
+    uint64_t position_bias; /* added to an address, gives its position */
+    struct ring_header *header;
+    struct journal_writer *writer;
+    uint32_t index;
+    uint64_t spooled;   /* the position up to which the spool has it */
+    uint64_t tallied;   /* the same for the running figures */
+    bool profile_slots; /* the segment holds slots that the spool need only get the sums of */
+};
+
+/* Never fails: what cannot be stored is dropped and counted. errno is kept. */
+void ring_next_segment(struct ring *ring);
+void ring_flush_polls(struct ring *ring);
+/* `poll` is a complete CALL slot. */
+void ring_add_poll(struct ring *ring, struct slot poll);
+
+static inline uint64_t ring_position(const struct ring *ring)
+{
+    return (uintptr_t)ring->cursor + ring->position_bias;
+}
+
+/* The head moves last, so a rank that is killed leaves no half-written slot visible. */
+static inline void ring_commit(struct ring *ring)
+{
+    __atomic_store_n(&ring->header->head, ring_position(ring), __ATOMIC_RELEASE);
+}
+
+static inline void ring_reserve(struct ring *ring, int slots)
+{
+    if (UNLIKELY(ring->cursor + slots > ring->segment_end))
+        ring_next_segment(ring);
+}
+
+/* Into reserved room. */
+static inline void ring_put(struct ring *ring, struct slot slot)
+{
+    if (UNLIKELY(slot_scope(&slot) == SCOPE_PROFILE || slot_scope(&slot) == SCOPE_PROVISIONAL))
+        ring->profile_slots = true;
+    *ring->cursor++ = slot;
+}
+
+/* Leaves room for two companions. */
+static inline void ring_put_part(struct ring *ring, struct slot part)
+{
+    ring_reserve(ring, PART_ROOM);
+    ring_put(ring, part);
+}
+
+/* Anything that shows in the trace ends a run of polls. */
+static inline void ring_put_event(struct ring *ring, struct slot event)
+{
+    if (UNLIKELY(ring->header->poll_count) && slot_kind(&event) != SLOT_CALL_THROTTLED)
+        ring_flush_polls(ring);
+    ring_reserve(ring, EVENT_ROOM);
+    ring_put(ring, event);
+}
+
+static inline void ring_put_intent(struct ring *ring, struct slot part)
+{
+    uint64_t count = ring->header->intent_count;
+    if (LIKELY(count < MAX_INTENTS))
+        ring->header->intents[count] = part;
+    ring->header->intent_count = count + 1;
+}
+
+/* Makes a call visible as in progress. Commit all slots and put the intents first. */
+static inline void ring_show_call(struct ring *ring, struct slot call)
+{
+    ring->header->call = call;
+    __atomic_store_n(&ring->header->call_position, ring_position(ring), __ATOMIC_RELEASE);
+}
+
+static inline struct slot *ring_slot_at(const struct ring_header *header, uint64_t position)
+{
+    return (struct slot *)((char *)header + RING_HEADER_BYTES +
+                           position % (RING_SEGMENTS * header->segment_bytes));
+}
+
+#endif

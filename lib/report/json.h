@@ -1,0 +1,20 @@
+/* JSON through jansson, for texts that may hold any bytes. Results are new references. */
+#ifndef MPITRACE_REPORT_JSON_H
+#define MPITRACE_REPORT_JSON_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Fifteen digits keep nanoseconds for days, without the noise of binary fractions. */
+#define JSON_STYLE (JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY)
+
+/* Bytes that are not UTF-8 become \xNN, and NULL becomes null. */
+json_t *json_text(const char *text);
+/* null if it is not finite. */
+json_t *json_figure(double value);
+/* {"file", "line", "function"} */
+json_t *json_site(const char *file, uint32_t line, const char *function);
+/* Prints to stdout and releases the value. A failed write is left for close_stdout. */
+void print_json(json_t *value);
+
+#endif

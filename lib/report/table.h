@@ -1,0 +1,63 @@
+/* One table, three forms: aligned text with adaptive units, and CSV and JSON with plain numbers. */
+#ifndef MPITRACE_REPORT_TABLE_H
+#define MPITRACE_REPORT_TABLE_H
+
+#include "base/array.h"
+#include "report/json.h"
+
+#include <stdio.h>
+
+enum column_kind {
+    COLUMN_TEXT,    /* table_text */
+    COLUMN_SITE,    /* table_site; in CSV the three columns KEY_file, KEY_line, KEY_function */
+    COLUMN_ID,      /* table_integer: a rank or a tag, without thousands separators */
+    COLUMN_COUNT,   /* table_integer */
+    COLUMN_BYTES,   /* table_integer, or table_real for an average */
+    COLUMN_SECONDS, /* table_real */
+    COLUMN_PERCENT  /* table_real of a fraction, which CSV and JSON give as it is */
+};
+
+struct column {
+    const char *heading; /* NULL leaves the column out of the text */
+    const char *key;     /* NULL leaves it out of CSV and JSON */
+    enum column_kind kind;
+    bool is_change; /* the text shows a plus sign */
+};
+
+struct cell {
+    enum { CELL_BLANK, CELL_TEXT, CELL_SITE, CELL_INTEGER, CELL_REAL } type;
+    char *text, *function;
+    int64_t integer;
+    double real;
+};
+
+/* Start with {.columns = columns}, where the columns end with {0} and outlive the table. */
+struct table {
+    const struct column *columns;
+    ARRAY(struct cell) cells;
+};
+
+/* Each adds the next cell, row by row. Texts are copied and may hold any bytes. A NULL text or
+ * file, and a real that is not finite, give a blank: "-" in text, empty in CSV, null in JSON. */
+void table_text(struct table *table, const char *text);
+void table_site(struct table *table, const char *file, uint32_t line, const char *function);
+void table_integer(struct table *table, int64_t value);
+void table_real(struct table *table, double value);
+void table_blank(struct table *table);
+
+size_t table_row_count(const struct table *table);
+/* Prints at most max_rows, 0 meaning all, and then a line that counts the others. */
+void table_print(const struct table *table, FILE *out, size_t max_rows);
+void table_print_csv(const struct table *table, FILE *out);
+/* An array with an object for each row. */
+json_t *table_json(const struct table *table);
+/* Leaves an empty table with the same columns. */
+void table_free(struct table *table);
+
+/* For a CSV file too long to hold: the heading once, then the rows so far, and table_free. */
+void table_print_csv_heading(const struct table *table, FILE *out);
+void table_print_csv_rows(const struct table *table, FILE *out);
+/* One field, quoted if need be, that no spreadsheet takes for a formula. */
+void print_csv_text(FILE *out, const char *text);
+
+#endif

@@ -1,0 +1,19 @@
+/* An executable or shared library as it was when the program ran. */
+#ifndef MPITRACE_SITES_CODE_FILE_H
+#define MPITRACE_SITES_CODE_FILE_H
+
+#include "base/buffer.h"
+
+struct code_file {
+    const char *path;     /* absolute */
+    const char *build_id; /* in hex; if empty, size and time tell whether the file has changed */
+    uint64_t size_bytes;
+    int64_t modified_ns;
+};
+
+/* Journals store these bytes. */
+void code_file_encode(const struct code_file *file, struct buffer *encoded);
+/* The texts point into the cursor's bytes. */
+struct code_file code_file_decode(struct cursor *cursor);
+
+#endif

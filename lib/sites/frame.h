@@ -1,0 +1,17 @@
+/* A line of the program, and the function that it is in. */
+#ifndef MPITRACE_SITES_FRAME_H
+#define MPITRACE_SITES_FRAME_H
+
+#include <stdint.h>
+
+/* With debug information: the source file's absolute path, the line and a readable function name.
+ * Without: line 0, the file as "object+0x1234", and the function's symbol. What is unknown is "".
+ * The texts belong to whatever the frame came from. */
+struct frame {
+    const char *file, *function;
+    uint32_t line;
+};
+
+#define UNKNOWN_FRAME ((struct frame){"", "", 0})
+
+#endif

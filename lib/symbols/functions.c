@@ -1,0 +1,87 @@
+/* The qualified name of a scope's function. */
+#include "symbols/readable.h"
+#include "symbols/units.h"
+
+/* References followed for one name; a damaged file may have them in a circle. */
+#define GREATEST_STEPS 64
+
+struct entry {
+    struct unit *unit; /* NULL for no entry */
+    uint64_t offset;
+};
+
+/* What an entry and those that it refers to say together. */
+struct declaration {
+    struct entry entry;
+    Dwarf_Half tag;
+    const char *name, *linkage_name;
+};
+
+static struct entry referred_to(struct unit *unit, Dwarf_Die die, Dwarf_Half name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Off offset;
+    if (dwarf_attr(die, name, &attribute, NULL) != DW_DLV_OK)
+        return (struct entry){0};
+    Dwarf_Half form = attribute_form(attribute);
+    bool known =
+        form != DW_FORM_ref_sig8 && dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK;
+    dwarf_dealloc_attribute(attribute);
+    /* Link-time optimisation refers to other units, and dwz to another file. */
+    const struct units *all = form == DW_FORM_GNU_ref_alt ? unit->all->common : unit->all;
+    if (!known || !all)
+        return (struct entry){0};
+    return (struct entry){unit_is_split(unit) ? unit : unit_at_offset(all, offset), offset};
+}
+
+static struct declaration find_declaration(struct entry entry, int *steps)
+{
+    struct declaration found = {.entry = entry};
+    Dwarf_Die die;
+    while (entry.unit && ++*steps < GREATEST_STEPS &&
+           dwarf_offdie_b(entry.unit->entries->debug, entry.offset, true, &die, NULL) ==
+               DW_DLV_OK) {
+        found.entry = entry;
+        found.tag = die_tag(die);
+        if (!found.name)
+            found.name = die_text(die, DW_AT_name);
+        if (!found.linkage_name)
+            found.linkage_name = die_text(die, DW_AT_linkage_name);
+        entry = referred_to(found.entry.unit, die, DW_AT_abstract_origin);
+        if (!entry.unit)
+            entry = referred_to(found.entry.unit, die, DW_AT_specification);
+        dwarf_dealloc_die(die);
+    }
+    return found;
+}
+
+static char *qualified_name(struct entry entry, int *steps)
+{
+    struct declaration own = find_declaration(entry, steps);
+    if (own.linkage_name && is_mangled(own.linkage_name))
+        return readable_symbol(own.linkage_name);
+    if (!own.tag || (!own.name && own.tag == DW_TAG_subprogram))
+        return copy_text("");
+
+    struct unit *unit = own.entry.unit;
+    unit_read_scopes(unit);
+    const struct span *around = spans_find(&unit->containers, own.entry.offset, GREATEST_VALUE);
+    char *outer = around ? qualified_name((struct entry){unit, around->value}, steps) : NULL;
+    /* gcc names the body of an OpenMP region after the symbol of the function that holds it. */
+    if (own.name && strstr(own.name, "._omp_fn."))
+        return outer ? outer : readable_symbol(own.name);
+    const char *name = own.name                      ? own.name
+                       : own.tag == DW_TAG_namespace ? "(anonymous namespace)"
+                                                     : "{unnamed type}";
+    char *whole = outer && *outer ? format_text("%s::%s", outer, name) : copy_text(name);
+    free(outer);
+    return whole;
+}
+
+const char *scope_function(struct unit *unit, struct scope *scope)
+{
+    int steps = 0;
+    if (!scope->function)
+        scope->function = qualified_name((struct entry){unit, scope->die_offset}, &steps);
+    return scope->function;
+}

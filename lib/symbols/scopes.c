@@ -1,0 +1,106 @@
+/* One walk over a unit's entries, which notes its functions, inlined calls and named containers. */
+#include "symbols/paths.h"
+#include "symbols/units.h"
+
+/* Far beyond any compiler's output; it keeps a damaged file from exhausting the stack. */
+#define GREATEST_DEPTH 2000
+
+static bool is_container(Dwarf_Half tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+           tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_subprogram;
+}
+
+static bool is_block(Dwarf_Half tag)
+{
+    return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
+           tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+/* Returns the new scope, or NO_SCOPE for an entry without code. */
+static size_t add_scope(struct unit *unit, Dwarf_Die die, size_t caller)
+{
+    size_t index = unit->scopes.count;
+    if (!unit_add_code(unit, die, &unit->scope_code, index))
+        return NO_SCOPE;
+    *ARRAY_PUSH(&unit->scopes) = (struct scope){.die_offset = die_offset(die),
+                                                .caller = caller,
+                                                .call_file = die_number(die, DW_AT_call_file),
+                                                .call_line = die_number(die, DW_AT_call_line)};
+    return index;
+}
+
+/* Returns the offset of the last entry seen. */
+static uint64_t walk_children(struct unit *unit, Dwarf_Die parent, size_t around, int depth)
+{
+    struct dwarf_file *file = unit->entries;
+    uint64_t last = die_offset(parent);
+    Dwarf_Die die, next;
+    bool more = depth < GREATEST_DEPTH && dwarf_file_ok(file, dwarf_child(parent, &die, NULL));
+    for (; more; die = next) {
+        Dwarf_Half tag = die_tag(die);
+        uint64_t offset = last = die_offset(die);
+        size_t scope = around;
+        if (tag == DW_TAG_subprogram)
+            scope = add_scope(unit, die, NO_SCOPE);
+        else if (tag == DW_TAG_inlined_subroutine && around != NO_SCOPE)
+            scope = add_scope(unit, die, around);
+        if (is_container(tag) || is_block(tag))
+            last = walk_children(unit, die, scope, depth + 1);
+        if (is_container(tag))
+            spans_add(&unit->containers, offset + 1, last + 1, offset);
+        more = dwarf_file_ok(file, dwarf_siblingof_b(file->debug, die, true, &next, NULL));
+        dwarf_dealloc_die(die);
+    }
+    return last;
+}
+
+/* Takes the unit's entries from a .dwo file, if that is from the same compilation. Returns their
+ * root or NULL, and frees the path. */
+static Dwarf_Die adopt_split_file(struct unit *unit, char *path)
+{
+    struct elf_file *elf = elf_open(path, &(struct error){0});
+    free(path);
+    struct dwarf_file *file = elf ? dwarf_file_open(elf, unit->all->file->error) : NULL;
+    uint64_t split_id;
+    for (Dwarf_Die root; file && (root = dwarf_file_next_unit(file, &split_id));) {
+        if (split_id == unit->split_id) {
+            unit->entries = file;
+            return root;
+        }
+        dwarf_dealloc_die(root);
+    }
+    dwarf_file_close(file);
+    elf_close(elf);
+    return NULL;
+}
+
+/* NULL unless the unit was compiled with -gsplit-dwarf and its .dwo file is found. */
+static Dwarf_Die open_split_root(struct unit *unit)
+{
+    const char *name =
+        die_text(unit->root, unit->version < 5 ? DW_AT_GNU_dwo_name : DW_AT_dwo_name);
+    const char *compiled_in = die_text(unit->root, DW_AT_comp_dir);
+    if (!name)
+        return NULL;
+    Dwarf_Die root = adopt_split_file(unit, join_paths(compiled_in ? compiled_in : "", name));
+    if (root)
+        return root;
+    char *folder = real_folder_of(unit->all->file->elf->path);
+    root = adopt_split_file(unit, join_paths(folder, basename(name)));
+    free(folder);
+    return root;
+}
+
+void unit_read_scopes(struct unit *unit)
+{
+    if (unit->has_scopes)
+        return;
+    unit->has_scopes = true;
+    Dwarf_Die split_root = open_split_root(unit);
+    walk_children(unit, split_root ? split_root : unit->root, NO_SCOPE, 0);
+    if (split_root)
+        dwarf_dealloc_die(split_root);
+    spans_index(&unit->scope_code);
+    spans_index(&unit->containers);
+}
