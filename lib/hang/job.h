@@ -174,28 +174,19 @@ void add_caveats(struct job *job);
 /* The text lives as long as the job. */
 const char *job_keep(struct job *job, const char *text);
 
-/* The job's time at one of a rank's ticks. */
-struct timescale {
-    struct anchor origin;
-    double ns_per_tick;
-};
-
-struct timescale timescale_of(const struct journal *journal);
-int64_t time_at(struct timescale scale, uint64_t ticks);
-
 static inline bool is_send(enum slot_kind kind)
 {
-    return kind == SLOT_SEND || kind == SLOT_ISEND;
+    return kind_is(kind, KIND_SEND);
 }
 
 static inline bool is_receive(enum slot_kind kind)
 {
-    return kind == SLOT_RECV || kind == SLOT_IRECV || kind == SLOT_PROBED;
+    return kind_is(kind, KIND_RECEIVE) || kind == SLOT_PROBED;
 }
 
 static inline bool is_collective(enum slot_kind kind)
 {
-    return kind == SLOT_COLLECTIVE || kind == SLOT_ICOLLECTIVE;
+    return kind_is(kind, KIND_COLLECTIVE);
 }
 
 static inline bool never_serves(const struct rank *rank)

@@ -54,7 +54,7 @@ static int64_t moment_of(const struct counter *self, uint64_t ticks)
 
 static int64_t time_of(const struct counter *self, int64_t moment)
 {
-    return time_at(self->scale, self->journal->definitions.process.born.ticks + moment);
+    return timescale_ns(&self->scale, self->journal->definitions.process.born.ticks + moment);
 }
 
 static struct recent_channel *look_up(struct counter *self, struct envelope envelope,
@@ -121,8 +121,7 @@ static void count_part(struct counter *self, const struct slot *slot, const stru
     }
     if (is_collective(kind))
         count_collective(self, slot);
-    if (slot_scope(slot) == SCOPE_TRACE &&
-        (is_send(kind) || kind == SLOT_RECV || kind == SLOT_IRECV))
+    if (slot_scope(slot) == SCOPE_TRACE && kind_is(kind, KIND_SEND | KIND_RECEIVE))
         advance(&self->post, self->event);
     self->forgot |= kind == SLOT_FORGOTTEN;
 }
@@ -160,18 +159,18 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
         enum slot_kind kind = slot_kind(slot);
         if (slot_is_part(slot)) {
             count_part(self, slot, end);
-        } else if (kind == SLOT_CALL || kind == SLOT_CALL_LEAVE) {
+        } else if (kind_is(kind, KIND_RETURNED)) {
             self->event = moment_of(self, event_begin(slot));
             date_marks(self, self->undated_marks, self->event);
             date_marks(self, count_call(self, slot), self->event + (int64_t)event_duration(slot));
             self->undated_marks = 0;
-        } else if (kind == SLOT_TALLY && (slot->a >> 24 & 0xff) == ROW_CALL) {
+        } else if (slot_sums_calls(slot)) {
             self->undated_marks |= count_call(self, slot);
         } else if (kind == SLOT_GAP) {
             self->undated_marks = ALL_MARKS;
         } else if (kind == SLOT_BRACKET) {
-            advance(&self->bracket, moment_of(self, slot->b));
-        } else if (kind == SLOT_THREAD && slot->b == NO_THREAD) {
+            advance(&self->bracket, moment_of(self, decode_boundary(slot).begin_ticks));
+        } else if (kind == SLOT_THREAD && decode_boundary(slot).thread == NO_THREAD) {
             date_marks(self, self->undated_marks, self->last_spill);
             self->undated_marks = 0;
         }
@@ -217,7 +216,8 @@ static void start_counter(struct counter *self, const struct rank *rank)
     const struct definitions *definitions = &self->journal->definitions;
     for (size_t i = 0; i < definitions->functions.count; i++)
         self->manners[i] = manner_of(&definitions->functions.items[i]);
-    self->scale = timescale_of(self->journal);
+    struct clock_readings readings = journal_clock_readings(self->journal);
+    self->scale = timescale_of(&readings);
     self->halves = (struct map)MAP_OF(uint64_t, struct slot);
     self->oldest_send = NEWEST_ID;
     self->bracket = self->post = -1;

@@ -27,25 +27,6 @@ static bool adopt_clock(const struct process *process)
     return false;
 }
 
-struct timescale timescale_of(const struct journal *journal)
-{
-    const struct process *process = &journal->definitions.process;
-    struct anchor latest = process->joined;
-    ARRAY_EACH (ring, &journal->rings)
-        if (ring->header.anchor.ns > latest.ns)
-            latest = ring->header.anchor;
-    double ticks = (double)ticks_between(process->born.ticks, latest.ticks),
-           ns = (double)(latest.ns - process->born.ns);
-    return (struct timescale){journal->definitions.alignments.items[0].anchor,
-                              ticks > 0 && ns > 0 ? ns / ticks : 1};
-}
-
-int64_t time_at(struct timescale scale, uint64_t ticks)
-{
-    double ns = (double)ticks_between(scale.origin.ticks, ticks) * scale.ns_per_tick;
-    return scale.origin.ns + (ns > -0x1p60 && ns < 0x1p60 ? (int64_t)ns : 0);
-}
-
 struct viewer {
     struct job *job;
     struct journal *journal;
@@ -104,18 +85,18 @@ static void take_call(struct viewer *self, struct thread *thread, const struct s
     site_key_of(definitions, event_site(call), &key);
     thread->site = resolver_add(&self->job->resolver, cursor_over(&key));
     buffer_free(&key);
-    thread->since_ns = time_at(self->scale, event_begin(call));
+    thread->since_ns = timescale_ns(&self->scale, event_begin(call));
 }
 
 static int64_t end_of(const struct viewer *self, const struct slot *event)
 {
-    return time_at(self->scale, event_begin(event) + event_duration(event));
+    return timescale_ns(&self->scale, event_end(event));
 }
 
 static void keep_last_call(const struct slot *slots, const struct slot *end, void *last)
 {
     for (const struct slot *slot = slots; slot < end; slot++)
-        if (slot_kind(slot) >= SLOT_CALL && slot_kind(slot) <= SLOT_POLLS)
+        if (slot_is(slot, KIND_CALL))
             *(struct slot *)last = *slot;
         else if (slot_kind(slot) == SLOT_THREAD)
             *(struct slot *)last = (struct slot){0};
@@ -136,9 +117,9 @@ static struct slot last_call(struct viewer *self, const struct ring_view *ring)
 static void take_polls(struct viewer *self, struct thread *thread, const struct ring_header *header)
 {
     thread->activity = POLLING;
-    thread->since_ns = time_at(self->scale, event_begin(header->polls[0]));
+    thread->since_ns = timescale_ns(&self->scale, event_begin(header->polls[0]));
     for (uint64_t i = 0; i < header->poll_count; i++)
-        thread->polls += header->polls[i][1].a;
+        thread->polls += slot_calls(header->polls[i], header->polls[i] + 2);
 }
 
 /* Returns whether the thread is in a call or a run of polls. */
@@ -184,7 +165,7 @@ static void view_between_calls(struct viewer *self, struct thread *thread,
     thread->activity = finalized ? FINALIZING : shut ? OUTSIDE_BRACKET : COMPUTING;
     /* A shut gate's time is 0 until it has been open. */
     int64_t gate_ns =
-        gate->since_ticks ? time_at(self->scale, gate->since_ticks) : self->scale.origin.ns;
+        gate->since_ticks ? timescale_ns(&self->scale, gate->since_ticks) : self->scale.origin.ns;
     if (!thread->function && (shut || finalized || !ring->header.tail))
         thread->since_ns = finalized && !shut ? 0 : gate_ns;
     if (finalized)
@@ -207,7 +188,7 @@ static void view_ring(struct viewer *self, struct rank *rank, uint32_t index)
     thread->function = NULL;
     thread->seen_ns = self->now_ns && !thread->from_copy
                           ? self->now_ns
-                          : time_at(self->scale, ring->header.anchor.ticks);
+                          : timescale_ns(&self->scale, ring->header.anchor.ticks);
     if (rank->finalized || !view_call(self, thread, ring))
         view_between_calls(self, thread, ring);
     if (thread->since_ns > thread->seen_ns)
@@ -246,9 +227,10 @@ static void view_rank(struct job *job, struct journal *journal, struct error *er
     /* Of another node, only a copy that is no longer renewed tells of a death. */
     rank->died =
         !rank->alive && !rank->finalized && (here || journal->rings.items[0].source == RING_COPY);
-    struct viewer viewer = {job, journal, timescale_of(journal), 0, error};
+    struct clock_readings readings = journal_clock_readings(journal);
+    struct viewer viewer = {job, journal, timescale_of(&readings), 0, error};
     if (rank->alive)
-        viewer.now_ns = here ? time_at(viewer.scale, clock_ticks()) : clock_wall_ns();
+        viewer.now_ns = here ? timescale_ns(&viewer.scale, clock_ticks()) : clock_wall_ns();
     for (uint32_t i = 0; i < journal->rings.count; i++)
         if (!i || (!rank->finalized && !journal->rings.items[i].header.thread_ended))
             view_ring(&viewer, rank, i);

@@ -81,7 +81,7 @@ struct ring_header {
     struct slot intents[MAX_INTENTS];
 };
 
-enum { RING_HEADER_BYTES = 4096 };
+enum { RING_HEADER_BYTES = 4096, MAX_WHOLE_FILE_BYTES = 1 << 30 };
 static_assert(sizeof(struct ring_header) == 4048, "a new layout needs a new journal version");
 
 /* In the residue, for each ring: what has been dropped from it. */

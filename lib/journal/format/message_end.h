@@ -5,7 +5,7 @@
 #ifndef MPITRACE_JOURNAL_FORMAT_MESSAGE_END_H
 #define MPITRACE_JOURNAL_FORMAT_MESSAGE_END_H
 
-#include "journal/format/slot.h"
+#include "journal/format/decoder.h"
 
 enum direction { SENDING, RECEIVING };
 
@@ -86,8 +86,7 @@ static inline struct forgotten forgotten_in(const struct slot *slot)
 /* A receive is unsettled while only one of its two such slots has been seen. */
 static inline bool opens_or_settles_receive(const struct slot *slot)
 {
-    enum slot_kind kind = slot_kind(slot);
-    return (kind == SLOT_IRECV || kind == SLOT_RECV_DONE || kind == SLOT_RECV_CANCELLED) &&
+    return slot_is(slot, KIND_RECEIVE_REQUEST) &&
            (slot_scope(slot) == SCOPE_NONE || slot_scope(slot) == SCOPE_TRACE);
 }
 

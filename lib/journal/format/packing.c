@@ -23,7 +23,7 @@ static struct prediction *prediction_in(struct prediction *predictions, uint64_t
 /* The context is the last event's head, plus how many slots have followed it. */
 static uint64_t context_after(uint64_t context, const struct slot *slot)
 {
-    return slot_kind(slot) < SLOT_RECEIVED ? slot->head : context + 1;
+    return slot_is(slot, KIND_EVENT | KIND_BOUNDARY | KIND_PADDING) ? slot->head : context + 1;
 }
 
 /* A control byte has a code for each word: 2 bits for head, then 3 each for a and b. */

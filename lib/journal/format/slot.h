@@ -49,7 +49,7 @@ enum slot_kind {
     SLOT_ICOLLECTIVE,
     SLOT_RMA,    /* tag: enum rma_operation */
     SLOT_IO,     /* tag: enum io_flags */
-    SLOT_VOLUME, /* bytes alone; the last of the kinds that give a call its size */
+    SLOT_VOLUME, /* bytes alone */
     SLOT_IRECV,
     SLOT_SEND_DONE,
     SLOT_RECV_DONE,
@@ -70,6 +70,78 @@ enum slot_kind {
     SLOT_DROPPED_RECVS,
     SLOT_KINDS
 };
+
+enum kind_trait {
+    KIND_PADDING = 1 << 0,
+    KIND_EVENT = 1 << 1,            /* has a site, a named region, a time and a duration */
+    KIND_CALL = 1 << 2,             /* an event whose function is an MPI function */
+    KIND_RETURNED = 1 << 3,         /* one call that has returned, and was not throttled */
+    KIND_BOUNDARY = 1 << 4,         /* between two brackets, two threads, or after dropped slots */
+    KIND_PROFILE_ONLY = 1 << 5,     /* adds to the profile, and to nothing else */
+    KIND_COMPANION = 1 << 6,        /* belongs to the slot before it */
+    KIND_PART = 1 << 7,             /* has an id, an envelope and bytes */
+    KIND_SIZED = 1 << 8,            /* as a call's first part, it gives the call its size */
+    KIND_SEND = 1 << 9,             /* posts a send */
+    KIND_RECEIVE = 1 << 10,         /* posts a receive */
+    KIND_RECEIVE_REQUEST = 1 << 11, /* the post or the end of a non-blocking receive */
+    KIND_COLLECTIVE = 1 << 12,      /* begins a collective */
+    KIND_LIVE_COMM = 1 << 13,       /* its communicator cannot have been freed before it */
+    KIND_NEVER_STORED = 1 << 14,    /* only the reader makes it */
+    KIND_ANY = 0xffff
+};
+
+/* Whether the kind has any of these traits. A number that is no kind has none. */
+static inline bool kind_is(enum slot_kind kind, unsigned traits)
+{
+    enum { STARTS_TRANSFER = KIND_PART | KIND_SIZED | KIND_LIVE_COMM };
+    static const uint16_t table[64] = {
+        [SLOT_PADDING] = KIND_PADDING,
+        [SLOT_CALL] = KIND_EVENT | KIND_CALL | KIND_RETURNED,
+        [SLOT_CALL_ENTER] = KIND_EVENT | KIND_CALL,
+        [SLOT_CALL_LEAVE] = KIND_EVENT | KIND_CALL | KIND_RETURNED,
+        [SLOT_CALL_THROTTLED] = KIND_EVENT | KIND_CALL,
+        [SLOT_CALL_UNFINISHED] = KIND_EVENT | KIND_CALL | KIND_NEVER_STORED,
+        [SLOT_POLLS] = KIND_EVENT | KIND_CALL,
+        [SLOT_REGION_ENTER] = KIND_EVENT,
+        [SLOT_REGION_LEAVE] = KIND_EVENT,
+        [SLOT_MARKER] = KIND_EVENT,
+        [SLOT_BRACKET] = KIND_BOUNDARY,
+        [SLOT_THREAD] = KIND_BOUNDARY,
+        [SLOT_GAP] = KIND_BOUNDARY | KIND_NEVER_STORED,
+        [SLOT_RECEIVED] = KIND_PROFILE_ONLY,
+        [SLOT_STARTED] = KIND_PROFILE_ONLY,
+        [SLOT_TALLY] = KIND_PROFILE_ONLY,
+        [SLOT_FIGURES] = KIND_COMPANION,
+        [SLOT_SPAN] = KIND_COMPANION,
+        [SLOT_TRANSFER] = KIND_COMPANION,
+        [SLOT_SEND] = STARTS_TRANSFER | KIND_SEND,
+        [SLOT_ISEND] = STARTS_TRANSFER | KIND_SEND,
+        [SLOT_RECV] = STARTS_TRANSFER | KIND_RECEIVE,
+        [SLOT_COLLECTIVE] = STARTS_TRANSFER | KIND_COLLECTIVE,
+        [SLOT_ICOLLECTIVE] = STARTS_TRANSFER | KIND_COLLECTIVE,
+        [SLOT_RMA] = STARTS_TRANSFER,
+        [SLOT_IO] = STARTS_TRANSFER,
+        [SLOT_VOLUME] = STARTS_TRANSFER,
+        [SLOT_IRECV] = KIND_PART | KIND_LIVE_COMM | KIND_RECEIVE | KIND_RECEIVE_REQUEST,
+        [SLOT_SEND_DONE] = KIND_PART,
+        [SLOT_RECV_DONE] = KIND_PART | KIND_RECEIVE_REQUEST,
+        [SLOT_SEND_CANCELLED] = KIND_PART,
+        [SLOT_RECV_CANCELLED] = KIND_PART | KIND_RECEIVE_REQUEST,
+        [SLOT_RECV_UNPAIRED] = KIND_PART,
+        [SLOT_PROBED] = KIND_PART | KIND_LIVE_COMM,
+        [SLOT_COLLECTIVE_DONE] = KIND_PART,
+        [SLOT_RMA_DONE] = KIND_PART,
+        [SLOT_LOCK] = KIND_PART | KIND_LIVE_COMM,
+        [SLOT_UNLOCK] = KIND_PART,
+        [SLOT_EPOCH] = KIND_PART,
+        [SLOT_IO_DONE] = KIND_PART,
+        [SLOT_OUTSIDE_SENDS] = KIND_PART,
+        [SLOT_OUTSIDE_RECVS] = KIND_PART,
+        [SLOT_FORGOTTEN] = KIND_PART,
+        [SLOT_DROPPED_SENDS] = KIND_PART,
+        [SLOT_DROPPED_RECVS] = KIND_PART};
+    return table[kind] & traits;
+}
 
 /* Where a slot counts. */
 enum scope {
@@ -138,6 +210,11 @@ static inline enum slot_kind slot_kind(const struct slot *slot)
     return slot->head & 63;
 }
 
+static inline bool slot_is(const struct slot *slot, unsigned traits)
+{
+    return kind_is(slot_kind(slot), traits);
+}
+
 static inline enum scope slot_scope(const struct slot *slot)
 {
     return slot->head >> 6 & 3;
@@ -189,6 +266,11 @@ static inline uint64_t event_duration(const struct slot *slot)
     return slot->b >> 8;
 }
 
+static inline uint64_t event_end(const struct slot *slot)
+{
+    return event_begin(slot) + event_duration(slot);
+}
+
 struct envelope {
     uint32_t comm;
     int32_t peer, tag;
@@ -214,7 +296,7 @@ static inline struct slot plain_slot(enum slot_kind kind, enum scope scope, uint
 
 static inline bool slot_is_part(const struct slot *slot)
 {
-    return slot_kind(slot) >= SLOT_SEND;
+    return slot_is(slot, KIND_PART);
 }
 
 static inline uint64_t part_id(const struct slot *slot)
@@ -230,15 +312,6 @@ static inline struct envelope part_envelope(const struct slot *slot)
 static inline uint64_t part_bytes(const struct slot *slot)
 {
     return (slot->head >> 8 & 0xffff) << 32 | slot->b >> 32;
-}
-
-/* How many calls of the program a slot stands for. */
-static inline uint64_t slot_calls(const struct slot *slot, const struct slot *end)
-{
-    const struct slot *figures = slot_companion(slot, end, SLOT_FIGURES);
-    if (slot_kind(slot) == SLOT_POLLS && figures)
-        return figures->a;
-    return slot_kind(slot) == SLOT_CALL || slot_kind(slot) == SLOT_CALL_LEAVE;
 }
 
 #endif

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A ring that cannot be seen costs memory with no file to show for it. */
-enum { MAX_UNSEEN_RINGS = 1024, HEADER_TRIES = 200, MAX_WHOLE_FILE_BYTES = 1 << 30 };
+enum { MAX_UNSEEN_RINGS = 1024, HEADER_TRIES = 200 };
 
 static int open_to_read(const char *path)
 {

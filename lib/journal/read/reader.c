@@ -42,7 +42,7 @@ static const struct slot *visit_orphans(struct reading *reading, const struct sl
                                         const struct slot *end)
 {
     const struct slot *event = slots;
-    while (event < end && (slot_kind(event) == SLOT_PADDING || slot_kind(event) >= SLOT_RECEIVED))
+    while (event < end && !slot_is(event, KIND_EVENT | KIND_BOUNDARY))
         event++;
     reading->after_gap = event == end;
     struct slot *copy = allocate(2 * (event - slots), sizeof *copy), *next = copy;
@@ -68,15 +68,13 @@ static void visit_slots(struct reading *reading, const struct slot *slots, size_
 static bool is_defined(struct reading *reading, const struct slot *slot)
 {
     const struct definitions *definitions = &reading->journal->definitions;
-    enum slot_kind kind = slot_kind(slot);
     /* A request may outlive its communicator, whose definition is then not always kept. */
-    bool completes = kind >= SLOT_SEND_DONE && kind != SLOT_PROBED && kind != SLOT_LOCK;
-    if (kind >= SLOT_SEND && !completes && slot_scope(slot) == SCOPE_TRACE) {
+    if (slot_is(slot, KIND_LIVE_COMM) && slot_scope(slot) == SCOPE_TRACE) {
         uint32_t comm = part_envelope(slot).comm;
         if (comm && comm != reading->known_comm && !comm_defined(definitions, comm))
             return false;
         reading->known_comm = comm;
-    } else if (kind >= SLOT_CALL && kind <= SLOT_MARKER) {
+    } else if (slot_is(slot, KIND_EVENT)) {
         uint64_t site = event_site(slot);
         uint32_t object = site >> 32, region = event_region(slot);
         if (region && !map_find(&definitions->regions, &region))
@@ -138,12 +136,10 @@ static bool looks_like_slots(const struct slot *slots, size_t count, bool ends_s
 {
     while (ends_segment && count && !memcmp(&slots[count - 1], &(struct slot){0}, sizeof *slots))
         count--;
-    for (size_t i = 0; i < count; i++) {
-        enum slot_kind kind = slot_kind(&slots[i]);
-        if (kind >= SLOT_KINDS || kind == SLOT_CALL_UNFINISHED || kind == SLOT_GAP ||
-            kind == SLOT_PADDING || (kind <= SLOT_POLLS && event_function(&slots[i]) >= functions))
+    for (size_t i = 0; i < count; i++)
+        if (!slot_is(&slots[i], KIND_ANY) || slot_is(&slots[i], KIND_NEVER_STORED | KIND_PADDING) ||
+            (slot_is(&slots[i], KIND_CALL) && event_function(&slots[i]) >= functions))
             return false;
-    }
     return true;
 }
 
@@ -206,8 +202,7 @@ static void visit_open_ends(struct reading *reading, const struct ring_view *rin
         enum scope scope = slot_scope(&header->call);
         struct slot slots[] = {slot_as(header->call, SLOT_CALL_UNFINISHED, scope),
                                slot_as(header->intents[0], SLOT_PROBED, scope)};
-        enum slot_kind intent = slot_kind(header->intents);
-        if (intent == SLOT_COLLECTIVE || intent == SLOT_ICOLLECTIVE || intent == SLOT_IO)
+        if (slot_is(header->intents, KIND_COLLECTIVE) || slot_kind(header->intents) == SLOT_IO)
             slots[1] = part_slot(SLOT_PROBED, scope, 0,
                                  (struct envelope){part_envelope(&slots[1]).comm, PEER_NONE, 0}, 0);
         /* One that callbacks interrupted is in the ring already, and is simply never left. */
@@ -276,4 +271,17 @@ bool journal_read_recent(struct journal *journal, const struct ring_view *ring, 
     ARRAY_FREE(&reading.slots.list);
     buffer_free(&reading.block);
     return sound;
+}
+
+struct clock_readings journal_clock_readings(const struct journal *journal)
+{
+    const struct definitions *definitions = &journal->definitions;
+    struct anchor born = definitions->process.born, latest = definitions->process.joined;
+    ARRAY_EACH (ring, &journal->rings)
+        if (ring->header.anchor.ns > latest.ns)
+            latest = ring->header.anchor;
+    return (struct clock_readings){
+        .first = definitions->alignments.items[0],
+        .last = definitions->alignments.items[definitions->alignments.count - 1],
+        .baseline = {latest.ticks - born.ticks, latest.ns - born.ns}};
 }

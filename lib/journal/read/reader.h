@@ -5,7 +5,9 @@
 
 #include "journal/format/definitions.h"
 #include "journal/format/layout.h"
+#include "journal/format/timescale.h"
 #include "journal/read/tally.h"
+#include "journal/store/folder.h"
 
 /* The watcher renews a ring's copy at least this often. */
 enum { HEARTBEAT_SECONDS = 20 };
@@ -47,23 +49,10 @@ struct journal_writer;
 struct journal *journal_open_own(struct journal_writer *writer, struct error *error);
 void journal_close(struct journal *journal);
 
-struct journal_ranks {
-    ARRAY(uint32_t) list;
-};
-
-/* The ranks that have a journal in the folder, in order. */
-bool journal_list(const char *folder, struct journal_ranks *ranks, struct error *error);
-/* Whether these, one or more, can be the journals of a job of that size. Each rank costs memory and
- * files, so a size that is out of all proportion to them is refused. */
-bool journal_check_job(const char *folder, const struct journal_ranks *ranks, uint32_t world_size,
-                       struct error *error);
 /* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */
 bool journal_is_unborn(const char *folder, uint32_t rank);
-/* Whether the rank's process still runs, without reading its journal. */
-bool journal_is_alive(const char *folder, uint32_t rank);
-/* Removes the rank's rings from a ring folder outside the journal folder, and that if it is empty.
- */
-void journal_remove_rings(const char *ring_folder, uint32_t rank);
+
+struct clock_readings journal_clock_readings(const struct journal *journal);
 
 typedef void slot_visitor(const struct slot *slots, const struct slot *end, void *context);
 

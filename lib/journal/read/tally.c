@@ -35,11 +35,10 @@ static uint64_t call_details(const struct slot *slot, unsigned bin)
 
 static bool has_size(const struct slot *part)
 {
-    enum slot_kind kind = slot_kind(part);
     int tag = part_envelope(part).tag;
-    if (kind == SLOT_COLLECTIVE || kind == SLOT_ICOLLECTIVE)
+    if (slot_is(part, KIND_COLLECTIVE))
         return tag != OP_BARRIER && tag < OP_CREATE;
-    return kind >= SLOT_SEND && kind <= SLOT_VOLUME && tag >= TAG_ANY;
+    return slot_is(part, KIND_SIZED) && tag >= TAG_ANY;
 }
 
 /* A call's size is that of its first part. */
@@ -116,7 +115,7 @@ struct profile_row tally_row(const struct tallies *tallies, size_t number, uint6
     return (struct profile_row){.function = event_function(&slot),
                                 .region = key->details & 0xffff,
                                 .bin = key->details >> 16 & (PROFILE_BINS - 1),
-                                .kind = key->details >> 24 & 0xff,
+                                .kind = tally_row_kind(key->details),
                                 .throttled = key->details >> 32 & 1,
                                 .calls = tally->calls,
                                 .bytes = tally->bytes,

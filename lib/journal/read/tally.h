@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "journal/format/slot.h"
+#include "journal/format/decoder.h"
 #include "profile/profile.h"
 
 /* Beside enum profile_row_kind. */
@@ -56,6 +56,17 @@ static inline uint64_t tally_details(unsigned row_kind, unsigned region, unsigne
                                      bool throttled)
 {
     return region | bin << 16 | row_kind << 24 | (uint64_t)throttled << 32;
+}
+
+static inline unsigned tally_row_kind(uint64_t details)
+{
+    return details >> 24 & 0xff;
+}
+
+/* Whether the slot stands for calls that were summed and are no longer there one by one. */
+static inline bool slot_sums_calls(const struct slot *slot)
+{
+    return slot_kind(slot) == SLOT_TALLY && tally_row_kind(slot->a) == ROW_CALL;
 }
 
 /* The row has the journal's own function and region numbers, and ticks in place of ns. */

@@ -230,3 +230,13 @@ void journal_release(struct journal_writer *writer)
     writer->dropping = true;
     writer_leave(&guard);
 }
+
+bool journal_is_dropping(const struct journal_writer *writer)
+{
+    return __atomic_load_n(&writer->dropping, __ATOMIC_RELAXED);
+}
+
+bool journal_has_files(const struct journal_writer *writer)
+{
+    return writer->spool_fd >= 0;
+}

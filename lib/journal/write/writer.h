@@ -62,6 +62,11 @@ struct journal_writer *journal_create(const struct journal_options *options,
 /* Leaves the files. The rings stay mapped, since other threads may still be leaving a call. */
 void journal_release(struct journal_writer *writer);
 
+/* Whether full segments are overwritten, as in a flight recorder, and no longer spooled. */
+bool journal_is_dropping(const struct journal_writer *writer);
+/* False if it lives in memory alone. */
+bool journal_has_files(const struct journal_writer *writer);
+
 /* Frees the record. */
 void journal_define(struct journal_writer *writer, struct buffer record);
 void journal_note(struct journal_writer *writer, struct note note);

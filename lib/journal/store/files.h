@@ -1,0 +1,44 @@
+/* The files of one rank's journal, for its writer and its reader. Only this folder knows their
+ * names. A failure is false, NULL or -1, with the cause in errno. */
+#ifndef MPITRACE_JOURNAL_STORE_FILES_H
+#define MPITRACE_JOURNAL_STORE_FILES_H
+
+#include "base/buffer.h"
+#include "journal/format/layout.h"
+
+#include <sys/types.h>
+
+enum journal_file_kind { FILE_DEFINITIONS, FILE_SPOOL, FILE_RESIDUE, FILE_RING, FILE_RING_COPY };
+
+struct journal_file {
+    const char *folder;
+    enum journal_file_kind kind;
+    uint32_t rank;
+    uint32_t index; /* of the ring, or which of the two residues */
+};
+
+/* For messages. The caller frees it. */
+char *store_path(struct journal_file file);
+/* Whether a name in the folder is that of a rank's definitions, and whose. */
+bool store_names_definitions(const char *name, uint32_t *rank);
+
+/* A device counts as empty. */
+off_t store_size(struct journal_file file);
+/* These two never block, whatever lies under the name. */
+int store_open_to_read(struct journal_file file);
+bool store_read(struct journal_file file, struct buffer *bytes);
+
+/* Keeps what the file holds. A residue is created if it is missing. */
+int store_open_to_write(struct journal_file file);
+/* The descriptor holds the lock that journal_is_alive looks for. */
+int store_create_spool(struct journal_file file);
+void *store_create_mapped(struct journal_file file, size_t size);
+bool store_remove(struct journal_file file);
+
+/* A draft is an empty file that readers see only once it is published. It stays open. */
+int store_create_draft(struct journal_file file);
+bool store_publish_draft(struct journal_file file);
+/* Closes the draft, and publishes it if it is whole or else removes it. */
+bool store_finish_draft(struct journal_file file, int fd, bool whole);
+
+#endif
