@@ -16,5 +16,9 @@ export default [
       "no-restricted-properties": ["error", ...MARKUP_SINKS.map((property) => ({ property, message: "Text from a trace must stay text." }))],
     },
   },
+  {
+    files: ["shipped.js"],
+    rules: { "no-use-before-define": ["error", { functions: false, classes: false, variables: false }] },
+  },
   { files: ["test/**", "bench/**"], languageOptions: { globals: globals.node } },
 ];

@@ -20,6 +20,7 @@ MPICC, MPIFC, MPIEXEC = (os.environ[name] for name in ("MPICC", "MPIFC", "MPIEXE
 MPI_NAME = os.environ["MPI_NAME"]
 OPEN_MPI = MPI_NAME.startswith("Open MPI")
 SANITIZERS = os.environ["SANITIZERS"].split()
+REQUIRE_ALL = os.environ.get("REQUIRE_ALL") == "yes"
 
 # Two of Open MPI's launchers that start together race to make one session folder.
 SESSIONS = tempfile.TemporaryDirectory(prefix="mpi-", ignore_cleanup_errors=True)

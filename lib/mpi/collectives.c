@@ -180,13 +180,13 @@ void collective_request_made(struct mpi_call *call, const void *variable)
     else
         comm->collectives = post.id;
     post.envelope.comm = comm->definition.id;
-    books_lock();
+    order_lock();
     struct request *request = request_new(REQUEST_COLLECTIVE, SCOPE_NONE, comm, post.envelope);
     request->persistent = request->inactive = request->holds_comm = call->persistent;
     request->bytes = call->bytes;
     request->transfer = (struct slot){0, call->sent_bytes, call->received_bytes};
     if (!call->persistent)
-        post_collective(call, request, post.id, is_traced(call) ? ++books.last_id : 0);
+        post_collective(call, request, post.id, is_traced(call) ? ++order.last_id : 0);
     open_request(call, request, variable);
-    books_unlock();
+    order_unlock();
 }

@@ -82,7 +82,7 @@ void reduced_and_scattered(struct mpi_call *call, bool in_place, struct blocks b
 void scanned(struct mpi_call *call, bool with_own_block, MPI_Count count, MPI_Datatype type);
 void with_neighbours(struct mpi_call *call, struct blocks sent, struct blocks received);
 
-/* Hold the books' lock. */
+/* Hold the order's lock. */
 void post_collective(struct mpi_call *call, struct request *request, uint64_t number, uint64_t id);
 void collective_request_made(struct mpi_call *call, const void *variable);
 

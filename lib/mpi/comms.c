@@ -19,16 +19,16 @@ static struct comm *spares;
 static uint32_t last_id;
 static MPI_Group world_group;
 
-/* Not the books' own lock, since some callers hold that. */
+/* Not the order' own lock, since some callers hold that. */
 static void lock_comms(void)
 {
-    if (books.threaded)
+    if (order.threaded)
         pthread_mutex_lock(&lock);
 }
 
 static void unlock_comms(void)
 {
-    if (books.threaded)
+    if (order.threaded)
         pthread_mutex_unlock(&lock);
 }
 

@@ -31,9 +31,9 @@ static void complete_send(struct mpi_call *call, const struct request *request, 
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);
         return;
     }
-    struct span span = request->span;
+    struct place_span span = request->span;
     if (request->scope != SCOPE_TRACE && !span.last)
-        span = (struct span){2 * request->id + 1, 2 * request->id + 1};
+        span = (struct place_span){2 * request->id + 1, 2 * request->id + 1};
     add_spanning(
         call, part_slot(SLOT_SEND_CANCELLED, scope, request->id, request->envelope, request->bytes),
         span);
@@ -42,33 +42,33 @@ static void complete_send(struct mpi_call *call, const struct request *request, 
                       part_slot(SLOT_SEND_CANCELLED,
                                 request->scope == SCOPE_TRACE ? SCOPE_PROFILE : request->scope, 0,
                                 request->envelope, request->bytes));
-    if (books.piggyback)
+    if (order.piggyback)
         piggyback_withdraw(request->envelope.peer);
 }
 
 static void complete_receive(struct mpi_call *call, struct request *request, int index,
-                             const struct outcome *outcome, enum fate fate)
+                             const struct outcome *outcome, enum request_end how)
 {
     /* Another thread may have asked to cancel it, while this call held its entry. */
-    bool cancelled = outcome && outcome->cancelled && (request->cancel_asked || books.threaded);
+    bool cancelled = outcome && outcome->cancelled && (request->cancel_asked || order.threaded);
     struct envelope envelope = outcome && !cancelled
                                    ? arrived_on(request->comm, request->envelope, outcome)
                                    : request->envelope;
     uint64_t bytes = envelope.peer == PEER_NONE        ? 0
                      : outcome && !request->fixed_size ? outcome->bytes
                                                        : request->bytes;
-    bool whole = fate == COMPLETED && !cancelled;
+    bool whole = how == COMPLETED && !cancelled;
     bool channel_known = cancelled || envelope.peer == PEER_NONE ||
                          (!is_wildcard(envelope) && (outcome || !request->cancel_asked));
-    if (request->expected && books.piggyback)
+    if (request->expected && order.piggyback)
         piggyback_completed(request, index, cancelled, channel_known ? &envelope : NULL);
     if (request->unnumbered) {
         request->unnumbered = false;
-        books.unnumbered--;
+        order.unnumbered--;
         if (!channel_known)
             post_receive_outside(call, request);
         else if (!cancelled)
-            books_count_outside(RECEIVING, envelope);
+            order_count_outside(RECEIVING, envelope);
     } else if (channel_known) {
         enum scope scope = whole || cancelled ? completion_scope(call, request) : SCOPE_NONE;
         add_spanning(call,
@@ -108,10 +108,10 @@ enum { ISENDRECV_HAS_STATUS = false };
 #endif
 
 struct request *complete_request(struct mpi_call *call, struct request *request, int index,
-                                 int status_index, enum fate fate)
+                                 int status_index, enum request_end how)
 {
     struct outcome read, *outcome = NULL;
-    if (call->needs_statuses && fate <= FAILED_WITH_STATUS) {
+    if (call->needs_statuses && how <= FAILED_WITH_STATUS) {
         read = outcome_at(call->statuses, status_index);
         outcome = &read;
     }
@@ -119,14 +119,14 @@ struct request *complete_request(struct mpi_call *call, struct request *request,
     if (kind == REQUEST_SEND)
         complete_send(call, request, outcome && request->cancel_asked && outcome->cancelled);
     else if (kind == REQUEST_RECEIVE)
-        complete_receive(call, request, index, outcome, fate);
-    else if (kind != REQUEST_SPARE && fate == COMPLETED)
+        complete_receive(call, request, index, outcome, how);
+    else if (kind != REQUEST_SPARE && how == COMPLETED)
         complete_other(call, request, outcome);
     if (request->second) {
-        complete_receive(call, request->second, index, ISENDRECV_HAS_STATUS ? outcome : NULL, fate);
+        complete_receive(call, request->second, index, ISENDRECV_HAS_STATUS ? outcome : NULL, how);
         request_discard(request->second);
     }
-    if (request->persistent && fate != FREED) {
+    if (request->persistent && how != FREED) {
         request->inactive = true;
         request->cancel_asked = false;
         return request;
@@ -142,8 +142,8 @@ static bool is_in_status(int result)
 }
 
 /* Returns false if the request goes on. */
-static bool fate_after_error(const struct mpi_call *call, const void *variable, int status_index,
-                             enum fate *fate)
+static bool end_after_error(const struct mpi_call *call, const void *variable, int status_index,
+                            enum request_end *how)
 {
     /* On an error the Fortran bindings may pass on neither statuses nor handles. */
     bool in_c = call->binding == BINDING_C,
@@ -153,12 +153,12 @@ static bool fate_after_error(const struct mpi_call *call, const void *variable, 
     int result =
         in_status && readable ? outcome_at(call->statuses, status_index).error : call->result;
     if (in_status && readable && result == MPI_SUCCESS)
-        *fate = COMPLETED;
+        *how = COMPLETED;
     else if (took_its_message(result) && (status_index >= 0 || !in_c))
-        *fate = readable ? FAILED_WITH_STATUS : FAILED;
+        *how = readable ? FAILED_WITH_STATUS : FAILED;
     else
-        *fate = FAILED;
-    return gone || *fate != FAILED || (!in_c && (in_status || took_its_message(result)));
+        *how = FAILED;
+    return gone || *how != FAILED || (!in_c && (in_status || took_its_message(result)));
 }
 
 void complete_after_error(struct mpi_call *call, const void *requests, int count,
@@ -174,12 +174,12 @@ void complete_after_error(struct mpi_call *call, const void *requests, int count
     for (int i = 0; i < call->taken_count; i++) {
         struct request *request = call->taken[i];
         const void *variable = request_variable(call->binding, requests, i);
-        enum fate fate;
-        if (!request || !fate_after_error(call, variable, status_of[i] - 1, &fate))
+        enum request_end how;
+        if (!request || !end_after_error(call, variable, status_of[i] - 1, &how))
             continue;
         /* Open MPI frees a persistent request that fails. */
         request->persistent &= request_in(call->binding, variable) != MPI_REQUEST_NULL;
-        call->taken[i] = complete_request(call, request, i, status_of[i] - 1, fate);
+        call->taken[i] = complete_request(call, request, i, status_of[i] - 1, how);
     }
     free(status_of);
 }
@@ -188,7 +188,7 @@ static void listed_completed(struct mpi_call *call, const void *requests, int co
                              const int *indices)
 {
     int base = index_base(call->binding);
-    books_lock();
+    order_lock();
     if (!succeeded(call))
         complete_after_error(call, requests, count, indices);
     for (int i = 0; succeeded(call) && i < count; i++)
@@ -213,12 +213,12 @@ void some_completed(struct mpi_call *call, const void *requests, const int *coun
 
 void cancel_asked(struct mpi_call *call, const void *variable)
 {
-    books_lock();
+    order_lock();
     struct request *request =
         request_find(&open_requests, (uintptr_t)request_in(call->binding, variable), variable);
     if (request)
         request->cancel_asked = true;
-    books_unlock();
+    order_unlock();
 }
 
 void request_free_begins(struct mpi_call *call, const void *variable)
@@ -235,7 +235,7 @@ void request_free_begins(struct mpi_call *call, const void *variable)
 
 void request_free_ends(struct mpi_call *call)
 {
-    books_lock();
+    order_lock();
     struct request *request = call->taken_count && succeeded(call) ? call->taken[0] : NULL;
     if (request) {
         request->persistent = false;

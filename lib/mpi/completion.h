@@ -5,7 +5,7 @@
 #include "mpi/posts.h"
 
 /* How a request ended. With the last two there is no status to read. */
-enum fate { COMPLETED, FAILED_WITH_STATUS, FAILED, FREED };
+enum request_end { COMPLETED, FAILED_WITH_STATUS, FAILED, FREED };
 
 void intend_other_request(struct call *call, const struct request *request);
 
@@ -45,19 +45,19 @@ static inline struct request *take_request(struct mpi_call *call, const void *re
 static inline void take_requests(struct mpi_call *call, int count, const void *requests)
 {
     make_room_for_requests(call, count, requests);
-    lock_books(call);
+    lock_order(call);
     for (int i = 0; i < call->taken_count; i++)
         take_request(call, requests, i);
-    unlock_books(call);
+    unlock_order(call);
 }
 
-/* Puts back the requests that are still there, and unlocks the books. */
+/* Puts back the requests that are still there, and unlocks the order. */
 static inline void return_requests(struct mpi_call *call)
 {
     for (int i = 0; i < call->taken_count; i++)
         if (call->taken[i])
             request_put_back(&open_requests, call->taken[i]);
-    unlock_books(call);
+    unlock_order(call);
     if (UNLIKELY(call->taken_count > FEW_REQUESTS))
         free(call->taken);
     if (UNLIKELY(with_piggyback(call)))
@@ -67,7 +67,7 @@ static inline void return_requests(struct mpi_call *call)
 static inline void completion_begins(struct mpi_call *call, int count, const void *requests)
 {
     make_room_for_requests(call, count, requests);
-    lock_books(call);
+    lock_order(call);
     for (int i = 0; i < call->taken_count; i++) {
         const struct request *request = take_request(call, requests, i);
         if (!request || UNLIKELY(request->inactive))
@@ -76,12 +76,13 @@ static inline void completion_begins(struct mpi_call *call, int count, const voi
         if (scope_of(call))
             intend_request(call, request);
     }
-    unlock_books(call);
+    unlock_order(call);
 }
 
-/* Handles every kind and fate. Returns the request if it lives on, as a persistent one does. */
+/* Handles every kind of request and of end. Returns the request if it lives on, as a persistent one
+ * does. */
 struct request *complete_request(struct mpi_call *call, struct request *request, int index,
-                                 int status_index, enum fate fate);
+                                 int status_index, enum request_end how);
 
 /* Gives bytes to the call that `post` is the slot of. They go where its time was. */
 static inline void credit_call(struct mpi_call *call, enum slot_kind kind, struct slot post,
@@ -117,8 +118,8 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
             call_add(&call->recorded, SLOT_RECV_DONE, request->id, envelope, outcome.bytes);
             credit_receive(call, request, outcome.bytes);
         } else {
-            books.unnumbered--;
-            books_count_outside(RECEIVING, envelope);
+            order.unnumbered--;
+            order_count_outside(RECEIVING, envelope);
         }
     } else {
         struct mpi_call copy = *call;
@@ -136,7 +137,7 @@ void complete_after_error(struct mpi_call *call, const void *requests, int count
 /* `flag` is NULL for a call that blocks. */
 static inline void all_completed(struct mpi_call *call, const void *requests, const int *flag)
 {
-    lock_books(call);
+    lock_order(call);
     if (!succeeded(call)) {
         struct mpi_call copy = *call;
         complete_after_error(&copy, requests, call->taken_count, NULL);

@@ -47,7 +47,7 @@ static struct slot begin_operation(struct mpi_call *call, unsigned flags, MPI_Fi
     call_add(&call->recorded, SLOT_VOLUME, 0, (struct envelope){0}, bytes);
     if (!is_traced(call) || !envelope.comm)
         return (struct slot){0};
-    struct slot operation = part_slot(SLOT_IO, SCOPE_TRACE, books_new_id(), envelope, asked_bytes);
+    struct slot operation = part_slot(SLOT_IO, SCOPE_TRACE, order_new_id(), envelope, asked_bytes);
     call_add_slot(&call->recorded, operation);
     return operation;
 }
@@ -66,13 +66,13 @@ void transferred(struct mpi_call *call, unsigned flags, MPI_File file, MPI_Count
         call_add(&call->recorded, SLOT_IO_DONE, part_id(&operation), part_envelope(&operation),
                  bytes);
     } else if (part_id(&operation)) {
-        books_lock();
+        order_lock();
         struct request *request =
             request_new(REQUEST_FILE, SCOPE_TRACE, call->comm, part_envelope(&operation));
         request->id = part_id(&operation);
         request->bytes = bytes;
         open_request(call, request, variable);
-        books_unlock();
+        order_unlock();
     }
 }
 

@@ -107,7 +107,7 @@ static char *make_ring_folder(const char *parent)
 static char *choose_ring_folder(const char *journal_folder)
 {
     const char *wanted = recorder.settings.ring_dir,
-               *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+               *candidates[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     char *folder = wanted ? make_ring_folder(wanted) : NULL;
     if (wanted && !folder)
         recorder_note(
@@ -115,8 +115,8 @@ static char *choose_ring_folder(const char *journal_folder)
                  errno == ENODEV ? "its file system is not safe to map" : strerror(errno)));
     if (folder || disk_is_safe_to_map(journal_folder))
         return folder;
-    for (size_t i = 0; !folder && i < COUNT_OF(places); i++)
-        folder = places[i] && places[i][0] ? make_ring_folder(places[i]) : NULL;
+    for (size_t i = 0; !folder && i < COUNT_OF(candidates); i++)
+        folder = candidates[i] && candidates[i][0] ? make_ring_folder(candidates[i]) : NULL;
     return folder;
 }
 

@@ -1,6 +1,7 @@
 #include "mpi/lifecycle.h"
 
 #include "finish/finish.h"
+#include "hpct/switches/start_names.h"
 #include "journal/read/reader.h"
 #include "mpi/job.h"
 #include "mpi/mpi_exchange.h"
@@ -90,7 +91,7 @@ static void start_recording(struct journal_writer *journal)
 {
     int level, key;
     PMPI_Query_thread(&level);
-    books.threaded |= level == MPI_THREAD_MULTIPLE;
+    order.threaded |= level == MPI_THREAD_MULTIPLE;
     comms_start();
     datatypes_start();
     requests_start();
@@ -98,7 +99,8 @@ static void start_recording(struct journal_writer *journal)
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     if (recorder.settings.piggyback == YES && job.comm != MPI_COMM_NULL)
         piggyback_start(job.comm);
-    recorder_start(journal, job.rank);
+    recorder_start(journal, job.rank,
+                   program_uses("MT_trace_start") || program_uses_a_start_function_of_ibms());
     comm_mention(comm_of(MPI_COMM_WORLD));
     struct call call;
     if (call_enter(&call, init.function, false, init.caller)) {
@@ -174,7 +176,7 @@ __attribute__((destructor)) static void exits_without_finalize(void)
 /* A session has a thread level of its own. */
 void session_begins(void)
 {
-    sessions = books.threaded = true;
+    sessions = order.threaded = true;
 }
 
 void session_ends(void)

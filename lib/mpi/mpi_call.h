@@ -2,8 +2,8 @@
 #ifndef MPITRACE_MPI_MPI_CALL_H
 #define MPITRACE_MPI_MPI_CALL_H
 
-#include "mpi/books.h"
 #include "mpi/datatypes.h"
+#include "mpi/order.h"
 #include "mpi/requests.h"
 #include "record/call.h"
 
@@ -31,7 +31,7 @@ struct mpi_call {
 
     struct comm *comm;
     struct post posts[2];                /* by enum direction */
-    uint64_t last_own_id, outside_posts; /* as the books had them before the call, if threaded */
+    uint64_t last_own_id, outside_posts; /* as the order had them before the call, if threaded */
 
     struct request **taken;
     int taken_count;
@@ -70,7 +70,7 @@ static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room
                                          unsigned function, enum binding binding,
                                          struct caller caller, enum scope scope)
 {
-    if (UNLIKELY(!call_is_ready(scope, caller) || books.threaded || books.piggyback))
+    if (UNLIKELY(!call_is_ready(scope, caller) || order.threaded || order.piggyback))
         return false;
     mpi_call_prepare(call, room, binding, true, caller);
     call_enter_ready(&call->recorded, scope, function, caller);
@@ -79,24 +79,24 @@ static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room
 
 static inline bool with_threads(const struct mpi_call *call)
 {
-    return !call->simple && books.threaded;
+    return !call->simple && order.threaded;
 }
 
 static inline bool with_piggyback(const struct mpi_call *call)
 {
-    return !call->simple && books.piggyback;
+    return !call->simple && order.piggyback;
 }
 
-static inline void lock_books(const struct mpi_call *call)
+static inline void lock_order(const struct mpi_call *call)
 {
     if (!call->simple)
-        books_lock();
+        order_lock();
 }
 
-static inline void unlock_books(const struct mpi_call *call)
+static inline void unlock_order(const struct mpi_call *call)
 {
     if (!call->simple)
-        books_unlock();
+        order_unlock();
 }
 
 static inline void mpi_call_end(struct mpi_call *call, int result, bool idle)

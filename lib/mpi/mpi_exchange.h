@@ -1,4 +1,4 @@
-/* The exchange of archive/exchange.h, over MPI. */
+/* The exchange of exchange/exchange.h, over MPI. */
 #ifndef MPITRACE_MPI_MPI_EXCHANGE_H
 #define MPITRACE_MPI_MPI_EXCHANGE_H
 

@@ -10,7 +10,7 @@ struct access {
     int32_t target;
 };
 
-/* Under the books' lock. */
+/* Under the order's lock. */
 struct window {
     ARRAY(struct access) pending; /* traced ones only */
     struct map lock_ids;          /* by target */
@@ -61,7 +61,7 @@ static void complete_accesses(struct mpi_call *call, int32_t target)
     struct window *window = call->comm->window;
     if (!window)
         return;
-    books_lock();
+    order_lock();
     size_t kept = 0;
     ARRAY_EACH (access, &window->pending) {
         if (target != PEER_ANY && target != access->target)
@@ -71,7 +71,7 @@ static void complete_accesses(struct mpi_call *call, int32_t target)
                      (struct envelope){call->comm->definition.id, access->target, 0}, 0);
     }
     window->pending.count = kept;
-    books_unlock();
+    order_unlock();
 }
 
 void window_collective_begins(struct mpi_call *call, enum operation operation, MPI_Win win)
@@ -101,8 +101,8 @@ void accessed(struct mpi_call *call, enum rma_operation operation, struct blocks
         call_add(&call->recorded, SLOT_VOLUME, 0, (struct envelope){0}, bytes);
         return;
     }
-    books_lock();
-    uint64_t id = ++books.last_id;
+    order_lock();
+    uint64_t id = ++order.last_id;
     call_add(&call->recorded, SLOT_RMA, id, envelope, bytes);
     ring_put(call->recorded.ring,
              plain_slot(SLOT_TRANSFER, SCOPE_TRACE, id, sent_bytes, received_bytes));
@@ -113,7 +113,7 @@ void accessed(struct mpi_call *call, enum rma_operation operation, struct blocks
     } else if (comm->window->pending.count < MAX_PENDING_ACCESSES) {
         *ARRAY_PUSH(&comm->window->pending) = (struct access){id, envelope.peer};
     }
-    books_unlock();
+    order_unlock();
 }
 
 void flushed(struct mpi_call *call, int target, MPI_Win win)
@@ -127,10 +127,10 @@ void locked(struct mpi_call *call, bool exclusive, int target, MPI_Win win)
     if (!is_traced(call) || !call->comm->window || envelope.peer == PEER_NONE)
         return;
     envelope.tag = exclusive;
-    books_lock();
+    order_lock();
     uint64_t id = *(uint64_t *)map_at(&call->comm->window->lock_ids, &envelope.peer, NULL) =
-        ++books.last_id;
-    books_unlock();
+        ++order.last_id;
+    order_unlock();
     call_add(&call->recorded, SLOT_LOCK, id, envelope, 0);
 }
 
@@ -139,13 +139,13 @@ void unlocked(struct mpi_call *call, int target, MPI_Win win)
     flushed(call, target, win);
     struct envelope envelope = envelope_on(call->comm, target, 0);
     struct window *window = call->comm->window;
-    books_lock();
+    order_lock();
     const uint64_t *id = window ? map_find(&window->lock_ids, &envelope.peer) : NULL;
     if (id && is_traced(call))
         call_add(&call->recorded, SLOT_UNLOCK, *id, envelope, 0);
     if (id)
         map_remove(&window->lock_ids, &envelope.peer);
-    books_unlock();
+    order_unlock();
 }
 
 static struct comm *group_for(struct comm *comm, MPI_Group group)
@@ -154,14 +154,14 @@ static struct comm *group_for(struct comm *comm, MPI_Group group)
         .depth = comm->definition.depth + 1, .kind = COMM_GROUP, .label = ""};
     members_of_group(group, &definition.local);
     definition.name = hash_mix(hash_text(0, "epoch"), members_hash(&definition.local));
-    books_lock();
+    order_lock();
     struct comm **known = map_at(&comm->window->groups, &definition.name, NULL);
     if (*known)
         comm_definition_free(&definition);
     else
         *known = comm_add(definition, 0, 0);
     struct comm *found = *known;
-    books_unlock();
+    order_unlock();
     return found;
 }
 
@@ -171,12 +171,12 @@ static void shake_hands(struct mpi_call *call, struct comm *group, enum slot_kin
 {
     const struct members *members = &group->definition.local;
     uint64_t id = number_posts(call, members->count);
-    books_lock();
+    order_lock();
     for (int32_t i = 0; i < members->count; i++) {
         struct envelope envelope = {call->comm->definition.id, members_at(members, i), tag};
         add_message(call, kind, (struct post){envelope, id + (is_traced(call) ? i : 0)}, 0);
     }
-    books_unlock();
+    order_unlock();
     if (is_traced(call)) {
         comm_mention(group);
         call_add(&call->recorded, SLOT_EPOCH, 0,

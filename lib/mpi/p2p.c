@@ -10,7 +10,7 @@ bool took_its_message(int result)
 
 void post_receive_outside(struct mpi_call *call, struct request *request)
 {
-    request->id = books_number_posts(1);
+    request->id = order_number_posts(1);
     call_add_slot(&call->recorded,
                   part_slot(SLOT_IRECV, SCOPE_NONE, request->id, request->envelope, 0));
 }
@@ -26,15 +26,15 @@ void receive_failed(struct mpi_call *call)
         struct outcome outcome = outcome_at(call->statuses, 0);
         post.envelope = arrived_on(call->comm, post.envelope, &outcome);
     }
-    books_lock();
+    order_lock();
     if (is_wildcard(post.envelope))
         call_add_slot(&call->recorded, part_slot(SLOT_IRECV, SCOPE_NONE,
-                                                 is_traced(call) ? post.id : books_number_posts(1),
+                                                 is_traced(call) ? post.id : order_number_posts(1),
                                                  post.envelope, 0));
     else
         count_outside(call, RECEIVING, post.envelope, span_of(call, post.id));
-    books_unlock();
-    if (books.piggyback)
+    order_unlock();
+    if (order.piggyback)
         piggyback_received(call->comm, post.envelope);
 }
 
@@ -46,7 +46,7 @@ void sendrecv_begins(struct mpi_call *call, int dest, int send_tag, int source, 
     post_begins(call, SLOT_RECV, &call->posts[RECEIVING], source, tag, id + is_traced(call));
     post_begins(call, SLOT_SEND, &call->posts[SENDING], dest, send_tag, id);
     call->needs_statuses = true;
-    if (books.piggyback)
+    if (order.piggyback)
         piggyback_send(call->comm, call->posts[SENDING].envelope, call->return_address);
 }
 
@@ -65,7 +65,7 @@ void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type, c
     if (send_failed(call))
         return;
     uint64_t bytes = bytes_of(count, type);
-    books_lock();
+    order_lock();
     struct request *send = request_new(REQUEST_SEND, 0, call->comm, call->posts[SENDING].envelope);
     struct request *receive =
         request_new(REQUEST_RECEIVE, 0, call->comm, call->posts[RECEIVING].envelope);
@@ -77,8 +77,8 @@ void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type, c
     /* As with Sendrecv, the call's size is that of its send. */
     receive->post.head = 0;
     open_request(call, send, variable);
-    books_unlock();
-    if (books.piggyback)
+    order_unlock();
+    if (order.piggyback)
         piggyback_expect(receive, MPI_REQUEST_NULL);
 }
 
@@ -113,7 +113,7 @@ void matched_probe_ends(struct mpi_call *call, const int *flag, const void *mess
         return;
     struct outcome outcome = outcome_at(call->statuses, 0);
     struct post post = call->posts[RECEIVING];
-    books_lock();
+    order_lock();
     struct request *request = request_new(REQUEST_RECEIVE, 0, call->comm,
                                           arrived_on(call->comm, post.envelope, &outcome));
     post_receive(call, request, post.id);
@@ -121,19 +121,19 @@ void matched_probe_ends(struct mpi_call *call, const int *flag, const void *mess
     request->bytes = outcome.bytes;
     request->post.head = 0;
     request_put(&matched_messages, request, (uintptr_t)message_in(call->binding, message), message);
-    books_unlock();
-    if (books.piggyback)
+    order_unlock();
+    if (order.piggyback)
         piggyback_expect(request, MPI_REQUEST_NULL);
 }
 
 void matched_receive_begins(struct mpi_call *call, const void *message)
 {
-    books_lock();
+    order_lock();
     struct request *request =
         message ? request_take(&matched_messages, (uintptr_t)message_in(call->binding, message),
                                message)
                 : NULL;
-    books_unlock();
+    order_unlock();
     call->room->taken[0] = request;
     call->taken = call->room->taken;
     call->taken_count = 1;
@@ -145,9 +145,9 @@ static struct request *matched_request(struct mpi_call *call, bool consumed)
 {
     struct request *request = call->taken[0];
     if (request && !consumed) {
-        books_lock();
+        order_lock();
         request_put_back(&matched_messages, request);
-        books_unlock();
+        order_unlock();
         return NULL;
     }
     if (request && succeeded(call) && scope_of(call))
@@ -161,10 +161,10 @@ void matched_receive_ends(struct mpi_call *call)
         matched_request(call, succeeded(call) || took_its_message(call->result));
     if (!request)
         return;
-    books_lock();
+    order_lock();
     complete_request(call, request, 0, 0, succeeded(call) ? COMPLETED : FAILED);
-    books_unlock();
-    if (books.piggyback)
+    order_unlock();
+    if (order.piggyback)
         piggyback_answer();
 }
 
@@ -173,7 +173,7 @@ void matched_irecv_ends(struct mpi_call *call, const void *variable)
     struct request *request = matched_request(call, succeeded(call));
     if (!request)
         return;
-    books_lock();
+    order_lock();
     open_request(call, request, variable);
-    books_unlock();
+    order_unlock();
 }

@@ -33,9 +33,9 @@ static inline void send_ends(struct mpi_call *call, MPI_Count count, MPI_Datatyp
     if (send_failed(call))
         return;
     uint64_t bytes = scope_of(call) ? bytes_of(count, type) : 0;
-    lock_books(call);
+    lock_order(call);
     add_message(call, SLOT_SEND, call->posts[SENDING], bytes);
-    unlock_books(call);
+    unlock_order(call);
 }
 
 static inline void isend_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
@@ -44,13 +44,13 @@ static inline void isend_ends(struct mpi_call *call, MPI_Count count, MPI_Dataty
     if (send_failed(call))
         return;
     uint64_t bytes = scope_of(call) ? bytes_of(count, type) : 0;
-    lock_books(call);
+    lock_order(call);
     struct request *request =
         request_new(REQUEST_SEND, 0, call->comm, call->posts[SENDING].envelope);
     request->bytes = bytes;
     post_send(call, request, call->posts[SENDING].id);
     open_request(call, request, variable);
-    unlock_books(call);
+    unlock_order(call);
 }
 
 static inline void receive_begins(struct mpi_call *call, enum slot_kind kind, int source, int tag,
@@ -76,21 +76,21 @@ static inline void receive_ends(struct mpi_call *call)
         outcome = outcome_at(call->statuses, 0);
         post.envelope = arrived_on(call->comm, post.envelope, &outcome);
     }
-    lock_books(call);
+    lock_order(call);
     add_message(call, SLOT_RECV, post, outcome.bytes);
-    unlock_books(call);
+    unlock_order(call);
     if (UNLIKELY(with_piggyback(call)))
         piggyback_received(call->comm, post.envelope);
 }
 
 static inline void irecv_ends(struct mpi_call *call, const void *variable)
 {
-    lock_books(call);
+    lock_order(call);
     struct request *request =
         request_new(REQUEST_RECEIVE, 0, call->comm, call->posts[RECEIVING].envelope);
     post_receive(call, request, call->posts[RECEIVING].id);
     open_request(call, request, variable);
-    unlock_books(call);
+    unlock_order(call);
     if (UNLIKELY(with_piggyback(call)))
         piggyback_expect(request, (MPI_Request)request->handle);
 }

@@ -6,7 +6,7 @@
 static void make(struct mpi_call *call, enum direction direction, struct comm *comm, int peer,
                  int tag, uint64_t bytes, bool partitioned, const void *variable)
 {
-    books_lock();
+    order_lock();
     struct request *request = request_new(direction == SENDING ? REQUEST_SEND : REQUEST_RECEIVE,
                                           SCOPE_NONE, comm, envelope_on(comm, peer, tag));
     request->persistent = request->inactive = true;
@@ -14,7 +14,7 @@ static void make(struct mpi_call *call, enum direction direction, struct comm *c
     request->bytes = bytes;
     request_hold_comm(request);
     open_request(call, request, variable);
-    books_unlock();
+    order_unlock();
 }
 
 void persistent_made(struct mpi_call *call, enum direction direction, MPI_Count count,
@@ -51,7 +51,7 @@ void start_begins(struct mpi_call *call, int count, const void *requests)
         const struct request *request = call->taken[i];
         if (request && scope_of(call))
             comm_mention(request->comm);
-        if (request && books.piggyback && request->kind == REQUEST_SEND)
+        if (request && order.piggyback && request->kind == REQUEST_SEND)
             piggyback_send(request->comm, request->envelope, call->return_address);
     }
 }
@@ -61,7 +61,7 @@ static void start(struct mpi_call *call, struct request *request, uint64_t id)
     request->inactive = false;
     if (request->kind == REQUEST_RECEIVE) {
         post_receive(call, request, id);
-        if (books.piggyback)
+        if (order.piggyback)
             piggyback_expect(request, (MPI_Request)request->handle);
         return;
     }
@@ -77,7 +77,7 @@ static void start(struct mpi_call *call, struct request *request, uint64_t id)
 
 void start_ends(struct mpi_call *call, const void *requests)
 {
-    books_lock();
+    order_lock();
     /* Receives go last, because their records lie at the call's end and the others' at its start.
      */
     for (int receives = 0; receives < 2; receives++)
@@ -90,7 +90,7 @@ void start_ends(struct mpi_call *call, const void *requests)
                 (uintptr_t)request_in(call->binding, request_variable(call->binding, requests, i));
             if (succeeded(call) && request->inactive)
                 start(call, request, call->posts[SENDING].id + (is_traced(call) ? i : 0));
-            else if (books.piggyback && request->kind == REQUEST_SEND)
+            else if (order.piggyback && request->kind == REQUEST_SEND)
                 piggyback_retract(request->comm, request->envelope);
         }
     return_requests(call);

@@ -1,4 +1,4 @@
-/* Gives sends and receives their places on their channels. Hold the books' lock, except as noted.
+/* Gives sends and receives their places on their channels. Hold the order's lock, except as noted.
  */
 #ifndef MPITRACE_MPI_POSTS_H
 #define MPITRACE_MPI_POSTS_H
@@ -11,30 +11,31 @@
  */
 static inline uint64_t number_posts(struct mpi_call *call, unsigned count)
 {
-    lock_books(call);
-    uint64_t id = is_traced(call) ? books_number_posts(count) : books.last_id;
+    lock_order(call);
+    uint64_t id = is_traced(call) ? order_number_posts(count) : order.last_id;
     if (UNLIKELY(with_threads(call))) {
         if (with_piggyback(call))
             piggyback_check_thread();
-        call->last_own_id = books.last_id;
-        call->outside_posts = books.outside_posts += !is_traced(call);
+        call->last_own_id = order.last_id;
+        call->outside_posts = order.outside_posts += !is_traced(call);
     }
-    unlock_books(call);
+    unlock_order(call);
     return id;
 }
 
 /* After the call: which places the post may have, if another thread posted meanwhile. */
-static inline struct span span_of(const struct mpi_call *call, uint64_t id)
+static inline struct place_span span_of(const struct mpi_call *call, uint64_t id)
 {
     if (LIKELY(!with_threads(call)))
-        return (struct span){0, 0};
-    bool traced = is_traced(call), outside_meanwhile = books.outside_posts != call->outside_posts;
-    if (books.last_id == call->last_own_id && !(traced && outside_meanwhile))
-        return (struct span){0, 0};
-    return (struct span){2 * id + !traced, 2 * books.last_id + (outside_meanwhile || !traced)};
+        return (struct place_span){0, 0};
+    bool traced = is_traced(call), outside_meanwhile = order.outside_posts != call->outside_posts;
+    if (order.last_id == call->last_own_id && !(traced && outside_meanwhile))
+        return (struct place_span){0, 0};
+    return (struct place_span){2 * id + !traced,
+                               2 * order.last_id + (outside_meanwhile || !traced)};
 }
 
-static inline void add_spanning(struct mpi_call *call, struct slot slot, struct span span)
+static inline void add_spanning(struct mpi_call *call, struct slot slot, struct place_span span)
 {
     call_add_slots(&call->recorded, slot,
                    plain_slot(SLOT_SPAN, slot_scope(&slot), 0, span.first, span.last),
@@ -42,10 +43,10 @@ static inline void add_spanning(struct mpi_call *call, struct slot slot, struct 
 }
 
 static inline void count_outside(struct mpi_call *call, enum direction direction,
-                                 struct envelope envelope, struct span span)
+                                 struct envelope envelope, struct place_span span)
 {
     if (LIKELY(!span.last))
-        books_count_outside(direction, envelope);
+        order_count_outside(direction, envelope);
     else
         add_spanning(call,
                      part_slot(direction == SENDING ? SLOT_OUTSIDE_SENDS : SLOT_OUTSIDE_RECVS,
@@ -54,10 +55,10 @@ static inline void count_outside(struct mpi_call *call, enum direction direction
 }
 
 /* Adds a send, or a receive that the same call completed. */
-static inline struct span add_message(struct mpi_call *call, enum slot_kind kind, struct post post,
-                                      uint64_t bytes)
+static inline struct place_span add_message(struct mpi_call *call, enum slot_kind kind,
+                                            struct post post, uint64_t bytes)
 {
-    struct span span = span_of(call, post.id);
+    struct place_span span = span_of(call, post.id);
     if (post.envelope.peer == PEER_NONE)
         bytes = 0;
     if (is_traced(call)) {
@@ -92,7 +93,7 @@ static inline void post_receive(struct mpi_call *call, struct request *request, 
         call_add(&call->recorded, SLOT_IRECV, id, request->envelope, 0);
     } else if (LIKELY(!request->span.last && (gate_read() & GATE_SCOPE) != SCOPE_TRACE)) {
         request->unnumbered = true;
-        books.unnumbered++;
+        order.unnumbered++;
     } else {
         struct mpi_call copy = *call;
         post_receive_outside(&copy, request);

@@ -1,4 +1,4 @@
-/* The requests that the program has open. Hold the books' lock for all of this.
+/* The requests that the program has open. Hold the order's lock for all of this.
  *
  * MPI gives one handle to all small sends that finish at once, and reuses a handle as soon as it is
  * freed, in another thread too. So a handle may have many entries, and a call that may free one
@@ -18,7 +18,7 @@ enum request_kind {
 };
 
 /* The places that a post may have on its channel; last is 0 if it has just its own. */
-struct span {
+struct place_span {
     uint64_t first, last;
 };
 
@@ -37,7 +37,7 @@ struct request {
     struct comm *comm;
     struct request *second;    /* the receive of an Isendrecv */
     struct expected *expected; /* see piggyback.h */
-    struct span span;
+    struct place_span span;
     union {
         struct slot post;     /* of a receive: the call, whose size is not known until now */
         struct slot transfer; /* of a collective */

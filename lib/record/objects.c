@@ -25,7 +25,7 @@ __attribute__((constructor)) static void remember_first_images(void)
     dl_iterate_phdr(remember_image, NULL);
 }
 
-struct search {
+struct object_search {
     uintptr_t address;
     struct dl_phdr_info image;
     const ElfW(Phdr) * code;
@@ -34,7 +34,7 @@ struct search {
 static int find_image(struct dl_phdr_info *image, size_t size, void *context)
 {
     (void)size;
-    struct search *search = context;
+    struct object_search *search = context;
     search->image = *image;
     search->code = image_code_at(image, search->address);
     return search->code != NULL;
@@ -92,7 +92,7 @@ static bool *functions_called_by_mpi(const struct dl_phdr_info *image)
     return called;
 }
 
-static struct code_object *describe(const struct search *search, char *build_id)
+static struct code_object *describe(const struct object_search *search, char *build_id)
 {
     struct code_object *object = allocate(1, sizeof *object);
     bool replaced = false;
@@ -100,7 +100,7 @@ static struct code_object *describe(const struct search *search, char *build_id)
                                  mapped_path(search->address, search->image.dlpi_name, &replaced),
                              .build_id = build_id};
     struct stat status;
-    /* The size and date of a file that has taken its place would vouch for the wrong code. */
+    /* The size and date of a file that has replaced it would vouch for the wrong code. */
     if (!replaced && stat(file.path, &status) == 0) {
         file.size_bytes = status.st_size;
         file.modified_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
@@ -118,7 +118,7 @@ static struct code_object *describe(const struct search *search, char *build_id)
     return object;
 }
 
-static struct code_object *known_again(const struct search *search, const char *build_id)
+static struct code_object *known_again(const struct object_search *search, const char *build_id)
 {
     for (uint32_t id = object_count - 1; id > OBJECT_UNKNOWN; id--) {
         struct code_object *object = objects[id];
@@ -136,7 +136,7 @@ static struct code_object *known_again(const struct search *search, const char *
 /* The loader is asked outside our lock: a library's constructor may call MPI under the loader's. */
 static const struct code_object *look_up(uintptr_t address)
 {
-    struct search search = {.address = address};
+    struct object_search search = {.address = address};
     if (!dl_iterate_phdr(find_image, &search))
         return NULL;
     char *build_id = image_build_id(&search.image);

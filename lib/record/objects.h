@@ -7,7 +7,7 @@
 struct code_object {
     uint32_t id;
     uintptr_t code_begin, code_bytes;
-    bool permanent; /* loaded with the program, so no dlclose can put other code in its place */
+    bool permanent; /* loaded with the program, so no dlclose can put other code at its addresses */
     bool is_libc;
     uint64_t checked_at_unloads;
     struct object_definition definition;

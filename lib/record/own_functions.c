@@ -13,15 +13,15 @@ struct question {
     void *return_address;
 };
 
-struct answer {
+struct remembered_function {
     void *function;
     uint64_t at_unloads;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct map answers = MAP_OF(struct question, struct answer);
+static struct map answers = MAP_OF(struct question, struct remembered_function);
 
-struct search {
+struct function_search {
     struct question question;
     ARRAY(char *) callers; /* the objects that the call may come from */
 };
@@ -37,7 +37,7 @@ static bool is_named(const char *name, bool defined_there, void *wanted)
 static int collect_callers(struct dl_phdr_info *image, size_t size, void *context)
 {
     (void)size;
-    struct search *search = context;
+    struct function_search *search = context;
     if (!image_refers_to(image, is_named, (void *)search->question.name))
         return false;
     bool certain = image_code_at(image, (uintptr_t)search->question.return_address);
@@ -64,7 +64,7 @@ static void *seen_by(const char *object, const char *name)
 
 static void *look_up(struct question question)
 {
-    struct search search = {.question = question};
+    struct function_search search = {.question = question};
     void *found = unless_ours(dlsym(RTLD_NEXT, question.name));
     if (!found)
         dl_iterate_phdr(collect_callers, &search);
@@ -85,7 +85,7 @@ void *programs_own_function(const char *name, void *return_address)
     struct question question = {name, return_address};
     uint64_t unloads = images_unloaded();
     pthread_mutex_lock(&lock);
-    const struct answer *known = map_find(&answers, &question);
+    const struct remembered_function *known = map_find(&answers, &question);
     bool holds = known && known->at_unloads == unloads;
     void *function = holds ? known->function : NULL;
     pthread_mutex_unlock(&lock);
@@ -95,7 +95,8 @@ void *programs_own_function(const char *name, void *return_address)
     function = look_up(question);
     pthread_mutex_lock(&lock);
     if (return_address)
-        *(struct answer *)map_at(&answers, &question, NULL) = (struct answer){function, unloads};
+        *(struct remembered_function *)map_at(&answers, &question, NULL) =
+            (struct remembered_function){function, unloads};
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
     return function;

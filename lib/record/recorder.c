@@ -5,7 +5,6 @@
 #include "record/selection.h"
 #include "record/sites.h"
 #include "record/thread.h"
-#include "record/uses.h"
 
 struct recorder recorder;
 
@@ -29,7 +28,7 @@ static void leave_to_parent(void)
     gate_abandon();
 }
 
-void recorder_start(struct journal_writer *journal, uint32_t rank)
+void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brackets)
 {
     struct anchor now = clock_anchor();
     recorder.ticks_per_second = (double)(now.ticks - recorder.born.ticks) * NS_PER_SECOND /
@@ -46,7 +45,6 @@ void recorder_start(struct journal_writer *journal, uint32_t rank)
     pthread_atfork(NULL, NULL, leave_to_parent);
 
     const struct settings *settings = &recorder.settings;
-    bool has_brackets = program_uses_a_start_function();
     bool waits = has_brackets || settings_have_trigger(settings);
     enum gate_opening opening = settings->all_events == YES  ? OPEN_FOR_ALL
                                 : waits                      ? SHUT_UNTIL_STARTED

@@ -32,7 +32,7 @@ struct caller {
 
 /* Switches recording on, as the settings and the program say. The gate's first bracket starts at
  * `born`, so that it holds MPI_Init. */
-void recorder_start(struct journal_writer *journal, uint32_t rank);
+void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brackets);
 /* Ends the calling thread's regions and switches recording off for good. */
 void recorder_stop(void);
 

@@ -1,4 +1,4 @@
-/* Numbers for the places that calls come from, as slot.h lays them out. Thread-safe. */
+/* Numbers for call sites, as slot.h lays them out. Thread-safe. */
 #ifndef MPITRACE_RECORD_SITES_H
 #define MPITRACE_RECORD_SITES_H
 

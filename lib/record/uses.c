@@ -7,13 +7,9 @@
 #include <dlfcn.h>
 #include <strings.h>
 
-static const char *const own_names[] = {"MT_trace_start", "mpitrace_trace_start",
-                                        "mpitrace_summary_start"};
-/* A program may well have functions of its own by these names. */
-static const char *const common_names[] = {"trace_start", "summary_start"};
-
 static ARRAY(const char *) linked;
-static ARRAY(char *) common_symbols;
+static const char *wanted;
+static ARRAY(char *) spellings;
 
 void function_linked(const char *name)
 {
@@ -29,22 +25,24 @@ static bool any_symbol_is(bool (*accept)(const char *symbol))
     return found;
 }
 
-static bool is_spelling_of(const char *symbol, const char *const *names, size_t count)
+static bool is_wanted(const char *symbol)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t size = strlen(names[i]);
-        if (!strncasecmp(symbol, names[i], size) && !symbol[size + strspn(symbol + size, "_")])
-            return true;
-    }
-    return false;
+    size_t size = strlen(wanted);
+    return !strncasecmp(symbol, wanted, size) && !symbol[size + strspn(symbol + size, "_")];
 }
 
-/* The loader's lock may be held here, so the common names are only collected. */
-static bool is_start_function(const char *symbol)
+bool program_uses(const char *name)
 {
-    if (is_spelling_of(symbol, common_names, COUNT_OF(common_names)))
-        *ARRAY_PUSH(&common_symbols) = copy_text(symbol);
-    return is_spelling_of(symbol, own_names, COUNT_OF(own_names));
+    wanted = name;
+    return any_symbol_is(is_wanted);
+}
+
+/* The loader's lock may be held here, so the symbols are only collected. */
+static bool collect_spelling(const char *symbol)
+{
+    if (is_wanted(symbol))
+        *ARRAY_PUSH(&spellings) = copy_text(symbol);
+    return false;
 }
 
 /* A static link does not tell which spelling it pulled a file in for, so Fortran's is tried too. */
@@ -59,14 +57,16 @@ static bool is_ours(const char *symbol)
     return ours;
 }
 
-bool program_uses_a_start_function(void)
+bool program_uses_our(const char *name)
 {
-    bool uses = any_symbol_is(is_start_function);
-    ARRAY_EACH (symbol, &common_symbols) {
+    bool uses = false;
+    wanted = name;
+    any_symbol_is(collect_spelling);
+    ARRAY_EACH (symbol, &spellings) {
         uses = uses || is_ours(*symbol);
         free(*symbol);
     }
-    ARRAY_FREE(&common_symbols);
+    ARRAY_FREE(&spellings);
     return uses;
 }
 

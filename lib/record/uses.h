@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 
-bool program_uses_a_start_function(void);
+/* In any of Fortran's spellings. */
+bool program_uses(const char *name);
+/* The same for a common name, by which the program may mean a function of its own. */
+bool program_uses_our(const char *name);
 bool program_reads_figures(void);
 
 /* For a file with such a function. A static link leaves unused files out. */

@@ -10,6 +10,7 @@ from harness import BUILD, LIB, Job
 
 SCRIPT = "selecting/script.c"
 BRACKETS = ("-DSTART=MT_trace_start", "-DSTOP=MT_trace_stop")
+SKIPPING = {"TRACE_CYCLE_COUNTER": "no"}
 STEP = ["MPI_Barrier", "MPI_Irecv", "MPI_Send", "MPI_Wait"]
 BUILT = tempfile.TemporaryDirectory(prefix="built-")
 

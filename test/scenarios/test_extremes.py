@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import archive
-from harness import SANITIZERS, Job
+from harness import REQUIRE_ALL, SANITIZERS, Job
 
 FULL_SIZE = os.environ.get("FULL_SIZE") == "yes"
 MIB = 1 << 20
@@ -60,11 +60,11 @@ def test_threads_that_race_on_one_channel_get_no_wrong_arrow(job, program):
 
 @pytest.mark.parametrize("scenario", ["tags", "tags_outside"])
 def test_a_new_tag_for_every_message_does_not_grow_memory(job, program, scenario):
-    count = 10_000_000 if FULL_SIZE else 200_000
-    least = largest("peak_kib", job.mpirun(2, program, scenario, 2))
-    grown_kib = largest("peak_kib", job.mpirun(2, program, scenario, count, timeout=900)) - least
-    print(f"{grown_kib} KiB more than {least}")
-    assert SANITIZERS or grown_kib < (56 if FULL_SIZE else 32) << 10
+    # Buffers of fixed size are full by the first count, so what is left is growth.
+    first, count = 500_000, 10_000_000 if FULL_SIZE else 1_500_000
+    before, after = (largest("peak_kib", job.mpirun(2, program, scenario, n, timeout=900)) for n in (first, count))
+    print(f"{after - before} KiB more than {before}")
+    assert SANITIZERS or (after - before) * 1024 < 2 * (count - first)
     summary = job.report("summary")
     assert (summary["paired_messages"], summary["outside_messages"]) == ((count - 1, 1) if scenario == "tags" else (2, 0))
 
@@ -75,7 +75,7 @@ def test_a_collective_over_4_gib_has_its_size(job, program):
     assert sum(f"Sent: {5000 * MIB}," in text for records in job.archive().inside for _, text in records) == 2
 
 
-@pytest.mark.skipif(not FULL_SIZE, reason="needs FULL_SIZE=yes")
+@pytest.mark.skipif(not (FULL_SIZE or REQUIRE_ALL), reason="needs 5 GiB of memory, and FULL_SIZE=yes")
 def test_a_message_over_4_gib_has_its_size(job, program):
     job.mpirun(2, program, "large_message", 4100, timeout=900)
     assert job.archive().pairs == [(0, 1, 4100 * MIB)]

@@ -54,7 +54,8 @@ def test_clocks_that_are_seconds_apart(job):
 
 
 @pytest.mark.tools
-@pytest.mark.skipif(not FAKETIME or bool(SANITIZERS), reason="needs libfaketime, and no sanitizer")
+@pytest.mark.skipif(not FAKETIME, reason="needs libfaketime")
+@pytest.mark.skipif(bool(SANITIZERS), reason="libfaketime and the sanitizer both replace the clock")
 @pytest.mark.parametrize("crash", [False, True])
 def test_clocks_that_drift(job, crash):
     run_on_nodes(job, [(0, None), (5, f"+30 x{1 + DRIFT}")], *["crash"] * crash, TRACE_CYCLE_COUNTER="no")

@@ -9,6 +9,7 @@ from harness import OPEN_MPI, Job
 from random_plans import Plan
 
 FIRST, _, LAST = os.environ.get("PAIRING_SEEDS", "0-7").partition("-")
+SLOT_BYTES = 24
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, program, seed):
     keep_last = seed % 3 == 2
     settings = {"TRACE_RANKS": ",".join(map(str, traced)), "TRACE_KEEP_LAST": keep_last}
     if seed % 3:
-        settings["TRACE_BUFFER_SIZE"] = choose.choice(["4K", "8K"])
+        ring_bytes = settings["TRACE_BUFFER_SIZE"] = choose.choice([4096, 8192])
     # With MPICH 4.0.2 some plans hang in a persistent request, untraced too.
     plan = Plan(seed, size, persistent=OPEN_MPI)
     for number, rank in enumerate(plan.ranks):
@@ -45,7 +46,10 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, program, seed):
     for number, rank in enumerate(plan.ranks):
         calls = [index for index, call in enumerate(found.calls) if call[0] == number]
         steps = list(bracketed_steps(rank)) if number in traced else []
-        steps = steps[len(steps) - len(calls):] if keep_last else steps
+        if keep_last:
+            # Of a ring's 8 segments, 7 are always kept. A step here takes fewer than 4 slots on average.
+            assert len(calls) >= min(len(steps), ring_bytes * 7 // 8 // (4 * SLOT_BYTES))
+            steps = steps[len(steps) - len(calls):]
         assert [found.calls[index][1] for index in calls] == [
             "MPI_" + rank.steps[step].name.removesuffix("_if_cancelled") for step in steps]
         step_of |= {index: (number, step) for index, step in zip(calls, steps)}
@@ -58,6 +62,7 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, program, seed):
         ((sender, sent), (receiver, posted)) for receiver, sender, sent, posted, completed in messages
         if {(sender, sent), (receiver, posted), (receiver, completed)} <= recorded)
 
+    print(keep_last, size, traced, len(found.calls), len(found.links))
     def steps_of(members):
         for rank, begun, slot in members:
             yield rank, begun

@@ -62,7 +62,7 @@ def test_every_other_kind_of_wait_and_a_chain_over_four_ranks(job):
 @pytest.mark.tools
 def test_lammps_melt_has_its_known_matrix(job):
     if not MELT.exists() or not harness.OPEN_MPI:
-        pytest.skip("needs Debian's LAMMPS, which is built for Open MPI")
+        pytest.skip("only for Debian's LAMMPS, which is built for Open MPI")
     job.mpirun(4, "lmp", "-in", MELT, "-log", "none", preload=True)
     matrix = job.report("messages")["matrix"]
     assert [edge["messages"] for edge in matrix] == [1056] * 8

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import SOURCE, line_of
-from selecting import BRACKETS, outline, profiled, script, traced
+from selecting import BRACKETS, SKIPPING, outline, profiled, script, traced
 
 EXAMPLES = SOURCE / "examples"
 
@@ -14,14 +14,14 @@ def regions(job, *options):
 
 
 def test_regions_span_brackets_and_count_only_recorded_time(job):
-    script(job, "begin=all init begin=a sleep=500 start begin=b local mark=m stop end=b begin=c start local end=c end=a local "
-           "finalize end=all begin=late mark=late", BRACKETS, ranks=1)
+    script(job, "begin=all init begin=a skip=1 start begin=b local mark=m stop end=b begin=c start local end=c end=a local "
+           "finalize end=all begin=late mark=late", BRACKETS, ranks=1, **SKIPPING)
     job.archive()
     assert outline(job) == "all(a(b(Comm_size m))) | all(a(c(Comm_size)) Comm_size Finalize)"
     found = regions(job)
     assert {name: (row["visits"], row["calls"]) for name, row in found.items()} == {
         "all": (1, 2), "a": (1, 0), "b": (1, 1), "c": (1, 1)}
-    assert found["a"]["seconds"] < 0.5
+    assert found["a"]["seconds"] < 1800
 
 
 def test_each_thread_has_its_own_regions(job):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, OPEN_MPI, SANITIZERS, line_of
-from selecting import SCRIPT, STEP, arrows, built, profiled, script, traced
+from selecting import SCRIPT, SKIPPING, STEP, arrows, built, profiled, script, traced
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
@@ -33,15 +33,15 @@ def test_a_trigger_that_never_fires_is_named_once(job, settings, reason):
 
 
 def test_a_window_of_time(job):
-    script(job, "steps=1 sleep=1000 steps=2 sleep=1000 steps=1", TRACE_BEGIN_TIME="900ms", TRACE_END_TIME=1.95)
+    script(job, "steps=1 skip=2 steps=2 skip=2 steps=1", TRACE_BEGIN_TIME="1h", TRACE_END_TIME=10800.5, **SKIPPING)
     assert arrows(job.archive()) == [2, 3]
 
 
 def test_an_end_time_alone_records_until_then_and_keeps_a_call_that_crosses_it_whole(job):
-    script(job, "1/sleep=900 steps=2", TRACE_END_TIME=0.6)
-    assert traced(job.archive()) == ["MPI_Init_thread", "MPI_Barrier"]
+    script(job, "callback=skip=2 steps=2", TRACE_END_TIME="1h", **SKIPPING)
+    assert traced(job.archive()) == ["MPI_Init_thread", "MPI_Comm_delete_attr"]
     figures = job.report("summary")["ranks"][0]
-    assert figures["mpi_s"] <= figures["elapsed_s"]
+    assert 7199 < figures["mpi_s"] <= figures["elapsed_s"]
 
 
 @pytest.mark.parametrize("settings, ranks", [
@@ -90,7 +90,7 @@ def test_a_line_and_a_level_in_fortran(job):
 
 
 @pytest.mark.skipif(not (OPEN_MPI and shutil.which("lmp") and MELT.exists()) or bool(SANITIZERS),
-                    reason="needs Debian's LAMMPS and its examples, which use Open MPI")
+                    reason="only for Debian's LAMMPS and its examples, which use Open MPI")
 def test_ten_steps_from_the_middle_of_lammps(job):
     def record(*options, steps=250):
         (job.folder / "in.melt").write_text(MELT.read_text().replace("run\t\t250", f"run {steps}"))

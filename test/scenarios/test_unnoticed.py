@@ -9,7 +9,7 @@ from harness import LIB, MPI_NAME, OPEN_MPI, PROGRAMS, SANITIZERS, Job, configur
 
 PRELOAD = f"LD_PRELOAD={LIB}/libmpitrace.so"
 debians_mpi = pytest.mark.skipif(not MPI_NAME.startswith("Open MPI 4") or bool(SANITIZERS),
-                                 reason="needs the MPI that the distribution's programs are built for")
+                                 reason="only for the MPI that the distribution's programs are built for")
 
 
 def calls_of(found, rank=0):

@@ -34,12 +34,12 @@ struct queued_label {
     uint64_t number; /* among its source's labels */
 };
 
-struct queue {
+struct label_queue {
     ARRAY(struct queued_label) labels;
     size_t first;
 };
 
-struct source {
+struct label_source {
     uint64_t queued_labels;
     bool unreliable;
 };
@@ -55,9 +55,9 @@ static struct map recipients = MAP_OF(int32_t, bool); /* to whether we have with
 static struct map described_to = MAP_OF(struct object_key, bool);
 
 static char incoming[MAX_LABEL_BYTES];
-static struct map queues = MAP_OF(struct label_channel, struct queue);
+static struct map queues = MAP_OF(struct label_channel, struct label_queue);
 static struct map object_numbers = MAP_OF(struct object_key, uint32_t);
-static struct map sources = MAP_OF(int32_t, struct source);
+static struct map sources = MAP_OF(int32_t, struct label_source);
 static struct names descriptions;
 
 void labels_start(MPI_Comm tracer_comm)
@@ -123,7 +123,7 @@ void labels_withdraw(int32_t peer)
     post(peer, (struct label){.kind = LABEL_WITHDRAWN});
 }
 
-static void drop_if_empty(struct label_channel channel, struct queue *queue)
+static void drop_if_empty(struct label_channel channel, struct label_queue *queue)
 {
     if (queue->first < queue->labels.count)
         return;
@@ -131,7 +131,7 @@ static void drop_if_empty(struct label_channel channel, struct queue *queue)
     map_remove(&queues, &channel);
 }
 
-static void queue_label(int32_t rank, struct source *source, size_t size)
+static void queue_label(int32_t rank, struct label_source *source, size_t size)
 {
     struct label label;
     memcpy(&label, incoming, sizeof label);
@@ -139,7 +139,7 @@ static void queue_label(int32_t rank, struct source *source, size_t size)
     source->unreliable |= label.kind == LABEL_WITHDRAWN;
     if (source->unreliable || label.kind == LABEL_LAST)
         return;
-    struct queue *queue = map_at(&queues, &channel, NULL);
+    struct label_queue *queue = map_at(&queues, &channel, NULL);
     if (label.kind == LABEL_RETRACTED) {
         queue->labels.count -= queue->labels.count > 0;
         drop_if_empty(channel, queue);
@@ -182,11 +182,11 @@ bool labels_patience_lasts(int64_t *since_ns)
 }
 
 /* NULL if the sender's labels cannot be trusted. */
-static struct queue *await_label(struct label_channel channel)
+static struct label_queue *await_label(struct label_channel channel)
 {
-    struct source *source = map_at(&sources, &channel.peer, NULL);
+    struct label_source *source = map_at(&sources, &channel.peer, NULL);
     for (int64_t since_ns = 0; !source->unreliable;) {
-        struct queue *queue = map_find(&queues, &channel);
+        struct label_queue *queue = map_find(&queues, &channel);
         if (queue &&
             source->queued_labels - queue->labels.items[queue->first].number > LOOKAHEAD_LABELS)
             return queue;
@@ -207,7 +207,7 @@ static struct queue *await_label(struct label_channel channel)
 
 MT_sender labels_take(struct label_channel channel)
 {
-    struct queue *queue = await_label(channel);
+    struct label_queue *queue = await_label(channel);
     if (!queue)
         return (MT_sender){.rank = -1};
     MT_sender sender = queue->labels.items[queue->first++].sender;

@@ -1,4 +1,4 @@
-/* Carries TRACE_PIGGYBACK's labels between ranks, and queues them by channel. Hold the books'
+/* Carries TRACE_PIGGYBACK's labels between ranks, and queues them by channel. Hold the order's
  * lock, except as labeld. */
 #ifndef MPITRACE_MPI_PIGGYBACK_LABELS_H
 #define MPITRACE_MPI_PIGGYBACK_LABELS_H

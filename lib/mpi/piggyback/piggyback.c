@@ -24,14 +24,14 @@ struct expected {
     MT_sender sender;
 };
 
-struct answer {
+struct sender_answer {
     int index;
     MT_sender sender;
 };
 
 static struct expected waiting = {.older = &waiting, .newer = &waiting};
 static ARRAY(struct expected *) completed;
-static ARRAY(struct answer) answers;
+static ARRAY(struct sender_answer) answers;
 static bool lost_track;        /* of which label is whose, so every sender is unknown */
 static bool has_owner, shared; /* one thread has posted messages; a second one has */
 static pthread_t owner;
@@ -40,14 +40,14 @@ static int64_t attached_value;
 void piggyback_start(MPI_Comm tracer_comm)
 {
     labels_start(tracer_comm);
-    books.piggyback = true;
+    order.piggyback = true;
 }
 
 void piggyback_stop(void)
 {
-    if (books.piggyback)
+    if (order.piggyback)
         labels_stop();
-    books.piggyback = false;
+    order.piggyback = false;
 }
 
 static void lose_track(const char *cause)
@@ -80,22 +80,22 @@ void piggyback_send(const struct comm *comm, struct envelope envelope, uintptr_t
         return;
     int saved_errno = errno;
     uint64_t site = site_of(return_address);
-    books_lock();
+    order_lock();
     if (shared)
         labels_withdraw(envelope.peer);
     else
         labels_send(channel_of(comm, envelope), site,
                     __atomic_load_n(&attached_value, __ATOMIC_RELAXED));
-    books_unlock();
+    order_unlock();
     errno = saved_errno;
 }
 
 void piggyback_retract(const struct comm *comm, struct envelope envelope)
 {
-    books_lock();
+    order_lock();
     if (envelope.comm && envelope.peer >= 0)
         labels_retract(channel_of(comm, envelope));
-    books_unlock();
+    order_unlock();
 }
 
 void piggyback_withdraw(int32_t peer)
@@ -111,7 +111,7 @@ void piggyback_withdraw(int32_t peer)
 
 void piggyback_expect(struct request *receive, MPI_Request handle)
 {
-    books_lock();
+    order_lock();
     struct expected *expected = receive->expected = allocate(1, sizeof *expected);
     *expected =
         (struct expected){.older = waiting.older,
@@ -124,7 +124,7 @@ void piggyback_expect(struct request *receive, MPI_Request handle)
                           .sender.rank = -1};
     if (!expected->settled)
         expected->older->newer = waiting.older = expected;
-    books_unlock();
+    order_unlock();
 }
 
 static void settle(struct expected *expected)
@@ -141,7 +141,7 @@ void piggyback_completed(struct request *receive, int index, bool cancelled,
                          const struct envelope *envelope)
 {
     struct expected *expected = receive->expected;
-    if (books.threaded)
+    if (order.threaded)
         piggyback_check_thread();
     receive->expected = NULL;
     expected->request = NULL;
@@ -210,20 +210,20 @@ static void settle_in_order(struct expected *own)
 void piggyback_answer(void)
 {
     int saved_errno = errno;
-    books_lock();
+    order_lock();
     if (completed.count)
         answers.count = 0;
     ARRAY_EACH (each, &completed) {
         struct expected *expected = *each;
         if (!expected->settled)
             settle_in_order(expected);
-        *ARRAY_PUSH(&answers) = (struct answer){expected->index, expected->sender};
+        *ARRAY_PUSH(&answers) = (struct sender_answer){expected->index, expected->sender};
     }
     size_t unknown_count = lost_track ? completed.count : 0;
     ARRAY_EACH (each, &completed)
         free(*each);
     completed.count = 0;
-    books_unlock();
+    order_unlock();
     for (; unknown_count; unknown_count--)
         labels_discard();
     errno = saved_errno;
@@ -232,11 +232,11 @@ void piggyback_answer(void)
 void piggyback_received(struct comm *comm, struct envelope envelope)
 {
     struct request receive = {.comm = comm, .envelope = envelope};
-    books_lock();
+    order_lock();
     piggyback_expect(&receive, MPI_REQUEST_NULL);
     piggyback_completed(&receive, 0, false,
                         is_wildcard(envelope) && envelope.peer != PEER_NONE ? NULL : &envelope);
-    books_unlock();
+    order_unlock();
     piggyback_answer();
 }
 
@@ -249,7 +249,7 @@ int MT_get_sender(int index, MT_sender *sender)
 {
     static size_t last;
     *sender = (MT_sender){.rank = -1};
-    books_lock();
+    order_lock();
     /* Programs ask in order, so the search goes on from the last answer. */
     for (size_t step = 0; !shared && index >= 0 && step < answers.count; step++) {
         size_t at = (last + step) % answers.count;
@@ -258,7 +258,7 @@ int MT_get_sender(int index, MT_sender *sender)
             break;
         }
     }
-    books_unlock();
+    order_unlock();
     return sender->rank >= 0;
 }
 
@@ -268,9 +268,9 @@ static struct frame frame_of(long long site)
     static struct resolver resolver;
     struct code_file file;
     uint64_t address;
-    books_lock();
+    order_lock();
     bool known = labels_site(site, &file, &address);
-    books_unlock();
+    order_unlock();
     if (!known)
         return UNKNOWN_FRAME;
     struct guard guard = guard_begin();

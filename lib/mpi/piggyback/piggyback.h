@@ -2,7 +2,7 @@
  * program's messages stay as they are. Notes and messages keep the same order on their channel, and
  * every receive takes its label whether or not the program asks, so only labels in flight are held.
  *
- * The hooks are called only while books.piggyback is set. */
+ * The hooks are called only while order.piggyback is set. */
 #ifndef MPITRACE_MPI_PIGGYBACK_PIGGYBACK_H
 #define MPITRACE_MPI_PIGGYBACK_PIGGYBACK_H
 
@@ -11,7 +11,7 @@
 /* Both are collective over the tracer's communicator. */
 void piggyback_start(MPI_Comm tracer_comm);
 void piggyback_stop(void);
-/* Ahead of each post, with the books' lock, if threads may call MPI. Once a second thread has come
+/* Ahead of each post, with the order's lock, if threads may call MPI. Once a second thread has come
  * by, this rank knows no senders and is unknown to its receivers. */
 void piggyback_check_thread(void);
 

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef START
@@ -15,6 +17,16 @@ void START(void), STOP(void);
 static int rank, size;
 
 static void run(char *word);
+
+/* "skip=N" lets N hours pass at once, for a tracer with TRACE_CYCLE_COUNTER=no. */
+static _Thread_local int skipped_hours;
+
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+    int result = (int)syscall(SYS_clock_gettime, clock, now);
+    now->tv_sec += 3600 * skipped_hours;
+    return result;
+}
 
 /* Each step's messages have a size of their own, so a wrong arrow shows. */
 static void steps(int count)
@@ -94,6 +106,7 @@ static void run(char *word)
     ON("local", MPI_Comm_size(MPI_COMM_WORLD, &size))
     ON("pcontrol", MPI_Pcontrol(atoi(text)))
     ON("sleep", usleep(1000 * atoi(text)))
+    ON("skip", skipped_hours += atoi(text))
     ON("begin", MT_region_begin(text))
     ON("end", MT_region_end(text))
     ON("mark", MT_marker(text))

@@ -1,4 +1,4 @@
-#include "mpi/books.h"
+#include "mpi/order.h"
 
 #include "mpi/requests.h"
 #include "record/thread.h"
@@ -6,34 +6,34 @@
 #include <errno.h>
 
 /* Recursive, because TRACE_PIGGYBACK's hooks are called with and without it. */
-struct books books = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+struct message_order order = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
 static void spill_counts(bool overflowing)
 {
     static struct slot slots[OUTSIDE_BUCKETS / 2];
-    uint32_t count = books.outside_count;
+    uint32_t count = order.outside_count;
     for (uint32_t i = 0; i < count; i++) {
-        struct outside_channel *bucket = &books.outside[books.outside_used[i]];
+        struct outside_channel *bucket = &order.outside[order.outside_used[i]];
         struct envelope envelope = {(uint32_t)bucket->comm_and_peer,
                                     (int32_t)(bucket->comm_and_peer >> 32),
                                     (int32_t)bucket->tag_and_direction};
         bool sending = bucket->tag_and_direction >> 32 == SENDING;
         slots[i] = part_slot(sending ? SLOT_OUTSIDE_SENDS : SLOT_OUTSIDE_RECVS, SCOPE_NONE,
-                             books.last_id, envelope, bucket->count);
+                             order.last_id, envelope, bucket->count);
         bucket->count = 0;
     }
-    books.outside_count = 0;
+    order.outside_count = 0;
     if (overflowing && journal_absorb(recorder.journal, slots, count))
         return;
     for (uint32_t i = 0; i < count; i++)
         thread_put(&slots[i], 1);
 }
 
-void books_add_channel(struct outside_channel *bucket, struct outside_channel channel)
+void order_add_channel(struct outside_channel *bucket, struct outside_channel channel)
 {
     *bucket = channel;
-    books.outside_used[books.outside_count++] = bucket - books.outside;
-    if (books.outside_count == COUNT_OF(books.outside_used)) {
+    order.outside_used[order.outside_count++] = bucket - order.outside;
+    if (order.outside_count == COUNT_OF(order.outside_used)) {
         int saved_errno = errno;
         spill_counts(true);
         errno = saved_errno;
@@ -45,17 +45,17 @@ static bool number_receive(struct request *request)
 {
     if (request->kind == REQUEST_RECEIVE && request->unnumbered) {
         request->unnumbered = false;
-        books.unnumbered--;
-        request->id = ++books.last_id;
+        order.unnumbered--;
+        request->id = ++order.last_id;
         struct slot post = part_slot(SLOT_IRECV, SCOPE_NONE, request->id, request->envelope, 0);
         thread_put(&post, 1);
     }
-    return books.unnumbered > 0;
+    return order.unnumbered > 0;
 }
 
-void books_settle(void)
+void order_flush(void)
 {
     spill_counts(false);
-    if (books.unnumbered)
+    if (order.unnumbered)
         requests_visit(number_receive);
 }

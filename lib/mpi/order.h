@@ -1,11 +1,11 @@
 /* The bookkeeping that goes on whether or not the gate is open: the numbers of traced posts, and
  * counts of the messages outside the trace. Together they say which recorded send meets which
- * recorded receive; journal/message_end.h has the scheme.
+ * recorded receive; journal/format/message_end.h has the scheme.
  *
  * Hold the lock for all of this, and for requests.h. It is taken only if threads may call MPI at
  * the same time. */
-#ifndef MPITRACE_MPI_BOOKS_H
-#define MPITRACE_MPI_BOOKS_H
+#ifndef MPITRACE_MPI_ORDER_H
+#define MPITRACE_MPI_ORDER_H
 
 #include "base/hash.h"
 #include "journal/format/message_end.h"
@@ -18,7 +18,7 @@ struct outside_channel {
     uint64_t count; /* 0 in an empty bucket */
 };
 
-struct books {
+struct message_order {
     bool threaded, piggyback;
     uint64_t last_id;
     uint64_t outside_posts; /* counted only if threaded */
@@ -29,43 +29,43 @@ struct books {
     struct outside_channel outside[OUTSIDE_BUCKETS];
 };
 
-extern INTERNAL struct books books;
+extern INTERNAL struct message_order order;
 
-static inline void books_lock(void)
+static inline void order_lock(void)
 {
-    if (UNLIKELY(books.threaded))
-        pthread_mutex_lock(&books.lock);
+    if (UNLIKELY(order.threaded))
+        pthread_mutex_lock(&order.lock);
 }
 
-static inline void books_unlock(void)
+static inline void order_unlock(void)
 {
-    if (UNLIKELY(books.threaded))
-        pthread_mutex_unlock(&books.lock);
+    if (UNLIKELY(order.threaded))
+        pthread_mutex_unlock(&order.lock);
 }
 
 /* Puts all that happened outside the trace into the journal, ahead of the next traced post. */
-void books_settle(void);
-void books_add_channel(struct outside_channel *bucket, struct outside_channel channel);
+void order_flush(void);
+void order_add_channel(struct outside_channel *bucket, struct outside_channel channel);
 
 /* The first of `count` numbers for traced posts. */
-static inline uint64_t books_number_posts(unsigned count)
+static inline uint64_t order_number_posts(unsigned count)
 {
-    if (UNLIKELY(books.outside_count | books.unnumbered))
-        books_settle();
-    books.last_id += count;
-    return books.last_id - count + 1;
+    if (UNLIKELY(order.outside_count | order.unnumbered))
+        order_flush();
+    order.last_id += count;
+    return order.last_id - count + 1;
 }
 
 /* An id for something that takes no place on a channel. It takes the lock itself. */
-static inline uint64_t books_new_id(void)
+static inline uint64_t order_new_id(void)
 {
-    books_lock();
-    uint64_t id = ++books.last_id;
-    books_unlock();
+    order_lock();
+    uint64_t id = ++order.last_id;
+    order_unlock();
     return id;
 }
 
-static inline void books_count_outside(enum direction direction, struct envelope envelope)
+static inline void order_count_outside(enum direction direction, struct envelope envelope)
 {
     if (!recorder.traced || envelope.peer < 0 || !envelope.comm)
         return;
@@ -74,9 +74,9 @@ static inline void books_count_outside(enum direction direction, struct envelope
     size_t at = (channel.comm_and_peer + (channel.tag_and_direction << 13)) * HASH_MULTIPLIER >>
                 (64 - OUTSIDE_BITS);
     for (;; at = (at + 1) % OUTSIDE_BUCKETS) {
-        struct outside_channel *bucket = &books.outside[at];
+        struct outside_channel *bucket = &order.outside[at];
         if (UNLIKELY(!bucket->count)) {
-            books_add_channel(bucket, channel);
+            order_add_channel(bucket, channel);
             return;
         }
         if (LIKELY(bucket->comm_and_peer == channel.comm_and_peer &&
