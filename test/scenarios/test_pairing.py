@@ -61,8 +61,8 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, program, seed):
     assert sorted((step_of[send], step_of[receive]) for send, receive in found.links) == sorted(
         ((sender, sent), (receiver, posted)) for receiver, sender, sent, posted, completed in messages
         if {(sender, sent), (receiver, posted), (receiver, completed)} <= recorded)
+    assert found.links
 
-    print(keep_last, size, traced, len(found.calls), len(found.links))
     def steps_of(members):
         for rank, begun, slot in members:
             yield rank, begun
