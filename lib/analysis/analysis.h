@@ -4,7 +4,7 @@
 #define MPITRACE_ANALYSIS_ANALYSIS_H
 
 #include "analysis/selection.h"
-#include "analysis/trace.h"
+#include "trace/trace.h"
 
 #define DEFAULT_POLL_GAP_NS 2000000
 

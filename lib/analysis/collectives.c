@@ -1,6 +1,6 @@
 /* Lines up the members of each collective, and says who depends on whom in it. */
-#include "analysis/events.h"
 #include "analysis/matcher.h"
+#include "trace/events.h"
 
 /* `is_tight`: when it moves data, a member that waits cannot end before its partners begin. The
  * vector forms may move nothing between two members. */

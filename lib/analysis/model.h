@@ -5,8 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/memo.h"
-#include "analysis/reader.h"
-#include "analysis/traits.h"
+#include "trace/reader.h"
 
 #include <assert.h>
 

@@ -3,8 +3,8 @@
 #ifndef MPITRACE_ANALYSIS_POSTING_H
 #define MPITRACE_ANALYSIS_POSTING_H
 
-#include "analysis/events.h"
 #include "analysis/matcher.h"
+#include "trace/events.h"
 
 enum { REQUEST_SLOTS = 64 };
 

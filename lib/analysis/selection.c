@@ -12,7 +12,7 @@ bool check_ranks_exist(const rank_list *ranks, const struct trace *trace, struct
 {
     ARRAY_EACH (range, ranks)
         if (range->last >= trace->ranks.count)
-            return fail(error, "there is no rank %u in %s: the last is %zu", range->last,
+            return fail(error, "there is no rank %u in %s: the last is %zu", (uint32_t)range->last,
                         trace->path, trace->ranks.count - 1);
     return true;
 }

@@ -2,8 +2,8 @@
 #ifndef MPITRACE_ANALYSIS_SELECTION_H
 #define MPITRACE_ANALYSIS_SELECTION_H
 
-#include "analysis/trace.h"
 #include "base/rank_list.h"
+#include "trace/trace.h"
 
 struct selection {
     rank_list ranks; /* empty for all */

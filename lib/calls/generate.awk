@@ -1,4 +1,4 @@
-# Writes C from what read.awk has read. `output` is "functions", "c" or "fortran".
+# Writes C from what read.awk has read. `output` is "functions", "traits", "c" or "fortran".
 
 # What a hook gets for parameter n. Fortran passes addresses, and integers for handles.
 function argument(name, n, binding,    kind, variable, handle, value)
@@ -213,12 +213,44 @@ function function_tables(    id, name, role)
     print "};"
 }
 
+# The words of a function's lines of one key, without the lines that name only other functions.
+function words_for(name, key,    all, count, n, halves, only, i, applies, words)
+{
+    count = split(lines_of(name, key), all, "\n")
+    for (n = 1; n < count; n++) {
+        split(all[n], halves, /[()]/)
+        applies = !(i = split(halves[2], only, " "))
+        for (; i; i--) {
+            if (!(only[i] in row_of) || row_of[only[i]] != row_of[name])
+                stop("the row of MPI_" name " has a line for " only[i] ", which is not in it")
+            applies = applies || only[i] == name
+        }
+        if (applies)
+            words = words " " halves[1]
+    }
+    return toupper(words)
+}
+
+function trait_rows(    n, classes, traits)
+{
+    for (n = 1; n <= listed_count; n++) {
+        split(words_for(listed[n], "class") " OTHER", classes, " ")
+        traits = words_for(listed[n], "traits")
+        gsub(/[A-Z_]+/, "| TRAIT_&", traits)
+        print "{\"" listed[n] "\", {CLASS_" classes[1] ", 0" traits "}},"
+    }
+}
+
 END {
     if (failed)
         exit 1
     number_functions()
     print "/* Generated from calls.table. */"
-    if (output == "functions") {
+    if (output == "traits") {
+        print "#include \"calls/traits.h\"\nconst struct listed_function listed_functions[] = {"
+        trait_rows()
+        print "{0}};"
+    } else if (output == "functions") {
         print "#include \"calls/functions.h\""
         function_tables()
     } else if (output == "c") {

@@ -47,6 +47,7 @@ input == "table" && /^[^ ]/ {
             parameter_row[$i] = row
         } else {
             row_of[$i] = row_of[$i "_c"] = row
+            listed[++listed_count] = $i
         }
     next
 }

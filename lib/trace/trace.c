@@ -1,7 +1,7 @@
 /* Opens and closes an archive, and checks its files before OTF2 sees them. */
-#include "analysis/reader.h"
 #include "base/archive_names.h"
 #include "base/files.h"
+#include "trace/reader.h"
 
 #include <dirent.h>
 #include <endian.h>

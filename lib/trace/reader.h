@@ -1,10 +1,10 @@
 /* The private side of a trace: OTF2's handle, and the way from its ids to our indices. */
-#ifndef MPITRACE_ANALYSIS_READER_H
-#define MPITRACE_ANALYSIS_READER_H
+#ifndef MPITRACE_TRACE_READER_H
+#define MPITRACE_TRACE_READER_H
 
-#include "analysis/trace.h"
 #include "base/map.h"
 #include "base/names.h"
+#include "trace/trace.h"
 
 #include <otf2/otf2.h>
 

@@ -1,9 +1,9 @@
 /* One thread's events, checked and put in our terms: nanoseconds, world ranks, dense indices, and
  * regions that nest. */
-#ifndef MPITRACE_ANALYSIS_EVENTS_H
-#define MPITRACE_ANALYSIS_EVENTS_H
+#ifndef MPITRACE_TRACE_EVENTS_H
+#define MPITRACE_TRACE_EVENTS_H
 
-#include "analysis/trace.h"
+#include "trace/trace.h"
 
 enum record_type {
     RECORD_SEND,           /* posted and complete */

@@ -1,5 +1,5 @@
 /* OTF2's records of messages, collectives and windows, as one kind of record. */
-#include "analysis/stream.h"
+#include "trace/stream.h"
 
 uint32_t communicator_of_context(const struct trace *trace, uint32_t context)
 {

@@ -1,9 +1,9 @@
 /* The state of one thread's reading, shared by the callbacks for regions and for MPI's records. */
-#ifndef MPITRACE_ANALYSIS_STREAM_H
-#define MPITRACE_ANALYSIS_STREAM_H
+#ifndef MPITRACE_TRACE_STREAM_H
+#define MPITRACE_TRACE_STREAM_H
 
-#include "analysis/events.h"
-#include "analysis/reader.h"
+#include "trace/events.h"
+#include "trace/reader.h"
 
 /* What OTF2 passes first to every event's callback. */
 #define EVENT_PARAMETERS                                                                           \

@@ -1,8 +1,7 @@
 /* Turns an archive's global definitions into the arrays of a trace. */
-#include "analysis/reader.h"
-#include "analysis/traits.h"
 #include "base/archive_names.h"
 #include "base/clock.h"
+#include "trace/reader.h"
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
 
@@ -143,6 +142,12 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
     return CONTINUE;
 }
 
+static const enum region_kind kind_of_class[] = {
+    [CLASS_NOT_MPI] = REGION_CODE,          [CLASS_POINT_TO_POINT] = REGION_POINT_TO_POINT,
+    [CLASS_COMPLETION] = REGION_COMPLETION, [CLASS_COLLECTIVE] = REGION_COLLECTIVE,
+    [CLASS_ONE_SIDED] = REGION_ONE_SIDED,   [CLASS_FILE] = REGION_FILE,
+    [CLASS_OTHER] = REGION_OTHER_MPI};
+
 /* Regions of one name and kind become one, since EZTrace defines each again for every rank. */
 static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_StringRef name,
                                    OTF2_StringRef canonical_name, OTF2_StringRef description,
@@ -161,8 +166,9 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
     uint64_t key = (uint64_t)text_index(all, name) << 2 | may_be_mpi << 1 | is_marker;
     uint32_t index = ids_find(&all->regions_by_name, key);
     if (index == TRACE_NONE) {
-        if (!may_be_mpi || !classify_mpi_function(&region))
-            region.kind = is_marker ? REGION_MARKER : REGION_CODE;
+        struct function_traits function = traits_of_function(may_be_mpi ? region.name : "");
+        region.kind = is_marker && !function.class ? REGION_MARKER : kind_of_class[function.class];
+        region.traits = function.traits;
         index = trace->regions.count;
         ids_set(&all->regions_by_name, key, index);
         *ARRAY_PUSH(&trace->regions) = region;

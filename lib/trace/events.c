@@ -1,5 +1,5 @@
 /* Reads one thread's file: its regions, their attributes and its gaps. */
-#include "analysis/stream.h"
+#include "trace/stream.h"
 
 #include <inttypes.h>
 #include <unistd.h>

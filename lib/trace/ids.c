@@ -1,4 +1,4 @@
-#include "analysis/reader.h"
+#include "trace/reader.h"
 
 enum { SMALL_ID_LIMIT = 1 << 18 };
 

@@ -1,0 +1,110 @@
+/* An OTF2 archive, ours or another tracer's: its definitions, and each thread's calls as a stream.
+ * Times are nanoseconds from the archive's start. Ranks are those of MPI_COMM_WORLD. Texts are as
+ * the archive has them, so they may hold any byte. */
+#ifndef MPITRACE_TRACE_TRACE_H
+#define MPITRACE_TRACE_TRACE_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "calls/traits.h"
+#include "sites/frame.h"
+
+#include <stdint.h>
+
+/* In place of an index, a rank or a tag. */
+#define TRACE_NONE UINT32_MAX
+
+enum region_kind {
+    REGION_CODE, /* a named region, or a function that another tracer instrumented */
+    REGION_MARKER,
+    REGION_POINT_TO_POINT, /* this kind and the later ones are MPI functions */
+    REGION_COMPLETION,     /* Wait and Test */
+    REGION_COLLECTIVE,
+    REGION_ONE_SIDED,
+    REGION_FILE,
+    REGION_OTHER_MPI,
+};
+
+struct trace_region {
+    const char *name;
+    enum region_kind kind;
+    unsigned traits; /* of enum trait */
+};
+
+struct trace_thread {
+    uint32_t rank, number; /* number 0 is the rank's first thread */
+    uint64_t event_count;  /* 0 if it was not traced */
+    /* The recorded range. Other tracers do not state it: there it is known once the thread is read.
+     */
+    int64_t begin_ns, end_ns;
+    uint64_t dropped_calls;
+    int64_t dropped_until_ns;
+    int64_t shift_ns; /* what analysis_run added to its clock; later reads include it */
+};
+
+static inline bool thread_was_traced(const struct trace_thread *thread)
+{
+    return thread->event_count || thread->end_ns > thread->begin_ns;
+}
+
+struct trace_rank {
+    const char *host;
+    uint32_t first_thread, thread_count;
+    uint32_t clock; /* equal for ranks that are known to share a clock; below the number of ranks */
+};
+
+struct trace_communicator {
+    const char *name;   /* may be "" */
+    uint32_t groups[2]; /* the second is TRACE_NONE but for an inter-communicator */
+};
+
+struct trace {
+    char *path; /* of the anchor file */
+    const char *creator;
+    bool is_ours, recovered;
+    int64_t clock_error_ns; /* the tracer's bound between nodes, or -1 if it gave none */
+    int64_t date_s;         /* of its start, in seconds since 1970, or 0 if it gave none */
+    uint64_t event_count;
+    ARRAY(struct trace_rank) ranks;
+    ARRAY(struct trace_thread) threads; /* by rank, then number */
+    ARRAY(struct trace_region) regions;
+    ARRAY(struct frame) sites; /* site 0 stands for an unknown one */
+    ARRAY(struct trace_communicator) communicators;
+    /* If set, it is called now and then while events are read, with those read so far. */
+    void (*progress)(void *context, uint64_t done, uint64_t total);
+    void *progress_context;
+    struct trace_reader *reader;
+};
+
+/* Reads the definitions, given an anchor file or a folder that holds one. The caller closes the
+ * trace, which owns every text. Returns NULL with the reason in *error. */
+struct trace *trace_open(const char *path, struct error *error);
+void trace_close(struct trace *trace);
+
+static inline bool region_is_mpi(const struct trace_region *region)
+{
+    return region->kind >= REGION_POINT_TO_POINT;
+}
+
+/* One visit to a region, or a gap in the recording. */
+struct span {
+    int64_t begin_ns, end_ns;
+    uint32_t region; /* TRACE_NONE for a gap */
+    uint32_t site;
+    uint32_t depth;   /* how many spans enclose it */
+    uint64_t calls;   /* 1, or the length of a run of unsuccessful polls */
+    int64_t calls_ns; /* the time inside those */
+    bool unfinished;
+    uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
+    /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */
+    uint32_t peer, tag, communicator;
+    uint64_t bytes; /* of all of them */
+};
+
+/* Streams one thread's spans in the order in which they end, in constant memory. Returns false if
+ * the events are cut or damaged, with the reason in *error, or if `visit` returned false. */
+bool trace_read_spans(struct trace *trace, uint32_t thread,
+                      bool (*visit)(void *context, const struct span *span), void *context,
+                      struct error *error);
+
+#endif
