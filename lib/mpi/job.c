@@ -1,9 +1,9 @@
 #include "mpi/job.h"
 
-#include "base/archive_names.h"
 #include "base/files.h"
 #include "base/safe_text.h"
 #include "journal/store/disk.h"
+#include "journal/store/folder.h"
 #include "journal/write/budget.h"
 #include "mpi/alignment.h"
 #include "mpi/roll_call.h"
@@ -11,7 +11,6 @@
 #include "run/new_folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -123,7 +122,7 @@ static char *choose_ring_folder(const char *journal_folder)
 static struct journal_options journal_options_for(struct job *job, uint64_t budget_bytes)
 {
     const struct settings *settings = &recorder.settings;
-    struct journal_options options = {.folder = format_text("%s/" JOURNAL_FOLDER, job->folder),
+    struct journal_options options = {.folder = journal_folder_in(job->folder),
                                       .rank = job->rank,
                                       .ring_bytes = settings_ring_bytes(settings),
                                       .keep_last = settings->keep_last == YES};
@@ -222,13 +221,7 @@ void job_align_clocks(struct job *job, struct journal_writer *journal)
 /* Of all the ranks that ask, the first to make a file speaks. */
 bool job_is_first_to_tell(const struct job *job)
 {
-    char *path = format_text("%s/" JOURNAL_FOLDER "/told", job->folder);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool first = fd >= 0 || (errno != EEXIST && job->made_folder);
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return first;
+    return journal_claim_first_word(job->folder) || (errno != EEXIST && job->made_folder);
 }
 
 void job_leave(struct job *job, struct journal_writer *journal)

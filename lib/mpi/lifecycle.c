@@ -2,7 +2,7 @@
 
 #include "finish/finish.h"
 #include "hpct/switches/start_names.h"
-#include "journal/read/reader.h"
+#include "journal/store/folder.h"
 #include "mpi/job.h"
 #include "mpi/mpi_exchange.h"
 #include "mpi/other_mpi.h"

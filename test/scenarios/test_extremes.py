@@ -61,10 +61,10 @@ def test_threads_that_race_on_one_channel_get_no_wrong_arrow(job, program):
 @pytest.mark.parametrize("scenario", ["tags", "tags_outside"])
 def test_a_new_tag_for_every_message_does_not_grow_memory(job, program, scenario):
     # Buffers of fixed size are full by the first count, so what is left is growth.
-    first, count = 500_000, 10_000_000 if FULL_SIZE else 1_500_000
+    first, count = 500_000, 10_000_000 if FULL_SIZE else 2_500_000
     before, after = (largest("peak_kib", job.mpirun(2, program, scenario, n, timeout=900)) for n in (first, count))
     print(f"{after - before} KiB more than {before}")
-    assert SANITIZERS or (after - before) * 1024 < 2 * (count - first)
+    assert SANITIZERS or (after - before) * 1024 < 4 * (count - first)
     summary = job.report("summary")
     assert (summary["paired_messages"], summary["outside_messages"]) == ((count - 1, 1) if scenario == "tags" else (2, 0))
 

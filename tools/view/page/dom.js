@@ -25,13 +25,13 @@ export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 /** @param {string} id */
 export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
 
-/** @param {string} colour the name of a colour of the style sheet */
-export const swatch = (colour) => make("i", { class: "swatch", style: `background-color:var(--${colour})` });
+/** @param {string} variable the name of a colour of the style sheet */
+export const swatch = (variable) => make("i", { class: "swatch", style: `background-color:var(--${variable})` });
 
 /** @param {[string, number][]} parts colours and amounts @param {number} whole */
 export function stackedBar(parts, whole) {
-  const pieces = parts.map(([colour, amount]) =>
-    amount > 0 && make("i", { style: `background:var(--${colour});width:${(100 * amount) / whole}%` }));
+  const pieces = parts.map(([variable, amount]) =>
+    amount > 0 && make("i", { style: `background:var(--${variable});width:${(100 * amount) / whole}%` }));
   return make("span", { class: "bar" }, ...pieces);
 }
 
