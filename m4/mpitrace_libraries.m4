@@ -1,4 +1,4 @@
-dnl MPITRACE_MISSING(NAME, PACKAGE): notes a missing dependency, so that one run names them all.
+dnl MPITRACE_MISSING(NAME, PACKAGE): records a missing dependency, so that one run names them all.
 AC_DEFUN([MPITRACE_MISSING], [mpitrace_missing="$mpitrace_missing
     $1 (Debian package $2)"])
 
@@ -31,6 +31,9 @@ PKG_CHECK_MODULES([DWARF], [libdwarf], [],
 MPITRACE_TRY([$DWARF_CFLAGS], [$DWARF_LIBS], [#include <libdwarf.h>],
     [dwarf_dealloc_attribute(0); return dwarf_set_de_alloc_flag(0);],
     [], [MPITRACE_MISSING([libdwarf], [libdwarf-dev])])
+PKG_CHECK_MODULES([ELF], [libelf], [], [ELF_LIBS=-lelf])
+MPITRACE_TRY([$ELF_CFLAGS], [$ELF_LIBS], [#include <gelf.h>], [return !elf_getdata_rawchunk(0, 0, 0, ELF_T_NHDR8);],
+    [], [MPITRACE_MISSING([libelf], [libelf-dev])])
 MPITRACE_TRY([], [-lz], [#include <zlib.h>], [return crc32_z(0, 0, 0);],
     [], [MPITRACE_MISSING([zlib], [zlib1g-dev])])
 MPITRACE_TRY([], [-liberty], [#include <libiberty/demangle.h>], [return !cplus_demangle("", 0);],

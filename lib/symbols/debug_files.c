@@ -16,17 +16,25 @@ static const char *debug_root(void)
     return root && *root ? root : "/usr/lib/debug";
 }
 
+static bool has_identity(const struct elf_file *file, struct identity wanted)
+{
+    if (*wanted.build_id)
+        return strcmp(file->build_id, wanted.build_id) == 0;
+    size_t size = 0;
+    const char *bytes = elf_rawfile(file->handle, &size);
+    return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted.crc;
+}
+
 /* Frees the path. */
 static struct elf_file *open_if_matching(char *path, struct identity wanted)
 {
-    struct elf_file *file = elf_open(path, &(struct error){0});
+    struct elf_file *file = elf_file_open(path, &(struct error){0});
     free(path);
-    if (file && (elf_has_section(file, ".debug_info") || elf_has_section(file, ".debug_str")) &&
-        (*wanted.build_id
-             ? strcmp(file->build_id, wanted.build_id) == 0
-             : crc32_z(0, (const Bytef *)file->bytes, file->status.st_size) == wanted.crc))
+    if (file &&
+        (elf_file_has_section(file, ".debug_info") || elf_file_has_section(file, ".debug_str")) &&
+        has_identity(file, wanted))
         return file;
-    elf_close(file);
+    elf_file_close(file);
     return NULL;
 }
 
@@ -52,7 +60,7 @@ struct elf_file *open_separate_debug_file(struct elf_file *program)
 {
     struct elf_file *file = open_by_build_id(program->build_id);
     struct identity wanted = {.build_id = program->build_id};
-    struct cursor link = elf_section(program, ".gnu_debuglink");
+    struct cursor link = elf_file_section(program, ".gnu_debuglink");
     const char *name = take_link_name(&link);
     if (file || !name || link.left < sizeof wanted.crc)
         return file;
@@ -61,17 +69,17 @@ struct elf_file *open_separate_debug_file(struct elf_file *program)
     char *folder = real_folder_of(program->path);
     const struct {
         const char *before, *after;
-    } places[] = {{"", ""}, {"", "/.debug"}, {debug_root(), ""}};
-    for (size_t i = 0; !file && i < COUNT_OF(places); i++)
+    } folders[] = {{"", ""}, {"", "/.debug"}, {debug_root(), ""}};
+    for (size_t i = 0; !file && i < COUNT_OF(folders); i++)
         file = open_if_matching(
-            format_text("%s%s%s/%s", places[i].before, folder, places[i].after, name), wanted);
+            format_text("%s%s%s/%s", folders[i].before, folder, folders[i].after, name), wanted);
     free(folder);
     return file;
 }
 
 struct elf_file *open_common_debug_file(struct elf_file *debug_file)
 {
-    struct cursor link = elf_section(debug_file, ".gnu_debugaltlink");
+    struct cursor link = elf_file_section(debug_file, ".gnu_debugaltlink");
     const char *name = take_link_name(&link);
     if (!name || !link.left)
         return NULL;

@@ -1,7 +1,7 @@
 #include "symbols/default_file.h"
 
 #include "base/memory.h"
-#include "symbols/fields.h"
+#include "symbols/dwarf_fields.h"
 
 #include <dwarf.h>
 

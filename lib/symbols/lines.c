@@ -39,7 +39,7 @@ static void read_files(struct unit *unit, Dwarf_Line_Context table, unsigned ver
 
 static bool *find_rows_in_default_file(struct unit *unit, size_t row_count)
 {
-    return rows_in_default_file(elf_section(unit->all->file->elf, ".debug_line"),
+    return rows_in_default_file(elf_file_section(unit->all->file->elf, ".debug_line"),
                                 die_number(unit->root, DW_AT_stmt_list), row_count);
 }
 

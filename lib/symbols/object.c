@@ -21,17 +21,17 @@ static bool is_same_file(const struct elf_file *file, const struct code_file *ra
 void object_open(struct object *object, const char *path, const struct code_file *ran)
 {
     *object = (struct object){.path = path};
-    struct elf_file *file = elf_open(path, &object->error);
+    struct elf_file *file = elf_file_open(path, &object->error);
     if (!file)
         return;
     if (ran && !is_same_file(file, ran)) {
         object->changed = true;
         fail(&object->error, "%s has changed since the program ran", path);
-        elf_close(file);
+        elf_file_close(file);
         return;
     }
     object->program = file;
-    if (!elf_has_section(file, ".debug_info"))
+    if (!elf_file_has_section(file, ".debug_info"))
         file = object->separate = open_separate_debug_file(file);
     if (file)
         object->units = units_open(file, &object->error);
@@ -41,8 +41,8 @@ void object_close(struct object *object)
 {
     names_free(&object->texts);
     units_close(object->units);
-    elf_close(object->separate);
-    elf_close(object->program);
+    elf_file_close(object->separate);
+    elf_file_close(object->program);
 }
 
 enum code_state object_state(const struct object *object)
@@ -52,9 +52,9 @@ enum code_state object_state(const struct object *object)
 
 static char *symbol_function(const struct object *object, uint64_t address)
 {
-    const char *symbol = object->program ? elf_symbol(object->program, address) : NULL;
+    const char *symbol = object->program ? elf_file_symbol(object->program, address) : NULL;
     if (!symbol && object->separate)
-        symbol = elf_symbol(object->separate, address);
+        symbol = elf_file_symbol(object->separate, address);
     return readable_symbol(symbol ? symbol : "");
 }
 

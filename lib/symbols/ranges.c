@@ -1,6 +1,6 @@
 /* The addresses of an entry's code. Bases and address indexes are applied here, through the unit's
  * root, because the entries of a .dwo file have their addresses in the program. */
-#include "symbols/fields.h"
+#include "symbols/dwarf_fields.h"
 #include "symbols/units.h"
 
 struct collector {
@@ -70,8 +70,8 @@ static void collect_dwarf4_list(const struct collector *into, bool split, uint64
 static struct cursor find_dwarf5_list(const struct unit *unit, bool split,
                                       Dwarf_Attribute attribute)
 {
-    struct cursor list = split ? elf_section(unit->entries->elf, ".debug_rnglists.dwo")
-                               : elf_section(unit->all->file->elf, ".debug_rnglists");
+    struct cursor list = split ? elf_file_section(unit->entries->elf, ".debug_rnglists.dwo")
+                               : elf_file_section(unit->all->file->elf, ".debug_rnglists");
     uint64_t offset = attribute_number(attribute);
     if (attribute_form(attribute) == DW_FORM_rnglistx) {
         bool wide = unit->offset_size == 8;

@@ -59,7 +59,7 @@ static uint64_t walk_children(struct unit *unit, Dwarf_Die parent, size_t around
  * root or NULL, and frees the path. */
 static Dwarf_Die adopt_split_file(struct unit *unit, char *path)
 {
-    struct elf_file *elf = elf_open(path, &(struct error){0});
+    struct elf_file *elf = elf_file_open(path, &(struct error){0});
     free(path);
     struct dwarf_file *file = elf ? dwarf_file_open(elf, unit->all->file->error) : NULL;
     uint64_t split_id;
@@ -71,7 +71,7 @@ static Dwarf_Die adopt_split_file(struct unit *unit, char *path)
         dwarf_dealloc_die(root);
     }
     dwarf_file_close(file);
-    elf_close(elf);
+    elf_file_close(elf);
     return NULL;
 }
 

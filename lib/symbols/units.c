@@ -41,7 +41,7 @@ static void close_with_elf(struct dwarf_file *file)
 {
     struct elf_file *elf = file->elf;
     dwarf_file_close(file);
-    elf_close(elf);
+    elf_file_close(elf);
 }
 
 static void free_unit(struct unit *unit)
@@ -81,7 +81,7 @@ struct units *units_open(struct elf_file *elf, struct error *error)
     if (!units)
         free_indexed(common);
     if (!units || !common)
-        elf_close(common_elf);
+        elf_file_close(common_elf);
     return units;
 }
 
@@ -91,7 +91,7 @@ void units_close(struct units *units)
     struct elf_file *common_elf = common ? common->file->elf : NULL;
     free_indexed(units);
     free_indexed(common);
-    elf_close(common_elf);
+    elf_file_close(common_elf);
 }
 
 /* Every unit that had a copy of an inline function may claim the copy that the linker kept, which

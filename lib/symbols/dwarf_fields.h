@@ -1,6 +1,7 @@
-/* Fields of fixed size in a section, in this machine's byte order. */
-#ifndef MPITRACE_SYMBOLS_FIELDS_H
-#define MPITRACE_SYMBOLS_FIELDS_H
+/* Fields of fixed size in the DWARF sections that libdwarf misreads, in this machine's byte order.
+ */
+#ifndef MPITRACE_SYMBOLS_DWARF_FIELDS_H
+#define MPITRACE_SYMBOLS_DWARF_FIELDS_H
 
 #include "base/buffer.h"
 
