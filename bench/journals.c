@@ -4,7 +4,6 @@
  * communicators for the rows, the columns and the world. A step is a message to each of four
  * neighbours and a collective on each communicator. Ranks open their brackets at different steps,
  * so all messages have to be sorted to be paired. */
-#include "base/archive_names.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "journal/write/writer.h"
@@ -139,7 +138,7 @@ int main(int argc, char **argv)
         say("usage: journals FOLDER RANKS, with a multiple of %d ranks", WIDTH);
         return 2;
     }
-    char *folder = format_text("%s/" JOURNAL_FOLDER, argv[1]);
+    char *folder = journal_folder_in(argv[1]);
     bool made = make_folders(folder);
     if (!made)
         say("cannot create %s: %m", folder);

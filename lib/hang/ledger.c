@@ -190,7 +190,7 @@ static void add_pending(struct counter *self, const struct slot *slot, uint64_t 
 static void count_call_in_progress(struct counter *self, const struct ring_view *ring)
 {
     const struct ring_header *header = &ring->header;
-    if (!ring_view_in_call(ring) || ring->blurred)
+    if (!ring_view_in_call(ring) || ring->torn)
         return;
     enum manner manner = self->manners[event_function(&header->call)];
     self->event = moment_of(self, event_begin(&header->call));
@@ -242,7 +242,7 @@ static void close_ledger(struct counter *self, struct rank *rank, bool read_whol
     bool seen = !self->journal->incomplete,
          was_traced = rank->finalized && self->finalize_is_traced;
     ARRAY_EACH (ring, &self->journal->rings)
-        seen &= ring->source != RING_UNSEEN && ring->header.head >= ring->spooled && !ring->blurred;
+        seen &= ring->source != RING_UNSEEN && ring->header.head >= ring->spooled && !ring->torn;
     int64_t opened = was_traced ? self->bracket : moment_of(self, gate->since_ticks);
     /* What was done before the gate opened has left no slot either. */
     date_marks(self, opened > 0 ? ALL_MARKS : 0, opened);

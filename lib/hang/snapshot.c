@@ -141,7 +141,7 @@ static bool view_call(struct viewer *self, struct thread *thread, const struct r
         take_polls(self, thread, header);
     if (begin_ns > thread->seen_ns)
         thread->seen_ns = begin_ns;
-    if (!ring->blurred && (!thread->from_copy || thread->seen_ns - thread->since_ns > COPYING_NS))
+    if (!ring->torn && (!thread->from_copy || thread->seen_ns - thread->since_ns > COPYING_NS))
         take_intents(self, thread, header);
     return true;
 }
@@ -296,7 +296,7 @@ bool take_snapshot(struct job *job, struct error *error)
         uint32_t rank = listed.list.items[i];
         progress_show("reading rings", i, listed.list.count);
         /* Asked first, since a rank may get through MPI_Init between the two questions. */
-        if (journal_is_unborn(job->journal_folder, rank)) {
+        if (journal_is_starting(job->journal_folder, rank)) {
             rank_list_add(&starting, rank, rank);
             job->running |= journal_is_alive(job->journal_folder, rank);
             continue;

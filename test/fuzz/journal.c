@@ -2,7 +2,6 @@
  *
  * The input is a byte of flags, then files, each as a number and its bytes. The number is the rank
  * times the count of file_names, plus the index of its name. */
-#include "base/archive_names.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "finish/finish.h"
@@ -123,7 +122,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *temporary = getenv("TMPDIR");
     char *scratch = format_text("%s/mpitrace-fuzz-XXXXXX", temporary ? temporary : "/tmp");
     REQUIRE(mkdtemp(scratch));
-    char *run = format_text("%s/run", scratch), *folder = format_text("%s/" JOURNAL_FOLDER, run);
+    char *run = format_text("%s/run", scratch), *folder = journal_folder_in(run);
     REQUIRE(make_folders(folder));
     write_files(folder, cursor_on(bytes + 1, size - 1), !(bytes[0] & KEEP_CHECKSUMS));
     show_status(folder);

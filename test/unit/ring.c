@@ -1,6 +1,7 @@
 /* What a reader finds of the slots that went through a ring, its spool and its residue. */
 #include "base/files.h"
 #include "journal/read/reader.h"
+#include "journal/write/residue.h"
 #include "journal/write/writer.h"
 #include "unit.h"
 
@@ -32,7 +33,7 @@ static struct slot send_on(uint64_t id, uint32_t comm, int32_t tag)
     return part_slot(SLOT_SEND, SCOPE_TRACE, id, (struct envelope){comm, 0, tag}, 8);
 }
 
-static void send_all(struct journal_writer *writer)
+static struct ring *send_all(struct journal_writer *writer)
 {
     struct ring *ring = journal_add_ring(writer);
     for (uint64_t id = 1; id <= SENDS; id++) {
@@ -40,6 +41,7 @@ static void send_all(struct journal_writer *writer)
         ring_put_part(ring, send_on(id, 1, 0));
         ring_commit(ring);
     }
+    return ring;
 }
 
 struct findings {
@@ -53,7 +55,7 @@ static void look(const struct slot *slots, const struct slot *end, void *context
     tallies_fold(&found->tallies, slots, end);
     for (const struct slot *slot = slots; slot < end; slot++) {
         struct message_end message;
-        found->dropped += slot_kind(slot) == SLOT_GAP ? slot->a : 0;
+        found->dropped += slot_kind(slot) == SLOT_GAP ? decode_boundary(slot).dropped_calls : 0;
         if (!slot_is_part(slot) || !message_end_of(slot, end, &message))
             continue;
         found->counted_sends += message.count;
@@ -92,8 +94,7 @@ static struct findings read_back(const char *folder)
 START_TEST(a_spool_keeps_all_that_was_committed)
 {
     struct journal_writer *writer = start("spool", false, UINT32_MAX);
-    send_all(writer);
-    ring_put_event(writer->rings.items[0], event_slot(SLOT_CALL, SCOPE_TRACE, 0, 0, 0, 0, 1));
+    ring_put_event(send_all(writer), event_slot(SLOT_CALL, SCOPE_TRACE, 0, 0, 0, 0, 1));
     struct findings found = read_back("spool");
     ck_assert(found.kept == SENDS && !found.gaps);
 }
@@ -102,8 +103,9 @@ START_TEST(a_full_ring_keeps_the_newest_calls)
 {
     struct journal_writer *writer = start("recorder", true, UINT32_MAX);
     send_all(writer);
+    ck_assert_int_eq(store_size((struct journal_file){"recorder", FILE_SPOOL, 0, 0}),
+                     sizeof(struct file_mark));
     struct findings found = read_back("recorder");
-    ck_assert_uint_eq(writer->spool_bytes, sizeof(struct file_mark));
     ck_assert(found.kept > RING_BYTES / (2 * sizeof(struct slot)) * 3 / 4 && !found.gaps);
 }
 
@@ -154,7 +156,20 @@ START_TEST(a_full_residue_says_which_channels_it_may_have_forgotten)
     residue_free(&residue);
 }
 
-RUN_TESTS(a_spool_keeps_all_that_was_committed, a_full_ring_keeps_the_newest_calls,
+START_TEST(every_kind_of_slot_is_of_exactly_one_class)
+{
+    unsigned classes[] = {KIND_PADDING,      KIND_EVENT,     KIND_BOUNDARY,
+                          KIND_PROFILE_ONLY, KIND_COMPANION, KIND_PART};
+    for (uint64_t head = 0; head < 64; head++) {
+        int count = 0;
+        for (size_t i = 0; i < COUNT_OF(classes); i++)
+            count += slot_is(&(struct slot){.head = head}, classes[i]);
+        ck_assert_int_eq(count, head < SLOT_KINDS);
+    }
+}
+
+RUN_TESTS(every_kind_of_slot_is_of_exactly_one_class, a_spool_keeps_all_that_was_committed,
+          a_full_ring_keeps_the_newest_calls,
           past_its_share_a_journal_keeps_the_first_calls_and_the_newest,
           a_journal_that_was_deleted_is_written_again,
           readers_find_no_journal_before_its_first_ring,

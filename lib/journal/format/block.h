@@ -3,7 +3,7 @@
 #define MPITRACE_JOURNAL_FORMAT_BLOCK_H
 
 #include "base/buffer.h"
-#include "journal/read/tally.h"
+#include "journal/format/tally.h"
 
 #include <sys/types.h>
 

@@ -253,8 +253,8 @@ bool definitions_decode(struct definitions *definitions, struct buffer bytes, co
     struct cursor file = cursor_on(bytes.bytes, bytes.size), record;
     struct file_mark mark;
     cursor_read(&file, &mark, sizeof mark);
-    definitions->unborn = file.failed;
-    if (definitions->unborn)
+    definitions->starting = file.failed;
+    if (definitions->starting)
         return fail(error, "%s is cut short", path);
     if (!check_mark(&mark, DEFINITIONS_MARK, path, error))
         return false;
@@ -269,8 +269,8 @@ bool definitions_decode(struct definitions *definitions, struct buffer bytes, co
     }
     if (state == FRAME_DAMAGED)
         return fail(error, "%s is damaged", path);
-    definitions->unborn = !definitions->functions.count || !definitions->alignments.count;
-    return !definitions->unborn || fail(error, "%s is cut short", path);
+    definitions->starting = !definitions->functions.count || !definitions->alignments.count;
+    return !definitions->starting || fail(error, "%s is cut short", path);
 }
 
 void definitions_free(struct definitions *definitions)

@@ -90,7 +90,7 @@ struct definitions {
     ARRAY(struct alignment) alignments;
     struct notes notes;
     unsigned ending;
-    bool unborn; /* decoding failed, since the file ends before all that MPI_Init defines */
+    bool starting; /* decoding failed, since the file ends before all that MPI_Init defines */
     struct buffer bytes;
 };
 

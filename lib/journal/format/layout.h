@@ -46,6 +46,9 @@ struct gate_state {
 
 enum { RING_SEGMENTS = 8, MAX_RINGS = 65536, MAX_POLL_SITES = 8, MAX_INTENTS = 144 };
 
+/* The watcher renews a ring's copy at least this often. */
+enum { HEARTBEAT_SECONDS = 20 };
+
 #define NO_POSITION UINT64_MAX
 #define MAX_SEGMENT_BYTES (UINT64_C(1) << 29)
 
@@ -83,6 +86,18 @@ struct ring_header {
 
 enum { RING_HEADER_BYTES = 4096, MAX_WHOLE_FILE_BYTES = 1 << 30 };
 static_assert(sizeof(struct ring_header) == 4048, "a new layout needs a new journal version");
+
+static inline struct slot *ring_slot_at(const struct ring_header *header, uint64_t position)
+{
+    return (struct slot *)((char *)header + RING_HEADER_BYTES +
+                           position % (RING_SEGMENTS * header->segment_bytes));
+}
+
+/* How many of the header's intents are there to be read. */
+static inline uint64_t ring_kept_intents(const struct ring_header *header)
+{
+    return header->intent_count < MAX_INTENTS ? header->intent_count : MAX_INTENTS;
+}
 
 /* In the residue, for each ring: what has been dropped from it. */
 struct ring_loss {

@@ -3,9 +3,7 @@
 
 #include "base/files.h"
 #include "journal/format/block.h"
-#include "journal/write/ring.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 struct reading {
@@ -98,11 +96,14 @@ static bool visit_stored(struct reading *reading, size_t count, const char *path
                      !(first->header.lossy & UNSAVED_DEFINITIONS) && first->source != RING_UNSEEN &&
                      (first->source == RING_ITSELF || !first->loss.to);
     for (size_t i = 0; checkable && i < count; i++)
-        if (!is_defined(reading, &reading->slots.list.items[i]))
-            return fail(reading->error,
-                        "%s refers to something that %u.definitions lacks: one of them is damaged "
-                        "or cut short",
-                        path, journal->definitions.process.rank);
+        if (!is_defined(reading, &reading->slots.list.items[i])) {
+            char *lacking = store_path(journal_file_of(journal, FILE_DEFINITIONS, 0));
+            fail(reading->error,
+                 "%s refers to something that %s lacks: one of them is damaged or cut short", path,
+                 basename(lacking));
+            free(lacking);
+            return false;
+        }
     visit_slots(reading, reading->slots.list.items, count);
     return true;
 }
@@ -174,7 +175,10 @@ static bool is_overtaken(const struct ring_view *ring, int fd, uint64_t from)
 static bool read_segments(struct reading *reading, const struct ring_view *ring, uint64_t from)
 {
     const struct ring_header *header = &ring->header;
-    int fd = ring->memory ? -1 : open(ring->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    uint32_t index = ring - reading->journal->rings.items;
+    int fd = ring->memory ? -1
+                          : store_open_to_read(journal_file_of(
+                                reading->journal, ring_file_kind(ring->source), index));
     if (!ring->memory && fd < 0)
         return fail(reading->error, "cannot read %s: %m", ring->path);
     bool sound = true, overtaken = is_overtaken(ring, fd, from);
@@ -187,8 +191,7 @@ static bool read_segments(struct reading *reading, const struct ring_view *ring,
         else
             sound = read_ring_file(reading, ring, fd, at, count);
     }
-    if (fd >= 0)
-        close(fd);
+    close_if_open(&fd);
     return sound;
 }
 

@@ -5,12 +5,10 @@
 
 #include "journal/format/definitions.h"
 #include "journal/format/layout.h"
+#include "journal/format/tally.h"
 #include "journal/format/timescale.h"
-#include "journal/read/tally.h"
+#include "journal/store/files.h"
 #include "journal/store/folder.h"
-
-/* The watcher renews a ring's copy at least this often. */
-enum { HEARTBEAT_SECONDS = 20 };
 
 enum ring_source {
     RING_ITSELF,
@@ -18,10 +16,15 @@ enum ring_source {
     RING_UNSEEN /* only what was spooled can be read; the header is zeros */
 };
 
+static inline enum journal_file_kind ring_file_kind(enum ring_source source)
+{
+    return source == RING_COPY ? FILE_RING_COPY : FILE_RING;
+}
+
 struct ring_view {
     struct ring_header header; /* as it was when the journal was opened */
     enum ring_source source;
-    bool blurred; /* a live writer was too fast: the call and its intents may not belong together */
+    bool torn; /* a live writer was too fast: the call and its intents may not belong together */
     char *path;
     const struct ring_header *memory;
     struct ring_loss loss;
@@ -29,6 +32,8 @@ struct ring_view {
 };
 
 struct journal {
+    char *folder; /* NULL if it is the process's own */
+    uint32_t rank;
     struct definitions definitions;
     ARRAY(struct ring_view) rings; /* at least one */
     struct slots residue;
@@ -50,8 +55,11 @@ struct journal *journal_open_own(struct journal_writer *writer, struct error *er
 void journal_close(struct journal *journal);
 
 /* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */
-bool journal_is_unborn(const char *folder, uint32_t rank);
+bool journal_is_starting(const char *folder, uint32_t rank);
 
+/* Not for the process's own journal. */
+struct journal_file journal_file_of(const struct journal *journal, enum journal_file_kind kind,
+                                    uint32_t index);
 struct clock_readings journal_clock_readings(const struct journal *journal);
 
 typedef void slot_visitor(const struct slot *slots, const struct slot *end, void *context);
@@ -59,7 +67,7 @@ typedef void slot_visitor(const struct slot *slots, const struct slot *end, void
 /* Visits every slot once, a few at a time: the residue, then each ring from its oldest slot.
  * A ring starts with a THREAD or a GAP. It ends with its open run of polls, then its call in
  * progress as CALL_UNFINISHED with the first intent as PROBED, then a THREAD for NO_THREAD.
- * Parts whose call was dropped come without their place in the trace. */
+ * Parts whose call was dropped count in the profile and on their channel, but not in the trace. */
 bool journal_read(struct journal *journal, slot_visitor *visit, void *context, struct error *error);
 
 /* Visits just the slots in the last `bytes` of one ring, as far as it still has them. */

@@ -16,6 +16,7 @@ static const struct {
     const char *suffix;
     bool indexed;
 } names[] = {[FILE_DEFINITIONS] = {".definitions", false},
+             [FILE_EARLY_DEFINITIONS] = {".definitions.early", false},
              [FILE_SPOOL] = {".spool", false},
              [FILE_RESIDUE] = {".residue", true},
              [FILE_RING] = {".ring", true},
@@ -61,12 +62,27 @@ static bool remove_file(struct journal_file file, const char *ending)
     return removed;
 }
 
+static bool rename_file(struct journal_file from, const char *ending, struct journal_file to)
+{
+    char *old = path_of(from, ending), *new = store_path(to);
+    bool renamed = rename(old, new) == 0;
+    free(old);
+    free(new);
+    return renamed;
+}
+
+void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
 /* Takes back a file that could not be made whole, and keeps errno. */
 static void discard(struct journal_file file, const char *ending, int fd)
 {
     int cause = errno;
-    if (fd >= 0)
-        close(fd);
+    close_if_open(&fd);
     remove_file(file, ending);
     errno = cause;
 }
@@ -102,17 +118,18 @@ int store_open_to_write(struct journal_file file)
     return open_file(file, "", file.kind == FILE_RESIDUE ? O_WRONLY | O_CREAT : O_RDWR);
 }
 
-int store_create_spool(struct journal_file file)
+int store_create(struct journal_file file, struct file_mark mark)
 {
     int fd = open_file(file, "", O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return -1;
-    if (!write_at(fd, &SPOOL_MARK, sizeof(struct file_mark), 0)) {
+    if (!write_at(fd, &mark, sizeof mark, 0)) {
         discard(file, "", fd);
         return -1;
     }
     /* Unlike flock, this lock does not live on in a child. */
-    fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
+    if (file.kind == FILE_SPOOL)
+        fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
     return fd;
 }
 
@@ -133,28 +150,24 @@ void *store_create_mapped(struct journal_file file, size_t size)
     return memory;
 }
 
+bool store_rename(struct journal_file from, struct journal_file to)
+{
+    return rename_file(from, "", to);
+}
+
 bool store_remove(struct journal_file file)
 {
     return remove_file(file, "");
 }
 
-int store_create_draft(struct journal_file file)
+int store_begin_draft(struct journal_file file)
 {
-    return open_file(file, DRAFT_SUFFIX, O_RDWR | O_CREAT | O_TRUNC);
-}
-
-bool store_publish_draft(struct journal_file file)
-{
-    char *draft = path_of(file, DRAFT_SUFFIX), *path = store_path(file);
-    bool published = rename(draft, path) == 0;
-    free(draft);
-    free(path);
-    return published;
+    return open_file(file, DRAFT_SUFFIX, O_WRONLY | O_CREAT | O_TRUNC);
 }
 
 bool store_finish_draft(struct journal_file file, int fd, bool whole)
 {
-    whole = fd >= 0 && close(fd) == 0 && whole && store_publish_draft(file);
+    whole = fd >= 0 && close(fd) == 0 && whole && rename_file(file, DRAFT_SUFFIX, file);
     if (!whole)
         discard(file, DRAFT_SUFFIX, -1);
     return whole;

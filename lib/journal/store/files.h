@@ -8,7 +8,14 @@
 
 #include <sys/types.h>
 
-enum journal_file_kind { FILE_DEFINITIONS, FILE_SPOOL, FILE_RESIDUE, FILE_RING, FILE_RING_COPY };
+enum journal_file_kind {
+    FILE_DEFINITIONS,
+    FILE_EARLY_DEFINITIONS, /* until MPI_Init has written them */
+    FILE_SPOOL,
+    FILE_RESIDUE,
+    FILE_RING,
+    FILE_RING_COPY
+};
 
 struct journal_file {
     const char *folder;
@@ -30,15 +37,18 @@ bool store_read(struct journal_file file, struct buffer *bytes);
 
 /* Keeps what the file holds. A residue is created if it is missing. */
 int store_open_to_write(struct journal_file file);
-/* The descriptor holds the lock that journal_is_alive looks for. */
-int store_create_spool(struct journal_file file);
+/* A new file that holds just the mark. A spool's descriptor holds the lock for journal_is_alive. */
+int store_create(struct journal_file file, struct file_mark mark);
 void *store_create_mapped(struct journal_file file, size_t size);
+bool store_rename(struct journal_file from, struct journal_file to);
 bool store_remove(struct journal_file file);
 
-/* A draft is an empty file that readers see only once it is published. It stays open. */
-int store_create_draft(struct journal_file file);
-bool store_publish_draft(struct journal_file file);
-/* Closes the draft, and publishes it if it is whole or else removes it. */
+/* Leaves -1 in its stead. */
+void close_if_open(int *fd);
+
+/* Readers see the old file until its draft is whole. The second closes the descriptor, or takes -1.
+ */
+int store_begin_draft(struct journal_file file);
 bool store_finish_draft(struct journal_file file, int fd, bool whole);
 
 #endif

@@ -1,6 +1,7 @@
 #include "journal/store/folder.h"
 
 #include "base/files.h"
+#include "journal/store/disk.h"
 #include "journal/store/files.h"
 
 #include <dirent.h>
@@ -91,8 +92,7 @@ bool journal_is_alive(const char *folder, uint32_t rank)
     int fd = store_open_to_read((struct journal_file){folder, FILE_SPOOL, rank, 0});
     struct flock lock = {.l_type = F_RDLCK};
     bool alive = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    if (fd >= 0)
-        close(fd);
+    close_if_open(&fd);
     return alive;
 }
 
@@ -129,6 +129,21 @@ bool journal_check_job(const char *folder, const struct journal_ranks *ranks, ui
                     "%d must have one",
                     folder, count, world_size, SPARSE_JOB_RANKS, MAX_RANKS_PER_JOURNAL);
     return true;
+}
+
+char *journal_make_ring_folder(const char *parent)
+{
+    char *absolute = make_folders(parent) ? realpath(parent, NULL) : NULL;
+    if (!absolute)
+        return NULL;
+    char *folder = format_text("%s/mpitrace-rings-XXXXXX", absolute);
+    bool safe = disk_is_safe_to_map(absolute);
+    free(absolute);
+    errno = ENODEV;
+    if (safe && mkdtemp(folder))
+        return folder;
+    free(folder);
+    return NULL;
 }
 
 void journal_remove_rings(const char *ring_folder, uint32_t rank)

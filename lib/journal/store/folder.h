@@ -21,6 +21,10 @@ bool journal_folder_make(const char *run_folder);
 bool journal_folder_retire(const char *run_folder);
 void journal_remove_retired_rank(const char *run_folder, uint32_t rank);
 void journal_remove_retired_folder(const char *run_folder);
+
+/* A new folder for one rank's rings, which the caller frees. NULL with the cause in errno: ENODEV
+ * if the parent's file system is not safe to map. */
+char *journal_make_ring_folder(const char *parent);
 /* Removes the rank's rings from a folder outside the run folder, and that too if it is empty. */
 void journal_remove_rings(const char *ring_folder, uint32_t rank);
 

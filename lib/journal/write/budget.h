@@ -3,10 +3,7 @@
 #ifndef MPITRACE_JOURNAL_WRITE_BUDGET_H
 #define MPITRACE_JOURNAL_WRITE_BUDGET_H
 
-#include "journal/write/writer.h"
-
-/* With less than this, a rank's definitions and its smallest ring would overrun its share. */
-enum { LEAST_SHARE_BYTES = 128 << 10 };
+#include "journal/write/state.h"
 
 /* For the next ring. */
 uint64_t budget_segment_bytes(const struct journal_writer *writer);

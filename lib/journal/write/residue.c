@@ -1,11 +1,11 @@
 #include "journal/write/residue.h"
 
-struct channel {
+struct own_channel {
     struct envelope envelope;
     uint32_t direction;
 };
 
-struct dropped {
+struct dropped_messages {
     int64_t count;
     uint64_t first_place, last_place;
 };
@@ -13,7 +13,7 @@ struct dropped {
 void residue_start(struct residue *residue, size_t most_channels)
 {
     *residue = (struct residue){.tallies = NO_TALLIES,
-                                .channels = MAP_OF(struct channel, struct dropped),
+                                .channels = MAP_OF(struct own_channel, struct dropped_messages),
                                 .unsettled = MAP_OF(uint64_t, struct slot[2]),
                                 .most_channels = most_channels};
 }
@@ -46,8 +46,8 @@ static void count_on_channel(struct residue *residue, const struct slot *slot,
     struct message_end message;
     if (!message_end_of(slot, end, &message) || !message.envelope.comm)
         return;
-    struct channel channel = {message.envelope, message.direction};
-    struct dropped *dropped = map_find(&residue->channels, &channel);
+    struct own_channel channel = {message.envelope, message.direction};
+    struct dropped_messages *dropped = map_find(&residue->channels, &channel);
     if (!dropped) {
         /* Once one was refused, a newcomer might be that one, with a part of its count missing. */
         if (residue->channels.count >= residue->most_channels ||
@@ -93,7 +93,7 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
         else if (slot_is_part(slot))
             count_on_channel(residue, slot, end);
         else if (loss && slot_kind(slot) == SLOT_THREAD)
-            loss->thread = slot->b;
+            loss->thread = decode_boundary(slot).thread;
         else if (loss && slot_scope(slot) == SCOPE_TRACE)
             loss->calls += slot_calls(slot, end);
     }
@@ -102,7 +102,7 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
 void residue_forget_comms(struct residue *residue, const struct map *comms)
 {
     for (size_t i = residue->channels.count; i-- > 0;) {
-        struct channel channel = *(struct channel *)map_key(&residue->channels, i);
+        struct own_channel channel = *(struct own_channel *)map_key(&residue->channels, i);
         if (map_find(comms, &channel.envelope.comm))
             map_remove(&residue->channels, &channel);
     }
@@ -110,12 +110,10 @@ void residue_forget_comms(struct residue *residue, const struct map *comms)
 
 void residue_encode(const struct residue *residue, struct slots *encoded)
 {
-    ARRAY_EACH (loss, &residue->losses)
-        slots_add(encoded, (struct slot){loss->to, loss->calls, loss->thread});
     tallies_encode(&residue->tallies, encoded);
     for (size_t i = 0; i < residue->channels.count; i++) {
-        const struct channel *channel = map_key(&residue->channels, i);
-        const struct dropped *dropped = map_value(&residue->channels, i);
+        const struct own_channel *channel = map_key(&residue->channels, i);
+        const struct dropped_messages *dropped = map_value(&residue->channels, i);
         enum slot_kind kind =
             channel->direction == SENDING ? SLOT_DROPPED_SENDS : SLOT_DROPPED_RECVS;
         slots_add(encoded, part_slot(kind, SCOPE_NONE, 0, channel->envelope, dropped->count));

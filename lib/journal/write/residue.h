@@ -5,13 +5,13 @@
 
 #include "journal/format/layout.h"
 #include "journal/format/message_end.h"
-#include "journal/read/tally.h"
+#include "journal/format/tally.h"
 
 enum { MAX_DROPPED_CHANNELS = 16384 };
 
 struct residue {
     struct tallies tallies;
-    struct map channels;  /* struct channel to struct dropped */
+    struct map channels;  /* struct own_channel to struct dropped_messages */
     struct map unsettled; /* a receive's id to its slot and that one's SPAN */
     size_t most_channels;
     struct forgotten forgotten;
@@ -25,7 +25,7 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
                     const struct slot *end);
 /* `comms` is a set of uint32_t. */
 void residue_forget_comms(struct residue *residue, const struct map *comms);
-/* Appends the losses, one slot each, and then slots that stand for all that was absorbed. */
+/* Appends slots that stand for all that was absorbed. */
 void residue_encode(const struct residue *residue, struct slots *encoded);
 void residue_free(struct residue *residue);
 

@@ -87,10 +87,4 @@ static inline void ring_show_call(struct ring *ring, struct slot call)
     __atomic_store_n(&ring->header->call_position, ring_position(ring), __ATOMIC_RELEASE);
 }
 
-static inline struct slot *ring_slot_at(const struct ring_header *header, uint64_t position)
-{
-    return (struct slot *)((char *)header + RING_HEADER_BYTES +
-                           position % (RING_SEGMENTS * header->segment_bytes));
-}
-
 #endif

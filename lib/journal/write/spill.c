@@ -2,10 +2,8 @@
 #include "base/files.h"
 #include "journal/format/block.h"
 #include "journal/write/budget.h"
-#include "journal/write/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 static bool write_block(struct journal_writer *writer, int fd, off_t offset,
@@ -70,19 +68,15 @@ static void spool_segment(struct ring *ring)
 
 void writer_open_residue(struct journal_writer *writer, unsigned turn)
 {
-    char *path = format_text(RESIDUE_FILE, writer->options.folder, writer->options.rank, turn);
-    if ((writer->residue_fds[turn] = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666)) >= 0)
+    writer->residue_fds[turn] = store_open_to_write(writer_file(writer, FILE_RESIDUE, turn));
+    if (writer->residue_fds[turn] >= 0)
         writer_reserve_ahead(writer, writer->residue_fds[turn], 0);
-    free(path);
 }
 
 void writer_close_residue(struct journal_writer *writer)
 {
-    for (unsigned turn = 0; turn < 2; turn++) {
-        if (writer->residue_fds[turn] >= 0)
-            close(writer->residue_fds[turn]);
-        writer->residue_fds[turn] = -1;
-    }
+    for (unsigned turn = 0; turn < 2; turn++)
+        close_if_open(&writer->residue_fds[turn]);
     writer->residue_generation = 0;
 }
 
@@ -96,6 +90,8 @@ bool writer_save_residue(struct journal_writer *writer)
     if (*fd < 0)
         writer_open_residue(writer, turn);
     struct slots encoded = {0};
+    ARRAY_EACH (loss, &writer->residue.losses)
+        slots_add(&encoded, (struct slot){loss->to, loss->calls, loss->thread});
     residue_encode(&writer->residue, &encoded);
     struct block_header block = {.ring = writer->residue.losses.count,
                                  .slot_count = encoded.list.count,

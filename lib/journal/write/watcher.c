@@ -1,7 +1,6 @@
 /* Copies node-local rings to the run folder, so that a hang can be read from another node and after
  * the nodes are gone. */
-#include "journal/read/reader.h"
-#include "journal/write/writer.h"
+#include "journal/write/state.h"
 
 #include <time.h>
 

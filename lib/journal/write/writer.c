@@ -1,15 +1,11 @@
 /* Making a journal's files and rings. */
-#include "journal/write/writer.h"
+#include "journal/write/state.h"
 
-#include "base/files.h"
-#include "journal/store/disk.h"
 #include "journal/write/budget.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 struct writer_guard writer_enter(struct journal_writer *writer)
 {
@@ -55,30 +51,13 @@ void writer_reserve_ahead(const struct journal_writer *writer, int fd, uint64_t 
     fallocate(fd, FALLOC_FL_KEEP_SIZE, size_bytes, budget_reserve_bytes(&writer->options));
 }
 
-#define EARLY_DEFINITIONS_FILE DEFINITIONS_FILE ".early"
-
-/* Frees the path. */
-static int create_marked(char *path, struct file_mark mark)
+struct journal_file writer_file(const struct journal_writer *writer, enum journal_file_kind kind,
+                                uint32_t index)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd >= 0 && !write_at(fd, &mark, sizeof mark, 0)) {
-        int cause = errno;
-        close(fd);
-        unlink(path);
-        errno = cause;
-        fd = -1;
-    }
-    free(path);
-    return fd;
-}
-
-int writer_create_spool(const struct journal_options *options)
-{
-    int fd = create_marked(format_text(SPOOL_FILE, options->folder, options->rank), SPOOL_MARK);
-    /* Unlike flock, this lock does not live on in a child. */
-    if (fd >= 0)
-        fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK});
-    return fd;
+    const struct journal_options *options = &writer->options;
+    bool apart = kind == FILE_RING && options->ring_folder;
+    return (struct journal_file){apart ? options->ring_folder : options->folder, kind,
+                                 options->rank, index};
 }
 
 struct journal_writer *journal_create(const struct journal_options *options,
@@ -96,9 +75,10 @@ struct journal_writer *journal_create(const struct journal_options *options,
     residue_start(&writer->residue, budget_channels(options));
     struct writer_guard guard = writer_enter(writer);
     const char *folder = options->folder;
-    if (folder && (writer->spool_fd = writer_create_spool(options)) >= 0)
-        writer->definitions_fd = create_marked(
-            format_text(EARLY_DEFINITIONS_FILE, folder, options->rank), DEFINITIONS_MARK);
+    if (folder &&
+        (writer->spool_fd = store_create(writer_file(writer, FILE_SPOOL, 0), SPOOL_MARK)) >= 0)
+        writer->definitions_fd =
+            store_create(writer_file(writer, FILE_EARLY_DEFINITIONS, 0), DEFINITIONS_MARK);
     int cause = errno;
     bool in_memory = writer->definitions_fd < 0;
     if (in_memory)
@@ -113,29 +93,10 @@ struct journal_writer *journal_create(const struct journal_options *options,
     return writer;
 }
 
-/* The space is reserved first: a store to a page that the disk has no room for is a SIGBUS. */
-static void *map_ring_file(const char *path, size_t size)
-{
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return NULL;
-    void *memory = MAP_FAILED;
-    if ((errno = posix_fallocate(fd, 0, size)) == 0)
-        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    int cause = errno;
-    close(fd);
-    if (memory == MAP_FAILED)
-        unlink(path);
-    errno = cause;
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 /* Each rank has a ring folder of its own, and the note is to be the same for all. */
-static void note_unmapped_ring(struct journal_writer *writer)
+static void note_unmapped_ring(struct journal_writer *writer, const char *folder)
 {
-    const struct journal_options *options = &writer->options;
-    const char *folder = options->ring_folder ? options->ring_folder : options->folder;
-    if (!options->ring_folder && errno != EMFILE && errno != ENFILE && errno != ENOMEM)
+    if (!writer->options.ring_folder && errno != EMFILE && errno != ENFILE && errno != ENOMEM)
         writer_disk_failed(writer);
     else if (!writer->has_unmapped_ring)
         journal_note(writer, NOTE(NOTE_RING_IN_MEMORY, (int)(basename(folder) - folder), folder));
@@ -144,17 +105,12 @@ static void note_unmapped_ring(struct journal_writer *writer)
 
 static void *map_ring(struct journal_writer *writer, uint32_t index, size_t size)
 {
-    const struct journal_options *options = &writer->options;
-    if (writer->spool_fd >= 0 && !options->rings_in_memory) {
-        char *path =
-            format_text(RING_FILE, options->ring_folder ? options->ring_folder : options->folder,
-                        options->rank, index);
-        void *memory = map_ring_file(path, size);
-        if (!memory)
-            note_unmapped_ring(writer);
-        free(path);
+    if (writer->spool_fd >= 0 && !writer->options.rings_in_memory) {
+        struct journal_file file = writer_file(writer, FILE_RING, index);
+        void *memory = store_create_mapped(file, size);
         if (memory)
             return memory;
+        note_unmapped_ring(writer, file.folder);
     }
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
@@ -163,17 +119,13 @@ static void *map_ring(struct journal_writer *writer, uint32_t index, size_t size
 /* One rename makes the journal exist, so a kill during the set-up leaves a whole one or none. */
 static void show_to_readers(struct journal_writer *writer)
 {
-    const struct journal_options *options = &writer->options;
     if (writer->definitions_fd < 0)
         return;
-    char *early = format_text(EARLY_DEFINITIONS_FILE, options->folder, options->rank),
-         *path = format_text(DEFINITIONS_FILE, options->folder, options->rank);
-    if (rename(early, path) != 0)
+    if (!store_rename(writer_file(writer, FILE_EARLY_DEFINITIONS, 0),
+                      writer_file(writer, FILE_DEFINITIONS, 0)))
         writer_disk_failed(writer);
-    free(early);
-    free(path);
     /* A cluster's file system is spared two more files for each rank. */
-    for (unsigned turn = 0; turn < 2 && !options->ring_folder; turn++)
+    for (unsigned turn = 0; turn < 2 && !writer->options.ring_folder; turn++)
         writer_open_residue(writer, turn);
 }
 
@@ -220,12 +172,8 @@ void journal_release(struct journal_writer *writer)
     journal_stop_watcher(writer);
     struct writer_guard guard = writer_enter(writer);
     writer_close_residue(writer);
-    int *fds[] = {&writer->spool_fd, &writer->definitions_fd};
-    for (size_t i = 0; i < COUNT_OF(fds); i++) {
-        if (*fds[i] >= 0)
-            close(*fds[i]);
-        *fds[i] = -1;
-    }
+    close_if_open(&writer->spool_fd);
+    close_if_open(&writer->definitions_fd);
     writer->options.folder = NULL;
     writer->dropping = true;
     writer_leave(&guard);

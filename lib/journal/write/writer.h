@@ -7,10 +7,15 @@
 
 #include "base/guard.h"
 #include "journal/format/definitions.h"
-#include "journal/write/residue.h"
+#include "journal/format/message_end.h"
+#include "journal/format/tally.h"
+#include "journal/store/folder.h"
 #include "journal/write/ring.h"
 
 #include <pthread.h>
+
+/* With less than this, a rank's definitions and its smallest ring would overrun its share. */
+enum { LEAST_SHARE_BYTES = 128 << 10 };
 
 struct journal_options {
     const char *folder;      /* the journal folder, which must exist; NULL to stay in memory */
@@ -24,36 +29,7 @@ struct journal_options {
     bool keep_last;
 };
 
-struct journal_writer {
-    struct journal_options options;
-    pthread_mutex_t lock;
-    ARRAY(struct ring *) rings;
-    uint64_t rings_bytes;
-    bool has_unmapped_ring, has_small_ring; /* each is noted once */
-
-    int spool_fd; /* -1 if there is none; holds the lock that shows the job is alive */
-    uint64_t spool_bytes;
-    uint64_t unpacked_bytes, next_space_check; /* the archive grows with the spool unpacked */
-    struct buffer block;                       /* the last one written */
-
-    int definitions_fd;        /* -1 once they are kept in memory */
-    struct buffer definitions; /* then all of them */
-    uint64_t definitions_bytes, next_reservation;
-    uint64_t spooled_definitions; /* the bytes of them that the spool may refer to */
-    struct map freed_comms;
-    size_t next_compaction;
-
-    bool dropping;
-    struct notes notes;         /* with their codes, which the file of definitions lacks */
-    struct note untold_refusal; /* of the budget: no news until a traced call is dropped */
-    unsigned unsaved;           /* enum unsaved */
-    struct residue residue;
-    int residue_fds[2];
-    uint64_t residue_generation;
-
-    struct tallies *running; /* NULL until the program asks for its figures */
-    struct watcher *watcher;
-};
+struct journal_writer;
 
 /* `process` is the first definition. The options' texts must outlive the writer. Readers find the
  * journal once it has a ring, so define the functions and an alignment before that. */
@@ -79,6 +55,9 @@ struct ring *journal_add_ring(struct journal_writer *writer);
  * and does nothing, unless the journal is dropping. */
 bool journal_absorb(struct journal_writer *writer, const struct slot *slots, size_t count);
 
+/* What has been written so far, for read/reader.h, whether or not the disk took it. */
+struct journal *journal_open_own(struct journal_writer *writer, struct error *error);
+
 /* Sums the calls of one function so far. */
 struct tally journal_running_total(struct journal_writer *writer, unsigned function,
                                    bool with_provisional);
@@ -93,27 +72,6 @@ bool journal_copy_rings(struct journal_writer *writer);
  * now holds all that the process knows. */
 bool journal_save(struct journal_writer *writer);
 
-/* For this folder's own files. They hold the lock between these two. */
-struct writer_guard {
-    struct guard guard;
-    struct journal_writer *writer;
-};
-struct writer_guard writer_enter(struct journal_writer *writer);
-void writer_leave(struct writer_guard *guard);
-void writer_start_dropping(struct journal_writer *writer);
-/* Starts dropping, with errno as the cause. */
-void writer_disk_failed(struct journal_writer *writer);
-void writer_set_unsaved(struct journal_writer *writer, enum unsaved what, bool unsaved);
-/* A descriptor that holds the lock, or -1. */
-int writer_create_spool(const struct journal_options *options);
-void writer_reserve_ahead(const struct journal_writer *writer, int fd, uint64_t size_bytes);
-bool writer_copy_ring(const struct ring *ring);
-void writer_open_residue(struct journal_writer *writer, unsigned turn);
-bool writer_save_residue(struct journal_writer *writer);
-void writer_close_residue(struct journal_writer *writer);
-/* Makes these the file of definitions. */
-bool writer_store_definitions(struct journal_writer *writer, const struct buffer *all);
-bool writer_read_definitions(struct journal_writer *writer, struct buffer *bytes);
-void writer_tally_running(struct ring *ring);
+#include "journal/write/state.h"
 
 #endif

@@ -3,10 +3,6 @@
 #include "journal/write/budget.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <unistd.h>
 
 enum { FREED_COMMS_PER_COMPACTION = 1024 };
 
@@ -26,8 +22,7 @@ static void move_to_memory(struct journal_writer *writer)
 {
     int cause = errno;
     writer_read_definitions(writer, &writer->definitions);
-    close(writer->definitions_fd);
-    writer->definitions_fd = -1;
+    close_if_open(&writer->definitions_fd);
     errno = cause;
     writer_disk_failed(writer);
     writer_set_unsaved(writer, UNSAVED_DEFINITIONS, true);
@@ -47,21 +42,19 @@ static bool append_to_file(struct journal_writer *writer, const struct buffer *f
 
 bool writer_store_definitions(struct journal_writer *writer, const struct buffer *all)
 {
-    char *path = format_text(DEFINITIONS_FILE, writer->options.folder, writer->options.rank);
-    bool stored = replace_file(path, all->bytes, all->size);
-    if (stored) {
-        if (writer->definitions_fd >= 0)
-            close(writer->definitions_fd);
-        writer->definitions_fd = open(path, O_RDWR | O_CLOEXEC);
-        writer->definitions_bytes = all->size;
-        writer->next_reservation = 0;
-        buffer_free(&writer->definitions);
-        if (writer->definitions_fd < 0)
-            buffer_append(&writer->definitions, all->bytes, all->size);
-        writer_set_unsaved(writer, UNSAVED_DEFINITIONS, writer->definitions_fd < 0);
-    }
-    free(path);
-    return stored;
+    struct journal_file file = writer_file(writer, FILE_DEFINITIONS, 0);
+    int draft = store_begin_draft(file);
+    if (!store_finish_draft(file, draft, draft >= 0 && write_at(draft, all->bytes, all->size, 0)))
+        return false;
+    close_if_open(&writer->definitions_fd);
+    writer->definitions_fd = store_open_to_write(file);
+    writer->definitions_bytes = all->size;
+    writer->next_reservation = 0;
+    buffer_free(&writer->definitions);
+    if (writer->definitions_fd < 0)
+        buffer_append(&writer->definitions, all->bytes, all->size);
+    writer_set_unsaved(writer, UNSAVED_DEFINITIONS, writer->definitions_fd < 0);
+    return true;
 }
 
 void journal_define(struct journal_writer *writer, struct buffer record)
@@ -154,7 +147,7 @@ static void compact(struct journal_writer *writer)
 
 void journal_free_comm(struct journal_writer *writer, uint32_t id)
 {
-    if (!__atomic_load_n(&writer->dropping, __ATOMIC_RELAXED))
+    if (!journal_is_dropping(writer))
         return;
     struct writer_guard guard = writer_enter(writer);
     if (writer->freed_comms.count >= writer->next_compaction + FREED_COMMS_PER_COMPACTION) {

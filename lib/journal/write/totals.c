@@ -1,6 +1,6 @@
 /* The profile so far, for a program that asks while it runs. Until it does, nothing is folded. */
 #include "journal/read/reader.h"
-#include "journal/write/writer.h"
+#include "journal/write/state.h"
 
 void writer_tally_running(struct ring *ring)
 {

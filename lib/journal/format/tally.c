@@ -1,4 +1,4 @@
-#include "journal/read/tally.h"
+#include "journal/format/tally.h"
 
 #include "base/hash.h"
 

@@ -1,6 +1,6 @@
 /* Folds slots into the figures of a profile. */
-#ifndef MPITRACE_JOURNAL_READ_TALLY_H
-#define MPITRACE_JOURNAL_READ_TALLY_H
+#ifndef MPITRACE_JOURNAL_FORMAT_TALLY_H
+#define MPITRACE_JOURNAL_FORMAT_TALLY_H
 
 #include "base/array.h"
 #include "base/map.h"
