@@ -1,10 +1,10 @@
-/* The strongly connected parts of the graph of stuck ranks. Parties are nodes too, after the ranks,
- * so that a collective costs as many edges as it has members. */
+/* The strongly connected parts of the graph of stuck ranks. Awaited sets are nodes too, after the
+ * ranks, so that a collective costs as many edges as it has members. */
 #include "hang/job.h"
 
 enum { FORWARD, BACKWARD };
 
-struct node {
+struct graph_node {
     ARRAY(uint32_t) edges[2];
     size_t next_edge;
     bool visited, searched;
@@ -14,27 +14,28 @@ struct node {
 
 typedef ARRAY(uint32_t) node_list;
 
-static void add_edge(struct node *nodes, uint32_t from, uint32_t to)
+static void add_edge(struct graph_node *nodes, uint32_t from, uint32_t to)
 {
     *ARRAY_PUSH(&nodes[from].edges[FORWARD]) = to;
     *ARRAY_PUSH(&nodes[to].edges[BACKWARD]) = from;
 }
 
-static void add_edges(const struct job *job, struct node *nodes, enum fate fate)
+static void add_edges(const struct job_status *job, struct graph_node *nodes,
+                      enum blockage blockage)
 {
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads)
             ARRAY_EACH (wait, &thread->waits)
-                if (job->ranks[rank].fate >= fate && wait->fatal)
-                    add_edge(nodes, rank, job->size + wait->party);
-    for (uint32_t i = 0; i < job->parties.count; i++)
-        EACH_RANK_IN (rank, &job->parties.items[i].ranks)
-            if (job->ranks[rank].fate >= fate)
+                if (job->ranks[rank].blockage >= blockage && wait->fatal)
+                    add_edge(nodes, rank, job->size + wait->set);
+    for (uint32_t i = 0; i < job->awaited_sets.count; i++)
+        EACH_RANK_IN (rank, &job->awaited_sets.items[i].ranks)
+            if (job->ranks[rank].blockage >= blockage)
                 add_edge(nodes, job->size + i, rank);
 }
 
 /* Kosaraju's first pass, without recursion: a chain may be as long as the job. */
-static node_list finishing_order(struct node *nodes, uint32_t count)
+static node_list finishing_order(struct graph_node *nodes, uint32_t count)
 {
     node_list order = {0}, path = {0};
     for (uint32_t start = 0; start < count; start++) {
@@ -42,7 +43,7 @@ static node_list finishing_order(struct node *nodes, uint32_t count)
             *ARRAY_PUSH(&path) = start;
         while (path.count) {
             uint32_t top = path.items[path.count - 1];
-            struct node *node = &nodes[top];
+            struct graph_node *node = &nodes[top];
             node->visited = true;
             if (node->next_edge == node->edges[FORWARD].count) {
                 *ARRAY_PUSH(&order) = top;
@@ -58,12 +59,12 @@ static node_list finishing_order(struct node *nodes, uint32_t count)
     return order;
 }
 
-static void number_parts(struct node *nodes, uint32_t count)
+static void number_parts(struct graph_node *nodes, uint32_t count)
 {
     node_list order = finishing_order(nodes, count), open = {0};
     for (size_t i = order.count; i-- > 0;) {
         for (*ARRAY_PUSH(&open) = order.items[i]; open.count;) {
-            struct node *node = &nodes[open.items[--open.count]];
+            struct graph_node *node = &nodes[open.items[--open.count]];
             if (node->part)
                 continue;
             node->part = order.items[i] + 1;
@@ -75,9 +76,9 @@ static void number_parts(struct node *nodes, uint32_t count)
     ARRAY_FREE(&order);
 }
 
-/* Breadth first and against the edges, so that parents lead forwards. A wildcard's party includes
+/* Breadth first and against the edges, so that parents lead forwards. A wildcard's set includes
  * the rank that waits, which does not make that rank wait for itself. */
-static void find_circle(const struct job *job, struct node *nodes, struct cycle *cycle)
+static void find_circle(const struct job_status *job, struct graph_node *nodes, struct cycle *cycle)
 {
     uint32_t start = cycle->ranks.items[0].first, first = NO_INDEX;
     node_list queue = {0};
@@ -93,9 +94,9 @@ static void find_circle(const struct job *job, struct node *nodes, struct cycle 
                 *ARRAY_PUSH(&queue) = *other;
             }
     }
-    ARRAY_EACH (party, &nodes[start].edges[FORWARD])
-        ARRAY_EACH (rank, &nodes[*party].edges[FORWARD]) {
-            bool counts = *rank != start || job->parties.items[*party - job->size].size == 1;
+    ARRAY_EACH (set, &nodes[start].edges[FORWARD])
+        ARRAY_EACH (rank, &nodes[*set].edges[FORWARD]) {
+            bool counts = *rank != start || job->awaited_sets.items[*set - job->size].size == 1;
             if (counts && nodes[*rank].part == nodes[start].part &&
                 (first == NO_INDEX || nodes[*rank].distance < nodes[first].distance))
                 first = *rank;
@@ -108,15 +109,16 @@ static void find_circle(const struct job *job, struct node *nodes, struct cycle 
     ARRAY_FREE(&queue);
 }
 
-struct cycles find_cycles(const struct job *job, enum fate fate, const rank_list *known)
+struct cycles find_cycles(const struct job_status *job, enum blockage blockage,
+                          const rank_list *known)
 {
-    uint32_t count = job->size + job->parties.count;
-    struct node *nodes = allocate(count, sizeof *nodes);
-    add_edges(job, nodes, fate);
+    uint32_t count = job->size + job->awaited_sets.count;
+    struct graph_node *nodes = allocate(count, sizeof *nodes);
+    add_edges(job, nodes, blockage);
     number_parts(nodes, count);
     struct map parts = MAP_OF(uint32_t, struct cycle);
     for (uint32_t rank = 0; rank < job->size; rank++)
-        if (job->ranks[rank].fate >= fate)
+        if (job->ranks[rank].blockage >= blockage)
             rank_list_add(&((struct cycle *)map_at(&parts, &nodes[rank].part, NULL))->ranks, rank,
                           rank);
     struct cycles cycles = {0};
@@ -127,9 +129,9 @@ struct cycles find_cycles(const struct job *job, enum fate fate, const rank_list
             is_new &= !rank_list_contains(known, rank);
         /* A part of one node has no edge to search along. */
         bool has_edge = false;
-        const struct node *first = &nodes[cycle->ranks.items[0].first];
-        ARRAY_EACH (party, &first->edges[FORWARD])
-            has_edge |= nodes[*party].part == first->part;
+        const struct graph_node *first = &nodes[cycle->ranks.items[0].first];
+        ARRAY_EACH (set, &first->edges[FORWARD])
+            has_edge |= nodes[*set].part == first->part;
         if (is_new && has_edge)
             find_circle(job, nodes, cycle);
         if (!cycle->circle.count) {

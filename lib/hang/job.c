@@ -1,11 +1,11 @@
-#include "hang/ledger.h"
+#include "hang/traffic.h"
 
-const char *job_keep(struct job *job, const char *text)
+const char *job_keep(struct job_status *job, const char *text)
 {
     return names_text(&job->texts, names_add_text(&job->texts, text));
 }
 
-static void resolve_call_sites(struct job *job)
+static void resolve_call_sites(struct job_status *job)
 {
     size_t count = job->resolver.keys.list.count;
     job->sites = allocate(count, sizeof *job->sites);
@@ -14,19 +14,20 @@ static void resolve_call_sites(struct job *job)
     notes_add_all(&job->notes, &job->resolver.notes);
 }
 
-bool job_examine(struct job *job, const char *journal_folder, struct status_options options,
+bool job_examine(struct job_status *job, const char *journal_folder, struct status_options options,
                  struct error *error)
 {
-    *job = (struct job){.options = options,
-                        .journal_folder = copy_text(journal_folder),
-                        .program = "",
-                        .comm_indexes = MAP_OF(uint64_t, uint32_t),
-                        .balances = MAP_OF(struct channel, int64_t)};
-    if (!take_snapshot(job, error) || !read_ledgers(job, error))
+    *job = (struct job_status){.options = options,
+                               .journal_folder = copy_text(journal_folder),
+                               .program = "",
+                               .comm_indexes = MAP_OF(uint64_t, uint32_t),
+                               .balances = MAP_OF(struct world_channel, int64_t)};
+    if (!take_snapshot(job, error) || !read_traffic(job, error))
         return false;
     find_waits(job);
     find_deadlocks(job);
-    add_caveats(job);
+    find_verdict(job);
+    note_blind_spots(job);
     resolve_call_sites(job);
     return true;
 }
@@ -41,7 +42,7 @@ static void cycles_free(struct cycles *cycles)
     ARRAY_FREE(&cycles->ranks);
 }
 
-void job_free(struct job *job)
+void job_free(struct job_status *job)
 {
     for (uint32_t i = 0; i < job->size; i++) {
         ARRAY_EACH (thread, &job->ranks[i].threads) {
@@ -49,21 +50,27 @@ void job_free(struct job *job)
             ARRAY_FREE(&thread->waits);
         }
         ARRAY_FREE(&job->ranks[i].threads);
-        ledger_free(job->ranks[i].ledger);
+        traffic_free(job->ranks[i].traffic);
     }
     ARRAY_EACH (comm, &job->comms) {
         members_free(&comm->local);
         members_free(&comm->remote);
     }
-    ARRAY_EACH (party, &job->parties) {
-        ARRAY_FREE(&party->ranks);
-        ARRAY_FREE(&party->living);
-        ARRAY_FREE(&party->waiters);
+    ARRAY_EACH (set, &job->awaited_sets) {
+        ARRAY_FREE(&set->ranks);
+        ARRAY_FREE(&set->living);
+        ARRAY_FREE(&set->waiters);
     }
     cycles_free(&job->deadlocks);
     cycles_free(&job->possible_deadlocks);
+    ARRAY_FREE(&job->verdict.died);
+    ARRAY_FREE(&job->verdict.stuck);
+    ARRAY_FREE(&job->verdict.stuck_outside_cycles);
+    ARRAY_FREE(&job->verdict.hidden);
+    ARRAY_FREE(&job->verdict.uncounted);
+    ARRAY_FREE(&job->verdict.laggards);
     ARRAY_FREE(&job->comms);
-    ARRAY_FREE(&job->parties);
+    ARRAY_FREE(&job->awaited_sets);
     map_free(&job->comm_indexes);
     map_free(&job->balances);
     resolver_free(&job->resolver);

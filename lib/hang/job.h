@@ -4,23 +4,11 @@
 
 #include "base/names.h"
 #include "base/rank_list.h"
+#include "calls/traits.h"
 #include "journal/read/reader.h"
 #include "sites/resolver.h"
 
 #define NO_INDEX UINT32_MAX
-
-/* How a function waits for its intents. */
-enum manner {
-    BLOCKS,
-    BLOCKS_UNTIL_RECEIVED, /* MPI_Ssend */
-    POSTS,                 /* it returns at once */
-    POLLS,
-    CONSTRUCTS, /* it blocks, and may make a communicator, window or file */
-    CANCELS,
-    FINALIZES
-};
-
-enum manner manner_of(const struct function_definition *function);
 
 enum activity {
     IN_CALL,
@@ -34,7 +22,7 @@ enum activity {
 };
 
 /* Whether the other side has done its part. */
-enum standing {
+enum match_state {
     UNKNOWN,
     UNSERVED,
     SERVED,
@@ -42,10 +30,10 @@ enum standing {
 };
 
 /* A set of ranks that threads wait for, kept once however many they are. */
-struct party {
+struct awaited_set {
     rank_list ranks, living;
     bool counted; /* all their messages are */
-    bool left_in_doubt;
+    bool has_unknown_match;
     bool any;            /* one of them is enough */
     int64_t settled_ns;  /* when the last of them entered its call */
     uint64_t size, free; /* how many they are, and how many of them can go on */
@@ -58,46 +46,59 @@ struct intent {
     uint64_t id;
     uint32_t comm; /* index in the job's, or NO_INDEX */
     int32_t peer, tag;
-    enum standing standing;
+    enum match_state match;
     uint64_t later_sends; /* of a send: how many followed it on its channel */
-    /* Of a collective, as parties or NO_INDEX: the members that have not arrived, those of which
-     * that is unknown, and those that made another call in its place. */
+    /* Of a collective, as sets or NO_INDEX: the members that have not arrived, those of which
+     * that is unknown, and those that made another call instead. */
     uint32_t absent, unknown, mismatched;
 };
 
-struct wait {
-    uint32_t party;
-    bool certain;   /* the party has not done its part */
+struct thread_wait {
+    uint32_t set;
+    bool certain;   /* the set has not done its part */
     bool necessary; /* no MPI can return without that; a send may be buffered, for one */
     bool fatal;     /* it is why the thread is stuck */
 };
 
 /* Times are nanoseconds since 1970, on the job's common clock. */
-struct thread {
+struct thread_status {
     uint64_t number, head;
     uint32_t ring;
     enum activity activity;
     bool from_copy;
     const char *function; /* the call; while COMPUTING, the last one or NULL */
     enum function_role role;
-    enum manner manner;
-    uint32_t site; /* index in the job's, or NO_INDEX */
+    unsigned traits; /* enum trait */
+    uint32_t site;   /* index in the job's, or NO_INDEX */
     int64_t since_ns, seen_ns;
     uint64_t polls, unlisted_intents;
     ARRAY(struct intent) intents;
 
     bool stalled; /* it has been in this state for long enough */
-    ARRAY(struct wait) waits;
+    ARRAY(struct thread_wait) waits;
     bool transferring; /* some of it is served, and may just take long */
     bool in_company;   /* in a collective with others, which may be at work on it */
     bool open_ended;   /* some of it depends on more than the job's ranks */
 };
 
 /* From can go on to never can. */
-enum fate { FREE, POSSIBLY_STUCK, STUCK };
+enum blockage { FREE, POSSIBLY_STUCK, STUCK };
 
-struct rank {
-    ARRAY(struct thread) threads; /* at least one */
+/* What status could not see of a rank. */
+enum blind_spot {
+    NO_BLIND_SPOT,
+    RING_IS_COPY,
+    RING_IS_UNSEEN,
+    /* With these, its messages cannot be counted. */
+    JOURNAL_TOO_LARGE,
+    NEWEST_CALLS_UNSEEN,
+    COUNTS_FORGOTTEN,
+    COUNTS_OUTSIDE_TRACE,
+    BLIND_SPOTS
+};
+
+struct rank_status {
+    ARRAY(struct thread_status) threads; /* at least one */
     const char *host;
     uint32_t pid;
     bool has_journal, alive, threaded, standalone, finalized;
@@ -105,13 +106,13 @@ struct rank {
     bool stopped; /* by a signal or a debugger */
     bool moved;   /* on, while it was being read */
     uint64_t spool_bytes;
-    const char *uncounted; /* why its messages cannot be counted, or NULL */
-    bool left_in_doubt;    /* it is at one end of a message whose standing is unknown */
-    struct ledger *ledger; /* NULL unless its journal was read through */
-    enum fate fate;
+    enum blind_spot count_gap;    /* why its messages cannot be counted, if so */
+    bool has_unknown_match;       /* it is at one end of a message whose match is unknown */
+    struct rank_traffic *traffic; /* NULL unless its journal was read through */
+    enum blockage blockage;
 };
 
-struct comm {
+struct job_comm {
     uint64_t name;
     const char *label;
     enum comm_kind kind;
@@ -128,51 +129,70 @@ struct cycles {
     rank_list ranks;
 };
 
+/* Why a possible deadlock is not proven. Of several reasons, the first counts. */
+enum proof_gap { GAP_UNSEEN_THREAD, GAP_UNKNOWN_MESSAGES, GAP_BRIEF_CALLS, GAP_LONG_TRANSFER };
+
+struct hang_verdict {
+    enum proof_gap proof_gap;
+    rank_list died, stuck, stuck_outside_cycles;
+    rank_list hidden;    /* their calls cannot be seen */
+    rank_list uncounted; /* their messages cannot be counted, and it matters */
+    rank_list laggards;  /* stalled threads wait for them, and they do not themselves wait */
+    bool all_finalized, some_wait;
+};
+
 struct status_options {
     int64_t stall_ns;
     uint64_t max_read_bytes;
 };
 
-struct job {
+struct job_status {
     struct status_options options;
     char *journal_folder;
     const char *program;
     uint32_t size;
     bool running;
     int64_t now_ns; /* of a dead job, its last sign of life */
-    struct rank *ranks;
+    struct rank_status *ranks;
     struct names texts;
     struct notes notes;
     struct map comm_indexes; /* from a name */
-    ARRAY(struct comm) comms;
+    ARRAY(struct job_comm) comms;
     struct resolver resolver;
     struct frame *sites; /* one for each of the resolver's */
-    ARRAY(struct party) parties;
-    struct map balances; /* see ledger.h */
+    ARRAY(struct awaited_set) awaited_sets;
+    struct map balances; /* see traffic.h */
     struct cycles deadlocks, possible_deadlocks;
+    struct hang_verdict verdict;
 };
 
 /* Takes all the steps below, and changes no file. The caller always calls job_free. */
-bool job_examine(struct job *job, const char *journal_folder, struct status_options options,
+bool job_examine(struct job_status *job, const char *journal_folder, struct status_options options,
                  struct error *error);
-void job_free(struct job *job);
+void job_free(struct job_status *job);
 
-bool take_snapshot(struct job *job, struct error *error);
-bool read_ledgers(struct job *job, struct error *error);
-void find_waits(struct job *job);
+bool take_snapshot(struct job_status *job, struct error *error);
+bool read_traffic(struct job_status *job, struct error *error);
+void find_waits(struct job_status *job);
 /* Of an intent that has a channel. */
-enum standing standing_of(const struct job *job, uint32_t rank, const struct intent *intent,
-                          bool senders_are_counted);
+enum match_state match_state_of(const struct job_status *job, uint32_t rank,
+                                const struct intent *intent, bool senders_are_counted);
 /* A collective's root as a world rank, or -1. */
-int32_t root_of(const struct job *job, const struct intent *intent);
-void find_deadlocks(struct job *job);
-/* Among the ranks with that fate or a worse one. Leaves out cycles with a rank of `known`. */
-struct cycles find_cycles(const struct job *job, enum fate fate, const rank_list *known);
-/* Notes what cannot be seen or known. */
-void add_caveats(struct job *job);
+int32_t root_of(const struct job_status *job, const struct intent *intent);
+void find_deadlocks(struct job_status *job);
+/* Among the ranks that are at least that blocked. Leaves out cycles with a rank of `known`. */
+struct cycles find_cycles(const struct job_status *job, enum blockage blockage,
+                          const rank_list *known);
+void find_verdict(struct job_status *job);
+void note_blind_spots(struct job_status *job);
+/* Adds the ranks that the thread waits for. */
+void add_awaited(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
+                 rank_list *ranks);
 
+/* "rank 3" or "ranks 0-2,7". */
+char *ranks_text(const rank_list *ranks);
 /* The text lives as long as the job. */
-const char *job_keep(struct job *job, const char *text);
+const char *job_keep(struct job_status *job, const char *text);
 
 static inline bool is_send(enum slot_kind kind)
 {
@@ -189,15 +209,27 @@ static inline bool is_collective(enum slot_kind kind)
     return kind_is(kind, KIND_COLLECTIVE);
 }
 
-static inline bool never_serves(const struct rank *rank)
+static inline bool is_message(enum slot_kind kind)
+{
+    return is_send(kind) || is_receive(kind);
+}
+
+static inline bool never_serves(const struct rank_status *rank)
 {
     return rank->died || rank->finalized;
 }
 
-/* A busy job's calls are over before its journals could be read. */
-static inline bool is_examined(const struct job *job, const struct thread *thread)
+/* Whether all of its messages so far are known. */
+static inline bool is_counted(const struct rank_status *rank)
 {
-    return thread->intents.count && thread->manner != POSTS && (thread->stalled || !job->running);
+    return rank->traffic && !rank->count_gap;
+}
+
+/* A busy job's calls are over before its journals could be read. */
+static inline bool is_examined(const struct job_status *job, const struct thread_status *thread)
+{
+    return thread->intents.count && !(thread->traits & TRAIT_POSTS) &&
+           (thread->stalled || !job->running);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `rank` is being declared */

@@ -28,14 +28,14 @@ static bool adopt_clock(const struct process *process)
 }
 
 struct viewer {
-    struct job *job;
+    struct job_status *job;
     struct journal *journal;
     struct timescale scale;
     int64_t now_ns; /* on the rank's own clock if that can be read; 0 if it is dead */
     struct error *error;
 };
 
-static uint32_t comm_index(struct job *job, const struct comm_definition *comm)
+static uint32_t comm_index(struct job_status *job, const struct comm_definition *comm)
 {
     if (!comm)
         return NO_INDEX;
@@ -43,7 +43,7 @@ static uint32_t comm_index(struct job *job, const struct comm_definition *comm)
     uint32_t *index = map_at(&job->comm_indexes, &comm->name, &added);
     if (added) {
         *index = job->comms.count;
-        *ARRAY_PUSH(&job->comms) = (struct comm){
+        *ARRAY_PUSH(&job->comms) = (struct job_comm){
             comm->name, "", comm->kind, members_copy(&comm->local), members_copy(&comm->remote)};
     }
     if (!job->comms.items[*index].label[0])
@@ -51,10 +51,10 @@ static uint32_t comm_index(struct job *job, const struct comm_definition *comm)
     return *index;
 }
 
-static void take_intents(struct viewer *self, struct thread *thread,
+static void take_intents(struct viewer *self, struct thread_status *thread,
                          const struct ring_header *header)
 {
-    uint64_t kept = header->intent_count < MAX_INTENTS ? header->intent_count : MAX_INTENTS;
+    uint64_t kept = ring_kept_intents(header);
     thread->unlisted_intents = header->intent_count - kept;
     for (const struct slot *slot = header->intents; slot < header->intents + kept; slot++) {
         struct envelope envelope = part_envelope(slot);
@@ -70,7 +70,7 @@ static void take_intents(struct viewer *self, struct thread *thread,
     }
 }
 
-static void take_call(struct viewer *self, struct thread *thread, const struct slot *call)
+static void take_call(struct viewer *self, struct thread_status *thread, const struct slot *call)
 {
     static const struct function_definition unknown = {"MPI_(unknown)", ROLE_OTHER};
     const struct definitions *definitions = &self->journal->definitions;
@@ -80,17 +80,12 @@ static void take_call(struct viewer *self, struct thread *thread, const struct s
             : &unknown;
     thread->function = job_keep(self->job, function->name);
     thread->role = function->role;
-    thread->manner = manner_of(function);
+    thread->traits = traits_of_function(function->name).traits;
     struct buffer key = {0};
     site_key_of(definitions, event_site(call), &key);
     thread->site = resolver_add(&self->job->resolver, cursor_over(&key));
     buffer_free(&key);
     thread->since_ns = timescale_ns(&self->scale, event_begin(call));
-}
-
-static int64_t end_of(const struct viewer *self, const struct slot *event)
-{
-    return timescale_ns(&self->scale, event_end(event));
 }
 
 static void keep_last_call(const struct slot *slots, const struct slot *end, void *last)
@@ -114,7 +109,8 @@ static struct slot last_call(struct viewer *self, const struct ring_view *ring)
     return last;
 }
 
-static void take_polls(struct viewer *self, struct thread *thread, const struct ring_header *header)
+static void take_polls(struct viewer *self, struct thread_status *thread,
+                       const struct ring_header *header)
 {
     thread->activity = POLLING;
     thread->since_ns = timescale_ns(&self->scale, event_begin(header->polls[0]));
@@ -123,21 +119,23 @@ static void take_polls(struct viewer *self, struct thread *thread, const struct 
 }
 
 /* Returns whether the thread is in a call or a run of polls. */
-static bool view_call(struct viewer *self, struct thread *thread, const struct ring_view *ring)
+static bool view_call(struct viewer *self, struct thread_status *thread,
+                      const struct ring_view *ring)
 {
     const struct ring_header *header = &ring->header;
     bool in_call = ring_view_in_call(ring), in_polls = ring_view_in_polls(ring);
     if (!in_call && !in_polls)
         return false;
     /* The slot of the latest call stays in the header, as its intents do. */
-    struct thread seen = *thread;
+    struct thread_status seen = *thread;
     take_call(self, &seen, &header->call);
     int64_t begin_ns = seen.since_ns, known_ns = thread->from_copy ? thread->seen_ns : self->now_ns;
-    if (!in_call && (seen.manner != POLLS || known_ns - begin_ns >= self->job->options.stall_ns))
+    if (!in_call &&
+        (!(seen.traits & TRAIT_POLLS) || known_ns - begin_ns >= self->job->options.stall_ns))
         return false;
     *thread = seen;
     thread->activity = IN_CALL;
-    if (in_polls && thread->manner == POLLS)
+    if (in_polls && (thread->traits & TRAIT_POLLS))
         take_polls(self, thread, header);
     if (begin_ns > thread->seen_ns)
         thread->seen_ns = begin_ns;
@@ -146,7 +144,7 @@ static bool view_call(struct viewer *self, struct thread *thread, const struct r
     return true;
 }
 
-static void view_between_calls(struct viewer *self, struct thread *thread,
+static void view_between_calls(struct viewer *self, struct thread_status *thread,
                                const struct ring_view *ring)
 {
     const struct ring_view *first = &self->journal->rings.items[0];
@@ -155,12 +153,12 @@ static void view_between_calls(struct viewer *self, struct thread *thread,
     bool finalized = definitions->ending & ENDED_IN_FINALIZE;
     bool shut = first->source != RING_UNSEEN && gate->scope == SCOPE_NONE;
     struct slot last = last_call(self, ring);
-    struct thread seen = *thread;
+    struct thread_status seen = *thread;
     if (last.head)
         take_call(self, &seen, &last);
-    if (last.head && (finalized ? seen.manner == FINALIZES : !shut)) {
+    if (last.head && (finalized ? (seen.traits & TRAIT_FINALIZES) : !shut)) {
         *thread = seen;
-        thread->since_ns = finalized ? seen.since_ns : end_of(self, &last);
+        thread->since_ns = finalized ? seen.since_ns : timescale_ns(&self->scale, event_end(&last));
     }
     thread->activity = finalized ? FINALIZING : shut ? OUTSIDE_BRACKET : COMPUTING;
     /* A shut gate's time is 0 until it has been open. */
@@ -172,17 +170,18 @@ static void view_between_calls(struct viewer *self, struct thread *thread,
         thread->function = "MPI_Finalize";
 }
 
-static void view_ring(struct viewer *self, struct rank *rank, uint32_t index)
+static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t index)
 {
     const struct ring_view *ring = &self->journal->rings.items[index];
-    struct thread *thread = ARRAY_PUSH(&rank->threads);
-    *thread = (struct thread){.number = ring->source == RING_UNSEEN ? index : ring->header.thread,
-                              .head = ring->header.head,
-                              .ring = index,
-                              .activity = rank->finalized ? FINALIZING : UNSEEN,
-                              .function = rank->finalized ? "MPI_Finalize" : NULL,
-                              .from_copy = ring->source == RING_COPY,
-                              .site = NO_INDEX};
+    struct thread_status *thread = ARRAY_PUSH(&rank->threads);
+    *thread =
+        (struct thread_status){.number = ring->source == RING_UNSEEN ? index : ring->header.thread,
+                               .head = ring->header.head,
+                               .ring = index,
+                               .activity = rank->finalized ? FINALIZING : UNSEEN,
+                               .function = rank->finalized ? "MPI_Finalize" : NULL,
+                               .from_copy = ring->source == RING_COPY,
+                               .site = NO_INDEX};
     if (ring->source == RING_UNSEEN)
         return;
     thread->function = NULL;
@@ -208,22 +207,22 @@ static bool is_stopped(uint32_t pid)
     return stopped;
 }
 
-static void view_rank(struct job *job, struct journal *journal, struct error *error)
+static void view_rank(struct job_status *job, struct journal *journal, struct error *error)
 {
     const struct process *process = &journal->definitions.process;
-    struct rank *rank = &job->ranks[process->rank];
+    struct rank_status *rank = &job->ranks[process->rank];
     bool here = adopt_clock(process);
     struct stat spool = {0};
     fstat(journal->spool_fd, &spool);
-    *rank = (struct rank){.host = job_keep(job, process->host),
-                          .pid = process->pid,
-                          .has_journal = true,
-                          .alive = journal->alive,
-                          .threaded = process->threaded,
-                          .standalone = process->standalone,
-                          .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
-                          .stopped = here && journal->alive && is_stopped(process->pid),
-                          .spool_bytes = spool.st_size};
+    *rank = (struct rank_status){.host = job_keep(job, process->host),
+                                 .pid = process->pid,
+                                 .has_journal = true,
+                                 .alive = journal->alive,
+                                 .threaded = process->threaded,
+                                 .standalone = process->standalone,
+                                 .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
+                                 .stopped = here && journal->alive && is_stopped(process->pid),
+                                 .spool_bytes = spool.st_size};
     /* Of another node, only a copy that is no longer renewed tells of a death. */
     rank->died =
         !rank->alive && !rank->finalized && (here || journal->rings.items[0].source == RING_COPY);
@@ -241,7 +240,7 @@ static void view_rank(struct job *job, struct journal *journal, struct error *er
     notes_add_all(&job->notes, &journal->definitions.notes);
 }
 
-static bool add_journal(struct job *job, const struct journal_ranks *listed,
+static bool add_journal(struct job_status *job, const struct journal_ranks *listed,
                         struct journal *journal, struct error *error)
 {
     const struct process *process = &journal->definitions.process;
@@ -260,14 +259,14 @@ static bool add_journal(struct job *job, const struct journal_ranks *listed,
 }
 
 /* What can be said only once all ranks have been seen. */
-static void relate_ranks(struct job *job, const rank_list *starting)
+static void relate_ranks(struct job_status *job, const rank_list *starting)
 {
     for (uint32_t i = 0; i < job->size; i++) {
-        struct rank *rank = &job->ranks[i];
+        struct rank_status *rank = &job->ranks[i];
         if (!rank->has_journal)
-            *ARRAY_PUSH(&rank->threads) =
-                (struct thread){.activity = rank_list_contains(starting, i) ? STARTING : NO_JOURNAL,
-                                .site = NO_INDEX};
+            *ARRAY_PUSH(&rank->threads) = (struct thread_status){
+                .activity = rank_list_contains(starting, i) ? STARTING : NO_JOURNAL,
+                .site = NO_INDEX};
         job->running |= rank->alive;
         ARRAY_EACH (thread, &rank->threads)
             if (thread->seen_ns > job->now_ns)
@@ -276,7 +275,7 @@ static void relate_ranks(struct job *job, const rank_list *starting)
     if (job->running && clock_wall_ns() > job->now_ns)
         job->now_ns = clock_wall_ns();
     for (uint32_t i = 0; i < job->size; i++) {
-        struct rank *rank = &job->ranks[i];
+        struct rank_status *rank = &job->ranks[i];
         rank->died &= job->running;
         ARRAY_EACH (thread, &rank->threads) {
             if (!job->running && !thread->from_copy)
@@ -287,7 +286,7 @@ static void relate_ranks(struct job *job, const rank_list *starting)
     }
 }
 
-bool take_snapshot(struct job *job, struct error *error)
+bool take_snapshot(struct job_status *job, struct error *error)
 {
     struct journal_ranks listed = {0};
     rank_list starting = {0};

@@ -103,7 +103,7 @@ static uint32_t size_to_finish(const char *folder)
 
 static void show_status(const char *folder)
 {
-    struct job job;
+    struct job_status job;
     struct error error = {0};
     bool examined = job_examine(&job, folder, (struct status_options){1000, UINT64_MAX}, &error);
     REQUIRE(examined != failed(&error));

@@ -10,33 +10,33 @@ enum { SCREEN_LINES = 20, LINES_PER_GROUP = 4, SHOWN_RANGES = 3 };
 /* The ways in which threads can be alike, from the closest. */
 enum likeness { SAME_PEERS, SAME_OFFSETS, SAME_SITE, LIKENESSES };
 
-struct row {
+struct thread_row {
     uint32_t rank;
-    const struct thread *thread;
+    const struct thread_status *thread;
     uint32_t keys[LIKENESSES];
 };
 
-struct group {
-    struct row first;
+struct row_group {
+    struct thread_row first;
     enum likeness likeness;
     rank_list ranks;
     int64_t least_ns, most_ns;
 };
 
 struct grouping {
-    const struct job *job;
+    const struct job_status *job;
     const struct text_options *options;
     struct names keys;
     ARRAY(uint32_t) uses; /* of each key */
-    ARRAY(struct row) rows;
-    ARRAY(struct group) groups;
+    ARRAY(struct thread_row) rows;
+    ARRAY(struct row_group) groups;
     bool has_threads;
 };
 
-static uint32_t key_of(struct grouping *self, const struct row *row, enum likeness likeness)
+static uint32_t key_of(struct grouping *self, const struct thread_row *row, enum likeness likeness)
 {
-    const struct job *job = self->job;
-    const struct thread *thread = row->thread;
+    const struct job_status *job = self->job;
+    const struct thread_status *thread = row->thread;
     char *activity = activity_text(&job->ranks[row->rank], thread), *site = site_text(job, thread);
     char *waits = waits_text(job, row->rank, thread, likeness == SAME_OFFSETS,
                              likeness == SAME_SITE ? 0 : SIZE_MAX);
@@ -54,14 +54,14 @@ static uint32_t key_of(struct grouping *self, const struct row *row, enum likene
     return index;
 }
 
-static char *group_waits(const struct grouping *self, const struct group *group)
+static char *group_waits(const struct grouping *self, const struct row_group *group)
 {
     return waits_text(self->job, group->first.rank, group->first.thread,
                       group->likeness == SAME_OFFSETS,
                       self->options->all ? SIZE_MAX : LINES_PER_GROUP);
 }
 
-static size_t lines_of(const struct grouping *self, const struct group *group)
+static size_t lines_of(const struct grouping *self, const struct row_group *group)
 {
     char *waits = group_waits(self, group);
     size_t lines = !waits[0];
@@ -94,12 +94,12 @@ static size_t make_groups(struct grouping *self, uint64_t least)
             likeness = SAME_SITE;
         uint32_t *number = &numbers[row->keys[likeness]];
         if (!*number) {
-            struct group *group = ARRAY_PUSH(&self->groups);
-            *group = (struct group){*row, likeness, {0}, INT64_MAX, -1};
+            struct row_group *group = ARRAY_PUSH(&self->groups);
+            *group = (struct row_group){*row, likeness, {0}, INT64_MAX, -1};
             *number = self->groups.count;
             lines += lines_of(self, group);
         }
-        struct group *group = &self->groups.items[*number - 1];
+        struct row_group *group = &self->groups.items[*number - 1];
         int64_t ns = duration_ns(row->thread);
         rank_list_add(&group->ranks, row->rank, row->rank);
         group->least_ns = ns >= 0 && ns < group->least_ns ? ns : group->least_ns;
@@ -115,7 +115,7 @@ static void add_cell(struct table *table, char *text)
     free(text);
 }
 
-static char *span_text(const struct group *group)
+static char *span_text(const struct row_group *group)
 {
     if (group->most_ns < 0)
         return copy_text("");
@@ -125,9 +125,10 @@ static char *span_text(const struct group *group)
                : format_text("%s to %s", least.text, most.text);
 }
 
-static void add_group(const struct grouping *self, struct table *table, const struct group *group)
+static void add_group(const struct grouping *self, struct table *table,
+                      const struct row_group *group)
 {
-    const struct row *row = &group->first;
+    const struct thread_row *row = &group->first;
     add_cell(table, rank_list_format(&group->ranks, SHOWN_RANGES));
     table_integer(table, (int64_t)row->thread->number);
     add_cell(table, activity_text(&self->job->ranks[row->rank], row->thread));
@@ -146,15 +147,15 @@ static void add_group(const struct grouping *self, struct table *table, const st
     free(waits);
 }
 
-void print_threads(const struct job *job, const struct text_options *options)
+void print_threads(const struct job_status *job, const struct text_options *options)
 {
     struct grouping self = {.job = job, .options = options};
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads) {
             if (options->ranks.count && !rank_list_contains(&options->ranks, rank))
                 continue;
-            struct row *row = ARRAY_PUSH(&self.rows);
-            *row = (struct row){rank, thread, {0}};
+            struct thread_row *row = ARRAY_PUSH(&self.rows);
+            *row = (struct thread_row){rank, thread, {0}};
             for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
                 row->keys[likeness] = key_of(&self, row, likeness);
             self.has_threads |= thread->number;

@@ -8,7 +8,7 @@ static json_t *ranks_json(const rank_list *ranks)
     return array;
 }
 
-static json_t *site_json(const struct job *job, uint32_t index)
+static json_t *site_json(const struct job_status *job, uint32_t index)
 {
     const struct frame *site = index == NO_INDEX ? NULL : &job->sites[index];
     return site ? json_site(site->file, site->line, site->function) : json_null();
@@ -24,9 +24,9 @@ static json_t *number_or_null(int32_t number)
     return number < 0 || number >= PEER_FOREIGN_BASE ? json_null() : json_integer(number);
 }
 
-static json_t *intent_json(const struct job *job, const struct intent *intent)
+static json_t *intent_json(const struct job_status *job, const struct intent *intent)
 {
-    bool message = is_send(intent->kind) || is_receive(intent->kind);
+    bool message = is_message(intent->kind);
     char *comm = comm_text(job, intent->comm);
     json_t *object = json_pack(
         "{s:s, s:o, s:o, s:o, s:o}", "kind",
@@ -38,14 +38,14 @@ static json_t *intent_json(const struct job *job, const struct intent *intent)
         "peer", number_or_null(is_collective(intent->kind) ? root_of(job, intent) : intent->peer),
         "tag", message && intent->tag >= 0 ? json_integer(intent->tag) : json_null(),
         "communicator", intent->comm == NO_INDEX ? json_null() : json_text(comm), "served",
-        intent->standing == SERVED || intent->standing == UNSERVED
-            ? json_boolean(intent->standing == SERVED)
-            : json_null());
+        intent->match == SERVED || intent->match == UNSERVED ? json_boolean(intent->match == SERVED)
+                                                             : json_null());
     free(comm);
     return object;
 }
 
-static json_t *thread_json(const struct job *job, uint32_t rank, const struct thread *thread)
+static json_t *thread_json(const struct job_status *job, uint32_t rank,
+                           const struct thread_status *thread)
 {
     static const char *const states[] = {
         [IN_CALL] = "in_call",       [POLLING] = "polling",
@@ -73,10 +73,10 @@ static json_t *thread_json(const struct job *job, uint32_t rank, const struct th
 }
 
 /* A rank is described by its thread that has waited longest, and waits for all that any does. */
-static json_t *rank_json(const struct job *job, uint32_t number)
+static json_t *rank_json(const struct job_status *job, uint32_t number)
 {
-    const struct rank *rank = &job->ranks[number];
-    const struct thread *chosen = rank->threads.items;
+    const struct rank_status *rank = &job->ranks[number];
+    const struct thread_status *chosen = rank->threads.items;
     json_t *threads = json_array();
     rank_list awaited = {0};
     ARRAY_EACH (thread, &rank->threads) {
@@ -99,13 +99,9 @@ static json_t *rank_json(const struct job *job, uint32_t number)
 
 /* A job may have more ranks than memory has room for their lists, so they are printed one by one.
  */
-void print_status_json(const struct job *job, const char *state, const rank_list *wanted)
+void print_status_json(const struct job_status *job, const char *state, const rank_list *wanted)
 {
     json_t *cycles = json_array(), *notes = json_array();
-    rank_list stuck = {0};
-    for (uint32_t rank = 0; rank < job->size; rank++)
-        if (job->ranks[rank].fate == STUCK)
-            rank_list_add(&stuck, rank, rank);
     ARRAY_EACH (cycle, &job->deadlocks.list) {
         json_t *circle = json_array();
         ARRAY_EACH (rank, &cycle->circle)
@@ -114,10 +110,11 @@ void print_status_json(const struct job *job, const char *state, const rank_list
     }
     ARRAY_EACH (note, &job->notes.list)
         json_array_append_new(notes, json_text(note->text));
-    json_t *head = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "job", state, "program",
-                             json_text(job->program), "deadlock", ranks_json(&job->deadlocks.ranks),
-                             "cycles", cycles, "stuck", ranks_json(&stuck), "possible_deadlock",
-                             ranks_json(&job->possible_deadlocks.ranks), "notes", notes);
+    json_t *head =
+        json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "job", state, "program",
+                  json_text(job->program), "deadlock", ranks_json(&job->deadlocks.ranks), "cycles",
+                  cycles, "stuck", ranks_json(&job->verdict.stuck), "possible_deadlock",
+                  ranks_json(&job->possible_deadlocks.ranks), "notes", notes);
     putchar('{');
     json_dumpf(head, stdout, JSON_STYLE | JSON_EMBED);
     fputs(", \"ranks\": [", stdout);
@@ -131,5 +128,4 @@ void print_status_json(const struct job *job, const char *state, const rank_list
     }
     puts("]}");
     json_decref(head);
-    ARRAY_FREE(&stuck);
 }

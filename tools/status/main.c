@@ -16,7 +16,7 @@ static void print_next_step(const char *command, const char *folder)
     putchar('\n');
 }
 
-static void print_status(const struct job *job, const char *folder,
+static void print_status(const struct job_status *job, const char *folder,
                          const struct text_options *options)
 {
     if (!job->size) {
@@ -71,11 +71,11 @@ int main(int argc, char **argv)
     char *folder = find_run_folder(operands[0], &error);
     if (!folder)
         exit_with(&error);
-    char *journal_folder = format_text("%s/" JOURNAL_FOLDER, folder);
-    struct job job;
+    char *journal_folder = journal_folder_in(folder);
+    struct job_status job;
     job_examine(&job, journal_folder, status, &error);
     /* Asked afterwards, since the job may have finished meanwhile. */
-    bool finished = !folder_has(folder, JOURNAL_FOLDER);
+    bool finished = !journal_folder_exists(folder);
     if (finished) {
         error = (struct error){0};
         if (!folder_has(folder, ARCHIVE_ANCHOR))
@@ -86,7 +86,7 @@ int main(int argc, char **argv)
     if (failed(&error))
         exit_with(&error);
     if (json) {
-        print_status_json(finished ? &(struct job){0} : &job,
+        print_status_json(finished ? &(struct job_status){0} : &job,
                           finished      ? "finished"
                           : job.running ? "running"
                                         : "dead",

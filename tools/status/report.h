@@ -10,26 +10,21 @@ struct text_options {
     rank_list ranks; /* empty for all */
 };
 
-void print_threads(const struct job *job, const struct text_options *options);
-void print_verdict(const struct job *job);
-void print_status_json(const struct job *job, const char *state, const rank_list *wanted);
+void print_threads(const struct job_status *job, const struct text_options *options);
+void print_verdict(const struct job_status *job);
+void print_status_json(const struct job_status *job, const char *state, const rank_list *wanted);
 
-/* "rank 3" or "ranks 0-2,7". */
-char *ranks_text(const rank_list *ranks);
 /* The call, or what the thread does instead. */
-char *activity_text(const struct rank *rank, const struct thread *thread);
-char *site_text(const struct job *job, const struct thread *thread);
-char *comm_text(const struct job *job, uint32_t comm);
+char *activity_text(const struct rank_status *rank, const struct thread_status *thread);
+char *site_text(const struct job_status *job, const struct thread_status *thread);
+char *comm_text(const struct job_status *job, uint32_t comm);
 /* A line for each of the first things that the thread waits for. If `relative`, a peer reads
  * "rank+1". */
-char *waits_text(const struct job *job, uint32_t rank, const struct thread *thread, bool relative,
-                 size_t max_lines);
-/* Adds the ranks that the thread waits for. */
-void add_awaited(const struct job *job, uint32_t rank, const struct thread *thread,
-                 rank_list *ranks);
+char *waits_text(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
+                 bool relative, size_t max_lines);
 
 /* Negative if unknown. */
-static inline int64_t duration_ns(const struct thread *thread)
+static inline int64_t duration_ns(const struct thread_status *thread)
 {
     return thread->since_ns ? thread->seen_ns - thread->since_ns : -1;
 }

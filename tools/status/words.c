@@ -5,8 +5,6 @@
 
 #include <stdarg.h>
 
-enum { SHOWN_RANGES = 4 };
-
 static PRINTF_LIKE(2) void append(struct buffer *text, const char *format, ...)
 {
     struct error piece;
@@ -17,15 +15,7 @@ static PRINTF_LIKE(2) void append(struct buffer *text, const char *format, ...)
     buffer_append(text, piece.text, strlen(piece.text));
 }
 
-char *ranks_text(const rank_list *ranks)
-{
-    char *list = rank_list_format(ranks, SHOWN_RANGES);
-    char *text = format_text("rank%s %s", plural(rank_list_size(ranks)), list);
-    free(list);
-    return text;
-}
-
-char *activity_text(const struct rank *rank, const struct thread *thread)
+char *activity_text(const struct rank_status *rank, const struct thread_status *thread)
 {
     static const char *const words[] = {[IN_CALL] = "",
                                         [POLLING] = "polling ",
@@ -44,14 +34,14 @@ char *activity_text(const struct rank *rank, const struct thread *thread)
                        thread->function ? thread->function : "");
 }
 
-char *site_text(const struct job *job, const struct thread *thread)
+char *site_text(const struct job_status *job, const struct thread_status *thread)
 {
     if (thread->site == NO_INDEX)
         return copy_text("");
     return site_label(job->sites[thread->site].file, job->sites[thread->site].line);
 }
 
-char *comm_text(const struct job *job, uint32_t index)
+char *comm_text(const struct job_status *job, uint32_t index)
 {
     static const char *const kinds[] = {[COMM_PLAIN] = "communicator",
                                         [COMM_WINDOW] = "window",
@@ -59,7 +49,7 @@ char *comm_text(const struct job *job, uint32_t index)
                                         [COMM_GROUP] = "group"};
     if (index == NO_INDEX)
         return copy_text("an unknown communicator");
-    const struct comm *comm = &job->comms.items[index];
+    const struct job_comm *comm = &job->comms.items[index];
     /* Two communicators with the same members must not read alike: that may be the mistake. */
     return comm->label[0]
                ? printable_text(comm->label)
@@ -67,8 +57,8 @@ char *comm_text(const struct job *job, uint32_t index)
                              comm->local.count + comm->remote.count);
 }
 
-static void append_peer(struct buffer *text, const struct job *job, uint32_t rank, int32_t peer,
-                        bool relative)
+static void append_peer(struct buffer *text, const struct job_status *job, uint32_t rank,
+                        int32_t peer, bool relative)
 {
     int64_t size = job->size, ahead = (peer - (int64_t)rank + size) % size;
     if (peer == PEER_ANY)
@@ -81,7 +71,7 @@ static void append_peer(struct buffer *text, const struct job *job, uint32_t ran
         append(text, "rank %d", peer);
 }
 
-static void append_message(struct buffer *text, const struct job *job, uint32_t rank,
+static void append_message(struct buffer *text, const struct job_status *job, uint32_t rank,
                            const struct intent *intent, bool relative)
 {
     append(text, is_send(intent->kind) ? "send to " : "receive from ");
@@ -92,32 +82,34 @@ static void append_message(struct buffer *text, const struct job *job, uint32_t 
         append(text, ", tag %d", intent->tag);
 }
 
-static void append_members(struct buffer *text, const struct job *job, const struct intent *intent)
+static void append_members(struct buffer *text, const struct job_status *job,
+                           const struct intent *intent)
 {
     const struct {
-        uint32_t party;
+        uint32_t set;
         const char *remark;
     } groups[] = {{intent->absent, "not arrived"},
                   {intent->mismatched, "made another collective call in its place"},
                   {intent->unknown, "not seen to arrive"}};
     size_t before = text->size;
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        if (groups[i].party == NO_INDEX)
+        if (groups[i].set == NO_INDEX)
             continue;
-        char *ranks = ranks_text(&job->parties.items[groups[i].party].ranks);
+        char *ranks = ranks_text(&job->awaited_sets.items[groups[i].set].ranks);
         append(text, "%s%s %s", text->size > before ? ", " : "", ranks, groups[i].remark);
         free(ranks);
     }
     if (text->size == before)
-        append(text, intent->standing == SERVED ? "all have arrived" : "its members");
+        append(text, intent->match == SERVED ? "all have arrived" : "its members");
     if (root_of(job, intent) >= 0)
         append(text, ", root %d", root_of(job, intent));
 }
 
-static void append_intent(struct buffer *text, const struct job *job, uint32_t rank,
-                          const struct thread *thread, const struct intent *intent, bool relative)
+static void append_intent(struct buffer *text, const struct job_status *job, uint32_t rank,
+                          const struct thread_status *thread, const struct intent *intent,
+                          bool relative)
 {
-    bool message = is_send(intent->kind) || is_receive(intent->kind);
+    bool message = is_message(intent->kind);
     if (message)
         append_message(text, job, rank, intent, relative);
     else if (is_collective(intent->kind))
@@ -127,26 +119,25 @@ static void append_intent(struct buffer *text, const struct job *job, uint32_t r
     char *comm = comm_text(job, intent->comm);
     append(text, ", %s", comm);
     free(comm);
-    if (message && (intent->standing == SERVED || intent->standing == MET))
+    if (message && (intent->match == SERVED || intent->match == MET))
         append(text, " (under way)");
-    else if (message && intent->standing == UNKNOWN && is_examined(job, thread))
+    else if (message && intent->match == UNKNOWN && is_examined(job, thread))
         append(text, " (perhaps done)");
     append(text, "\n");
 }
 
-char *waits_text(const struct job *job, uint32_t rank, const struct thread *thread, bool relative,
-                 size_t max_lines)
+char *waits_text(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
+                 bool relative, size_t max_lines)
 {
     struct buffer text = {0};
     /* What has been served matters only if nothing else is left. */
     uint64_t open = 0, shown = 0;
     ARRAY_EACH (intent, &thread->intents)
-        open += intent->standing != SERVED;
+        open += intent->match != SERVED;
     uint64_t left = thread->unlisted_intents;
     ARRAY_EACH (intent, &thread->intents) {
-        bool to_nobody =
-            intent->peer == PEER_NONE && (is_send(intent->kind) || is_receive(intent->kind));
-        if (to_nobody || (open && intent->standing == SERVED) || thread->manner == POSTS)
+        bool to_nobody = intent->peer == PEER_NONE && is_message(intent->kind);
+        if (to_nobody || (open && intent->match == SERVED) || (thread->traits & TRAIT_POSTS))
             continue;
         if (shown == max_lines) {
             left++;
@@ -158,33 +149,10 @@ char *waits_text(const struct job *job, uint32_t rank, const struct thread *thre
     if (left)
         append(&text, "and %s more request%s\n", format_count((int64_t)left).text, plural(left));
     if (thread->activity == FINALIZING && thread->waits.count) {
-        char *ranks = ranks_text(&job->parties.items[thread->waits.items[0].party].ranks);
+        char *ranks = ranks_text(&job->awaited_sets.items[thread->waits.items[0].set].ranks);
         append(&text, "%s not arrived\n", ranks);
         free(ranks);
     }
     buffer_append(&text, "", 1);
     return text.bytes;
-}
-
-/* A wildcard waits for those who could still send, if there are any. */
-void add_awaited(const struct job *job, uint32_t rank, const struct thread *thread,
-                 rank_list *ranks)
-{
-    ARRAY_EACH (wait, &thread->waits) {
-        const struct party *party = &job->parties.items[wait->party];
-        const rank_list *list = &party->ranks;
-        bool without_self = party->any && party->size > 1 && job->ranks[rank].threads.count == 1;
-        if (party->any && rank_list_size(&party->living) > without_self)
-            list = &party->living;
-        ARRAY_EACH (range, list) {
-            if (!without_self || rank < range->first || rank > range->last) {
-                rank_list_add(ranks, range->first, range->last);
-                continue;
-            }
-            if (rank > range->first)
-                rank_list_add(ranks, range->first, rank - 1);
-            if (rank < range->last)
-                rank_list_add(ranks, rank + 1, range->last);
-        }
-    }
 }

@@ -1,13 +1,13 @@
 /* Reads through the journals of the ranks that are waited for, and of those that wait. */
-#include "hang/ledger.h"
+#include "hang/traffic.h"
 
 #include "journal/format/message_end.h"
 #include "report/progress.h"
 
-enum { RECENT_CHANNELS = 64, WILDCARD_FORMS = 4 };
+enum { TRAITS_KNOWN = 1 << 30, RECENT_CHANNELS = 64, WILDCARD_FORMS = 4 };
 
 /* Which of the job's balances a message on a channel counts in. */
-struct recent_channel {
+struct channel_balances {
     struct envelope envelope;
     enum direction direction;
     uint32_t comm;
@@ -24,17 +24,17 @@ enum mark {
     ALL_MARKS = (1 << MARKS) - 1
 };
 
-struct counter {
-    struct job *job;
+struct traffic_counter {
+    struct job_status *job;
     uint32_t rank;
     struct journal *journal;
-    struct ledger *ledger;
+    struct rank_traffic *traffic;
     struct timescale scale;
-    enum manner manners[MAX_FUNCTIONS];
+    unsigned traits[MAX_FUNCTIONS]; /* each has TRAITS_KNOWN once it was looked up */
     struct map halves; /* from a receive's id to the one of its two slots that was seen */
     ARRAY(struct intent *) sends;
     uint64_t oldest_send;
-    struct recent_channel recent[RECENT_CHANNELS];
+    struct channel_balances recent[RECENT_CHANNELS];
     /* When these last happened, in ticks after the rank's birth, or -1. */
     int64_t event, bracket, post, last_spill, marks[MARKS];
     unsigned undated_marks; /* as bits: they happened before the ring's next event */
@@ -47,20 +47,20 @@ static void advance(int64_t *latest, int64_t moment)
         *latest = moment;
 }
 
-static int64_t moment_of(const struct counter *self, uint64_t ticks)
+static int64_t moment_of(const struct traffic_counter *self, uint64_t ticks)
 {
     return ticks_between(self->journal->definitions.process.born.ticks, ticks);
 }
 
-static int64_t time_of(const struct counter *self, int64_t moment)
+static int64_t time_of(const struct traffic_counter *self, int64_t moment)
 {
     return timescale_ns(&self->scale, self->journal->definitions.process.born.ticks + moment);
 }
 
-static struct recent_channel *look_up(struct counter *self, struct envelope envelope,
-                                      enum direction direction)
+static struct channel_balances *look_up(struct traffic_counter *self, struct envelope envelope,
+                                        enum direction direction)
 {
-    struct recent_channel *recent =
+    struct channel_balances *recent =
         &self->recent[(envelope.comm + 2 * (envelope.peer + 5 * (uint32_t)envelope.tag) +
                        direction) %
                       RECENT_CHANNELS];
@@ -69,20 +69,20 @@ static struct recent_channel *look_up(struct counter *self, struct envelope enve
         return recent;
     const struct comm_definition *comm = comm_defined(&self->journal->definitions, envelope.comm);
     const uint32_t *index = comm ? map_find(&self->job->comm_indexes, &comm->name) : NULL;
-    *recent = (struct recent_channel){envelope, direction, index ? *index : NO_INDEX, true, {0}};
+    *recent = (struct channel_balances){envelope, direction, index ? *index : NO_INDEX, true, {0}};
     for (int form = 0; index && form < WILDCARD_FORMS; form++) {
         int32_t own = (int32_t)self->rank, from = direction == SENDING ? own : envelope.peer;
-        struct channel channel = {*index, form & 1 ? PEER_ANY : from,
-                                  direction == SENDING ? envelope.peer : own,
-                                  form & 2 ? TAG_ANY : envelope.tag};
+        struct world_channel channel = {*index, form & 1 ? PEER_ANY : from,
+                                        direction == SENDING ? envelope.peer : own,
+                                        form & 2 ? TAG_ANY : envelope.tag};
         recent->balances[form] = map_find(&self->job->balances, &channel);
     }
     return recent;
 }
 
-static void count_message(struct counter *self, const struct message_end *message)
+static void count_message(struct traffic_counter *self, const struct message_end *message)
 {
-    struct recent_channel *recent = look_up(self, message->envelope, message->direction);
+    struct channel_balances *recent = look_up(self, message->envelope, message->direction);
     for (int form = 0; form < WILDCARD_FORMS; form++)
         if (recent->balances[form])
             *recent->balances[form] =
@@ -96,18 +96,19 @@ static void count_message(struct counter *self, const struct message_end *messag
             (*send)->later_sends += message->count;
 }
 
-static void count_collective(struct counter *self, const struct slot *slot)
+static void count_collective(struct traffic_counter *self, const struct slot *slot)
 {
     struct envelope envelope = part_envelope(slot);
     uint32_t comm = look_up(self, (struct envelope){envelope.comm, PEER_NONE, 0}, SENDING)->comm;
     struct last_collective *last =
-        comm == NO_INDEX ? NULL : map_at(&self->ledger->collectives, &comm, NULL);
+        comm == NO_INDEX ? NULL : map_at(&self->traffic->collectives, &comm, NULL);
     if (last && part_id(slot) > last->number)
         *last = (struct last_collective){part_id(slot), envelope.peer, envelope.tag,
                                          time_of(self, self->event)};
 }
 
-static void count_part(struct counter *self, const struct slot *slot, const struct slot *end)
+static void count_part(struct traffic_counter *self, const struct slot *slot,
+                       const struct slot *end)
 {
     enum slot_kind kind = slot_kind(slot);
     struct message_end message;
@@ -126,35 +127,46 @@ static void count_part(struct counter *self, const struct slot *slot, const stru
     self->forgot |= kind == SLOT_FORGOTTEN;
 }
 
-static void date_marks(struct counter *self, unsigned marks, int64_t moment)
+static void date_marks(struct traffic_counter *self, unsigned marks, int64_t moment)
 {
     for (int mark = 0; marks && mark < MARKS; mark++)
         if (marks & 1u << mark)
             advance(&self->marks[mark], moment);
 }
 
+/* A job uses few of the functions, and a lookup searches a table. */
+static unsigned traits_of_call(struct traffic_counter *self, const struct slot *call)
+{
+    const struct definitions *definitions = &self->journal->definitions;
+    unsigned function = event_function(call);
+    if (!self->traits[function] && function < definitions->functions.count)
+        self->traits[function] =
+            TRAITS_KNOWN | traits_of_function(definitions->functions.items[function].name).traits;
+    return self->traits[function];
+}
+
 /* Returns the marks that a call, or a sum of calls, leaves. */
-static unsigned count_call(struct counter *self, const struct slot *slot)
+static unsigned count_call(struct traffic_counter *self, const struct slot *slot)
 {
     const struct definitions *definitions = &self->journal->definitions;
     unsigned function = event_function(slot);
     if (function >= definitions->functions.count)
         return 0;
     enum function_role role = definitions->functions.items[function].role;
-    enum manner manner = self->manners[function];
+    unsigned traits = traits_of_call(self, slot);
     bool traced = slot_scope(slot) == SCOPE_TRACE;
     bool messages =
         role == ROLE_POINT_TO_POINT || role == ROLE_ANY_REQUEST || role == ROLE_ONE_SIDED;
-    self->ledger->cancels |= manner == CANCELS;
-    self->finalize_is_traced |= manner == FINALIZES && traced;
+    self->traffic->cancels |= (traits & TRAIT_CANCELS) != 0;
+    self->finalize_is_traced |= (traits & TRAIT_FINALIZES) && traced;
     return (messages && !traced) << UNTRACED_MESSAGE |
            (slot_kind(slot) == SLOT_TALLY && role != ROLE_LOCAL) << UNLISTED_COLLECTIVE |
-           (manner == CONSTRUCTS) << CONSTRUCTION;
+           ((traits & TRAIT_CONSTRUCTS) != 0) << CONSTRUCTION;
 }
 
 static void count_slots(const struct slot *slots, const struct slot *end, void *context)
 {
-    struct counter *self = context;
+    struct traffic_counter *self = context;
     for (const struct slot *slot = slots; slot < end; slot++) {
         enum slot_kind kind = slot_kind(slot);
         if (slot_is_part(slot)) {
@@ -177,27 +189,28 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
     }
 }
 
-static void add_pending(struct counter *self, const struct slot *slot, uint64_t id)
+static void add_pending(struct traffic_counter *self, const struct slot *slot, uint64_t id)
 {
     struct envelope envelope = part_envelope(slot);
     uint32_t comm = look_up(self, envelope, RECEIVING)->comm;
     if (comm != NO_INDEX)
-        *ARRAY_PUSH(&self->ledger->receives) =
+        *ARRAY_PUSH(&self->traffic->receives) =
             (struct pending_receive){{comm, envelope.peer, (int32_t)self->rank, envelope.tag}, id};
 }
 
 /* A post reaches the ring only when its call ends. */
-static void count_call_in_progress(struct counter *self, const struct ring_view *ring)
+static void count_call_in_progress(struct traffic_counter *self, const struct ring_view *ring)
 {
     const struct ring_header *header = &ring->header;
     if (!ring_view_in_call(ring) || ring->torn)
         return;
-    enum manner manner = self->manners[event_function(&header->call)];
+    unsigned traits = traits_of_call(self, &header->call);
     self->event = moment_of(self, event_begin(&header->call));
-    for (uint64_t i = 0; i < header->intent_count && i < MAX_INTENTS; i++) {
+    for (uint64_t i = 0; i < ring_kept_intents(header); i++) {
         const struct slot *intent = &header->intents[i];
         enum slot_kind kind = slot_kind(intent);
-        bool posts = manner != POLLS && (kind == SLOT_SEND || kind == SLOT_RECV || manner == POSTS);
+        bool posts = !(traits & TRAIT_POLLS) &&
+                     (kind == SLOT_SEND || kind == SLOT_RECV || (traits & TRAIT_POSTS));
         uint64_t id = part_id(intent) ? part_id(intent) : NEWEST_ID;
         if (kind == SLOT_COLLECTIVE && part_envelope(intent).tag != OP_UNRECORDED)
             count_collective(self, intent);
@@ -211,11 +224,8 @@ static void count_call_in_progress(struct counter *self, const struct ring_view 
     }
 }
 
-static void start_counter(struct counter *self, const struct rank *rank)
+static void start_counter(struct traffic_counter *self, const struct rank_status *rank)
 {
-    const struct definitions *definitions = &self->journal->definitions;
-    for (size_t i = 0; i < definitions->functions.count; i++)
-        self->manners[i] = manner_of(&definitions->functions.items[i]);
     struct clock_readings readings = journal_clock_readings(self->journal);
     self->scale = timescale_of(&readings);
     self->halves = (struct map)MAP_OF(uint64_t, struct slot);
@@ -235,9 +245,9 @@ static void start_counter(struct counter *self, const struct rank *rank)
 }
 
 /* Decides what the journal can vouch for. */
-static void close_ledger(struct counter *self, struct rank *rank, bool read_whole)
+static void judge_counts(struct traffic_counter *self, struct rank_status *rank, bool read_whole)
 {
-    struct ledger *ledger = self->ledger;
+    struct rank_traffic *traffic = self->traffic;
     const struct gate_state *gate = &self->journal->rings.items[0].header.gate;
     bool seen = !self->journal->incomplete,
          was_traced = rank->finalized && self->finalize_is_traced;
@@ -247,15 +257,15 @@ static void close_ledger(struct counter *self, struct rank *rank, bool read_whol
     /* What was done before the gate opened has left no slot either. */
     date_marks(self, opened > 0 ? ALL_MARKS : 0, opened);
     bool open = was_traced || (!rank->finalized && gate->scope != SCOPE_NONE);
-    rank->uncounted = !read_whole    ? "their journals are larger than --max-read"
-                      : !seen        ? "the newest calls cannot be read"
-                      : self->forgot ? "the flight recorder has forgotten some"
+    rank->count_gap = !read_whole    ? JOURNAL_TOO_LARGE
+                      : !seen        ? NEWEST_CALLS_UNSEEN
+                      : self->forgot ? COUNTS_FORGOTTEN
                       : !open || (!was_traced && gate->scope != SCOPE_TRACE) ||
                               self->post < self->marks[UNTRACED_MESSAGE]
-                          ? "some were outside the trace"
-                          : NULL;
-    int64_t *known_ns[MARKS] = {[UNLISTED_COLLECTIVE] = &ledger->collectives_known_ns,
-                                [CONSTRUCTION] = &ledger->constructed_ns};
+                          ? COUNTS_OUTSIDE_TRACE
+                          : NO_BLIND_SPOT;
+    int64_t *known_ns[MARKS] = {[UNLISTED_COLLECTIVE] = &traffic->collectives_known_ns,
+                                [CONSTRUCTION] = &traffic->constructed_ns};
     for (int mark = UNLISTED_COLLECTIVE; mark < MARKS; mark++)
         *known_ns[mark] = !open || !seen          ? INT64_MAX
                           : self->marks[mark] < 0 ? INT64_MIN
@@ -267,7 +277,7 @@ static void close_ledger(struct counter *self, struct rank *rank, bool read_whol
     }
 }
 
-static void read_recent(struct counter *self, uint64_t bytes, struct error *error)
+static void read_recent(struct traffic_counter *self, uint64_t bytes, struct error *error)
 {
     ARRAY_EACH (ring, &self->journal->rings) {
         self->undated_marks = ALL_MARKS;
@@ -278,18 +288,19 @@ static void read_recent(struct counter *self, uint64_t bytes, struct error *erro
 }
 
 /* Reads only the newest slots of a journal that is larger than that. */
-static void read_ledger(struct job *job, uint32_t number, uint64_t max_bytes, struct error *error)
+static void read_rank_traffic(struct job_status *job, uint32_t number, uint64_t max_bytes,
+                              struct error *error)
 {
-    struct rank *rank = &job->ranks[number];
+    struct rank_status *rank = &job->ranks[number];
     bool whole = rank->spool_bytes <= max_bytes;
     struct journal *journal =
         (whole ? journal_open : journal_peek)(job->journal_folder, number, error);
     if (!journal)
         return;
-    rank->ledger = allocate(1, sizeof *rank->ledger);
-    rank->ledger->collectives = (struct map)MAP_OF(uint32_t, struct last_collective);
-    struct counter counter = {
-        .job = job, .rank = number, .journal = journal, .ledger = rank->ledger};
+    rank->traffic = allocate(1, sizeof *rank->traffic);
+    rank->traffic->collectives = (struct map)MAP_OF(uint32_t, struct last_collective);
+    struct traffic_counter counter = {
+        .job = job, .rank = number, .journal = journal, .traffic = rank->traffic};
     start_counter(&counter, rank);
     if (whole)
         journal_read(journal, count_slots, &counter, error);
@@ -302,27 +313,27 @@ static void read_ledger(struct job *job, uint32_t number, uint64_t max_bytes, st
                        journal->rings.items[thread->ring].header.head != thread->head ||
                        (thread->activity != UNSEEN &&
                         journal->rings.items[thread->ring].spooled > thread->head);
-    close_ledger(&counter, rank, whole);
+    judge_counts(&counter, rank, whole);
     map_free(&counter.halves);
     ARRAY_FREE(&counter.sends);
     journal_close(journal);
 }
 
-static void want_members(bool *wanted, const struct job *job, const struct members *members)
+static void want_members(bool *wanted, const struct job_status *job, const struct members *members)
 {
     for (int32_t i = 0; i < members->count; i++)
         if ((uint32_t)members_at(members, i) < job->size)
             wanted[members_at(members, i)] = true;
 }
 
-static void find_wanted(struct job *job, bool *wanted)
+static void find_wanted(struct job_status *job, bool *wanted)
 {
     bool *wanted_comms = allocate(job->comms.count, sizeof *wanted_comms);
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads)
             for (size_t i = 0; is_examined(job, thread) && i < thread->intents.count; i++) {
                 const struct intent *intent = &thread->intents.items[i];
-                struct channel channel = channel_of(rank, intent);
+                struct world_channel channel = channel_of(rank, intent);
                 bool message = has_channel(job, intent);
                 if (message) {
                     map_at(&job->balances, &channel, NULL);
@@ -341,7 +352,7 @@ static void find_wanted(struct job *job, bool *wanted)
     free(wanted_comms);
 }
 
-bool read_ledgers(struct job *job, struct error *error)
+bool read_traffic(struct job_status *job, struct error *error)
 {
     bool *wanted = allocate(job->size, sizeof *wanted);
     find_wanted(job, wanted);
@@ -354,18 +365,18 @@ bool read_ledgers(struct job *job, struct error *error)
         if (!wanted[rank] || !job->ranks[rank].has_journal)
             continue;
         progress_show("counting messages", done++, count);
-        read_ledger(job, rank, bytes <= limit ? limit : limit / count, error);
+        read_rank_traffic(job, rank, bytes <= limit ? limit : limit / count, error);
     }
     progress_clear();
     free(wanted);
     return !failed(error);
 }
 
-void ledger_free(struct ledger *ledger)
+void traffic_free(struct rank_traffic *traffic)
 {
-    if (!ledger)
+    if (!traffic)
         return;
-    ARRAY_FREE(&ledger->receives);
-    map_free(&ledger->collectives);
-    free(ledger);
+    ARRAY_FREE(&traffic->receives);
+    map_free(&traffic->collectives);
+    free(traffic);
 }

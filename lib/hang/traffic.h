@@ -1,27 +1,27 @@
 /* What the journals say about the messages and collectives that threads wait for. */
-#ifndef MPITRACE_HANG_LEDGER_H
-#define MPITRACE_HANG_LEDGER_H
+#ifndef MPITRACE_HANG_TRAFFIC_H
+#define MPITRACE_HANG_TRAFFIC_H
 
 #include "hang/job.h"
 
 /* The sender may be PEER_ANY and the tag TAG_ANY. For each channel that an examined thread waits
  * on, the job's `balances` hold the messages that were sent less those that were received. */
-struct channel {
+struct world_channel {
     uint32_t comm;
     int32_t from, to, tag;
 };
 
-static inline struct channel channel_of(uint32_t rank, const struct intent *intent)
+static inline struct world_channel channel_of(uint32_t rank, const struct intent *intent)
 {
     return is_send(intent->kind)
-               ? (struct channel){intent->comm, (int32_t)rank, intent->peer, intent->tag}
-               : (struct channel){intent->comm, intent->peer, (int32_t)rank, intent->tag};
+               ? (struct world_channel){intent->comm, (int32_t)rank, intent->peer, intent->tag}
+               : (struct world_channel){intent->comm, intent->peer, (int32_t)rank, intent->tag};
 }
 
 /* Whether it is a message between ranks of the job. */
-static inline bool has_channel(const struct job *job, const struct intent *intent)
+static inline bool has_channel(const struct job_status *job, const struct intent *intent)
 {
-    return (is_send(intent->kind) || is_receive(intent->kind)) && intent->comm != NO_INDEX &&
+    return is_message(intent->kind) && intent->comm != NO_INDEX &&
            intent->peer >= (is_send(intent->kind) ? 0 : PEER_ANY) &&
            intent->peer < (int32_t)job->size;
 }
@@ -31,7 +31,7 @@ static inline bool has_channel(const struct job *job, const struct intent *inten
 
 /* Posted, and not known to be complete. */
 struct pending_receive {
-    struct channel channel;
+    struct world_channel channel;
     uint64_t id;
 };
 
@@ -41,7 +41,7 @@ struct last_collective {
     int64_t time_ns;
 };
 
-struct ledger {
+struct rank_traffic {
     ARRAY(struct pending_receive) receives;
     struct map collectives; /* from a communicator's index */
     bool cancels;
@@ -50,6 +50,6 @@ struct ledger {
     int64_t constructed_ns; /* it has made no communicator since then */
 };
 
-void ledger_free(struct ledger *ledger);
+void traffic_free(struct rank_traffic *traffic);
 
 #endif
