@@ -48,14 +48,14 @@ struct call_view view_of(const struct analysis *analysis, uint32_t call)
 {
     uint32_t thread = thread_of(analysis, call);
     return (struct call_view){thread, analysis->trace->threads.items[thread].rank,
-                              analysis->call_sites.items[place_of(analysis, call)->call_site],
+                              analysis->call_sites.items[call_site_of(analysis, call)],
                               analysis->calls.items[call].begin_ns,
                               analysis->calls.items[call].end_ns};
 }
 
 struct wait wait_of(const struct analysis *analysis, uint32_t index)
 {
-    const struct call *call = &analysis->calls.items[index];
+    const struct traced_call *call = &analysis->calls.items[index];
     return (struct wait){call->wait_kind, wait_end_ns(analysis, call), view_of(analysis, index),
                          view_of(analysis, call->cause)};
 }
@@ -65,7 +65,7 @@ struct wait wait_of(const struct analysis *analysis, uint32_t index)
 static bool lasted_until(const struct analysis *analysis, uint32_t waiter, uint32_t cause)
 {
     enum { CALL_PER_OVERSHOOT = 10 };
-    const struct call *call = &analysis->calls.items[waiter];
+    const struct traced_call *call = &analysis->calls.items[waiter];
     int64_t overshoot_ns = analysis->calls.items[cause].begin_ns - call->end_ns;
     if (overshoot_ns <= 0)
         return true;
@@ -82,7 +82,7 @@ static void keep_latest_cause(void *context, enum wait_kind kind, uint32_t waite
                               bool is_certain)
 {
     struct analysis *analysis = context;
-    struct call *calls = analysis->calls.items, *call = &calls[waiter];
+    struct traced_call *calls = analysis->calls.items, *call = &calls[waiter];
     int64_t cause_ns = calls[cause].begin_ns;
     if (kind == WAIT_NONE || cause_ns <= call->begin_ns || call->end_ns == call->begin_ns ||
         !(is_certain || lasted_until(analysis, waiter, cause)))
@@ -114,12 +114,12 @@ static void find_waits_in_probes(struct analysis *analysis)
 /* Many MPIs move a posted message only while its rank is inside MPI. Others move it meanwhile, so
  * the call is taken to have waited only if it ended soon after its partner came back. */
 static void check_for_stall(struct analysis *analysis, enum wait_kind kind, uint32_t waiter,
-                            struct part partner)
+                            struct end_calls partner)
 {
     enum { STALL_PER_REMAINDER = 4 };
     if (partner.done == partner.posted)
         return;
-    struct call *call = &analysis->calls.items[waiter];
+    struct traced_call *call = &analysis->calls.items[waiter];
     int64_t back_ns = analysis->calls.items[partner.done].begin_ns;
     int64_t known_ns = wait_end_ns(analysis, call), stall_ns = back_ns - known_ns;
     if (back_ns <= call->end_ns && stall_ns > known_ns - call->begin_ns &&
@@ -192,7 +192,7 @@ void analysis_free(struct analysis *analysis)
     free(analysis->first_calls);
     ARRAY_FREE(&analysis->calls);
     ARRAY_FREE(&analysis->call_sites);
-    ARRAY_FREE(&analysis->places);
+    ARRAY_FREE(&analysis->scoped_sites);
     ARRAY_FREE(&analysis->scopes);
     ARRAY_FREE(&analysis->messages);
     ARRAY_FREE(&analysis->envelopes);
@@ -215,7 +215,7 @@ size_t analysis_message_count(const struct analysis *analysis)
 bool analysis_message(const struct analysis *analysis, size_t number, struct message *message)
 {
     const struct pair *pair = &analysis->messages.items[number];
-    const struct envelope *envelope = &analysis->envelopes.items[number];
+    const struct message_envelope *envelope = &analysis->envelopes.items[number];
     if (pair->send.posted == TRACE_NONE)
         return false;
     struct call_view send = view_of(analysis, pair->send.posted);
@@ -252,7 +252,7 @@ void analysis_each_wait(const struct analysis *analysis,
             continue;
         for (uint32_t i = analysis->first_calls[thread]; i < analysis->first_calls[thread + 1];
              i++) {
-            const struct call *call = &analysis->calls.items[i];
+            const struct traced_call *call = &analysis->calls.items[i];
             struct wait wait;
             if (call->wait_kind != WAIT_NONE)
                 wait = wait_of(analysis, i);

@@ -162,7 +162,7 @@ static int64_t shift_of(const struct analysis *analysis, uint32_t call)
 static void count_corrections(struct analysis *analysis)
 {
     struct caveats *caveats = &analysis->caveats;
-    const struct call *calls = analysis->calls.items;
+    const struct traced_call *calls = analysis->calls.items;
     ARRAY_EACH (thread, &analysis->trace->threads)
         if (thread->shift_ns > caveats->largest_shift_ns)
             caveats->largest_shift_ns = thread->shift_ns;

@@ -40,12 +40,13 @@ struct member_parts {
 };
 
 /* A communicator's members: those of its first group, then those of any second. */
-struct members {
+struct member_list {
     ARRAY(struct member_parts) list;
     size_t first_group_size;
 };
 
-static void find_members(const struct analysis *analysis, uint32_t context, struct members *members)
+static void find_members(const struct analysis *analysis, uint32_t context,
+                         struct member_list *members)
 {
     static const part_list no_parts;
     const struct trace *trace = analysis->trace;
@@ -79,14 +80,14 @@ void add_collective_part(struct analysis *analysis, uint32_t rank, const struct 
         operation->root = end->peer;
     operation->moves_data &= end->bytes > 0;
     operation->is_mismatched |= operation->type != end->operation;
-    if (place_of(analysis, end->calls.posted)->traits & TRAIT_NEIGHBOURS)
+    if (has_trait(analysis, end->calls.posted, TRAIT_NEIGHBOURS))
         mark_partner_unknown(analysis, end->calls.done);
 }
 
 /* After a collective that the members disagree about, their lists are out of step for good. */
 void finish_collectives(struct analysis *analysis)
 {
-    struct members members = {0};
+    struct member_list members = {0};
     for (uint32_t context = 0; context < analysis->context_count; context++) {
         struct series *series = &analysis->series[context];
         if (!series->operations.count)
@@ -127,14 +128,14 @@ struct member_range {
     size_t first, end;
 };
 
-static struct part part_of(const struct instance *instance, size_t member)
+static struct end_calls part_of(const struct instance *instance, size_t member)
 {
     return instance->members[member].parts->items[instance->number];
 }
 
 static bool begins_later(const struct instance *instance, size_t member, size_t other)
 {
-    const struct call *calls = instance->analysis->calls.items;
+    const struct traced_call *calls = instance->analysis->calls.items;
     return calls[part_of(instance, member).posted].begin_ns >
            calls[part_of(instance, other).posted].begin_ns;
 }
@@ -175,7 +176,7 @@ static void visit_side(const struct instance *instance, struct member_range wait
 void each_collective_dependency(const struct analysis *analysis, dependency_visitor *visit,
                                 void *context)
 {
-    struct members members = {0};
+    struct member_list members = {0};
     for (uint32_t index = 0; index < analysis->context_count; index++) {
         const struct series *series = &analysis->series[index];
         if (!series->whole_count)
@@ -189,7 +190,7 @@ void each_collective_dependency(const struct analysis *analysis, dependency_visi
                                         number,          rule_for(analysis, index, operation),
                                         operation->root, visit,
                                         context};
-            if (place_of(analysis, part_of(&instance, 0).posted)->traits & TRAIT_NEIGHBOURS)
+            if (has_trait(analysis, part_of(&instance, 0).posted, TRAIT_NEIGHBOURS))
                 continue;
             bool is_inter = second.first < second.end;
             visit_side(&instance, first, is_inter ? second : first);

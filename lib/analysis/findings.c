@@ -10,7 +10,7 @@ struct sample {
 
 /* The samples lie `stride_ns` apart along the finding's waits, laid end to end. When they run out,
  * every other one is dropped and the stride doubles. */
-struct tally {
+struct finding_sum {
     struct finding finding;
     uint32_t number, longest_call;
     int64_t longest_ns, stride_ns, next_sample_ns;
@@ -28,7 +28,7 @@ struct origin {
 
 struct findings findings_start(const struct analysis *analysis)
 {
-    return (struct findings){analysis, MEMO_OF(struct tally), MEMO_OF(int64_t)};
+    return (struct findings){analysis, MEMO_OF(struct finding_sum), MEMO_OF(int64_t)};
 }
 
 struct stretch stretch_of(const struct analysis *analysis, struct stretch_key key)
@@ -49,19 +49,19 @@ void sort_rank_times(struct rank_times *times)
     ARRAY_SORT(&times->list, by_time_and_rank);
 }
 
-static void take_samples(struct tally *tally, uint32_t call, int64_t begin_ns, int64_t ns)
+static void take_samples(struct finding_sum *sum, uint32_t call, int64_t begin_ns, int64_t ns)
 {
-    int64_t before_ns = tally->finding.ns;
-    while (tally->next_sample_ns < before_ns + ns) {
-        if (tally->samples.count == MAX_SAMPLES) {
-            tally->samples.count /= 2;
-            for (size_t i = 0; i < tally->samples.count; i++)
-                tally->samples.items[i] = tally->samples.items[2 * i];
-            tally->stride_ns *= 2;
+    int64_t before_ns = sum->finding.ns;
+    while (sum->next_sample_ns < before_ns + ns) {
+        if (sum->samples.count == MAX_SAMPLES) {
+            sum->samples.count /= 2;
+            for (size_t i = 0; i < sum->samples.count; i++)
+                sum->samples.items[i] = sum->samples.items[2 * i];
+            sum->stride_ns *= 2;
         }
-        *ARRAY_PUSH(&tally->samples) =
-            (struct sample){call, begin_ns + (tally->next_sample_ns - before_ns)};
-        tally->next_sample_ns += tally->stride_ns;
+        *ARRAY_PUSH(&sum->samples) =
+            (struct sample){call, begin_ns + (sum->next_sample_ns - before_ns)};
+        sum->next_sample_ns += sum->stride_ns;
     }
 }
 
@@ -69,28 +69,28 @@ void findings_add(struct findings *findings, uint32_t rank, uint32_t index, int6
                   int64_t ns)
 {
     const struct analysis *analysis = findings->analysis;
-    const struct call *call = &analysis->calls.items[index];
+    const struct traced_call *call = &analysis->calls.items[index];
     bool is_new;
-    struct tally *tally =
-        memo_at(&findings->tallies, call->wait_kind, place_of(analysis, index)->call_site,
-                place_of(analysis, call->cause)->call_site, 0, &is_new);
+    struct finding_sum *sum =
+        memo_at(&findings->sums, call->wait_kind, call_site_of(analysis, index),
+                call_site_of(analysis, call->cause), 0, &is_new);
     if (is_new) {
-        tally->stride_ns = 1;
-        tally->number = findings->tallies.map.count - 1;
+        sum->stride_ns = 1;
+        sum->number = findings->sums.map.count - 1;
     }
-    take_samples(tally, index, begin_ns, ns);
-    struct finding *finding = &tally->finding;
+    take_samples(sum, index, begin_ns, ns);
+    struct finding *finding = &sum->finding;
     finding->ns += ns;
     finding->count++;
-    if (ns > tally->longest_ns) {
-        tally->longest_ns = ns;
-        tally->longest_call = index;
+    if (ns > sum->longest_ns) {
+        sum->longest_ns = ns;
+        sum->longest_call = index;
     }
     if (is_new || finding->ranks.list.items[finding->ranks.list.count - 1].rank != rank)
         ARRAY_PUSH(&finding->ranks.list)->rank = rank;
     finding->ranks.list.items[finding->ranks.list.count - 1].ns += ns;
     uint32_t cause_rank = analysis->trace->threads.items[thread_of(analysis, call->cause)].rank;
-    *(int64_t *)memo_at(&findings->cause_ranks, tally->number, cause_rank, 0, 0, &is_new) += ns;
+    *(int64_t *)memo_at(&findings->cause_ranks, sum->number, cause_rank, 0, 0, &is_new) += ns;
 }
 
 /* Asks what the late thread was doing at the sample's moment, and while the answer is "waiting",
@@ -98,7 +98,7 @@ void findings_add(struct findings *findings, uint32_t rank, uint32_t index, int6
 static struct origin follow(const struct analysis *analysis, struct sample sample,
                             struct finding *finding)
 {
-    const struct call *calls = analysis->calls.items;
+    const struct traced_call *calls = analysis->calls.items;
     uint32_t waiter = sample.call;
     for (size_t hops = 0;; hops++) {
         uint32_t thread = thread_of(analysis, calls[waiter].cause);
@@ -119,12 +119,12 @@ static struct origin follow(const struct analysis *analysis, struct sample sampl
     }
 }
 
-static void find_origin(const struct analysis *analysis, struct tally *tally)
+static void find_origin(const struct analysis *analysis, struct finding_sum *sum)
 {
     struct origin origins[MAX_SAMPLES];
-    size_t count = tally->samples.count, best = 0, best_votes = 0;
+    size_t count = sum->samples.count, best = 0, best_votes = 0;
     for (size_t i = 0; i < count; i++)
-        origins[i] = follow(analysis, tally->samples.items[i], NULL);
+        origins[i] = follow(analysis, sum->samples.items[i], NULL);
     for (size_t i = 0; i < count; i++) {
         size_t votes = 0, middle = i;
         for (size_t k = i; k < count; k++)
@@ -140,8 +140,8 @@ static void find_origin(const struct analysis *analysis, struct tally *tally)
             best_votes = votes;
         }
     }
-    struct finding *finding = &tally->finding;
-    struct origin origin = follow(analysis, tally->samples.items[best], finding);
+    struct finding *finding = &sum->finding;
+    struct origin origin = follow(analysis, sum->samples.items[best], finding);
     finding->origin_rank = origin.rank;
     finding->origin = stretch_of(analysis, origin.stretch);
     finding->origin_share = (double)best_votes / (double)count;
@@ -157,15 +157,15 @@ static int by_time(const void *left, const void *right)
 void findings_finish(struct findings *findings, struct wait_report *report)
 {
     const struct analysis *analysis = findings->analysis;
-    for (size_t i = 0; i < findings->tallies.map.count; i++) {
-        struct tally *tally = map_value(&findings->tallies.map, i);
-        struct finding *finding = &tally->finding;
-        finding->longest = wait_of(analysis, tally->longest_call);
+    for (size_t i = 0; i < findings->sums.map.count; i++) {
+        struct finding_sum *sum = map_value(&findings->sums.map, i);
+        struct finding *finding = &sum->finding;
+        finding->longest = wait_of(analysis, sum->longest_call);
         finding->kind = finding->longest.kind;
         finding->at = finding->longest.call.at;
         finding->cause = finding->longest.cause.at;
-        find_origin(analysis, tally);
-        ARRAY_FREE(&tally->samples);
+        find_origin(analysis, sum);
+        ARRAY_FREE(&sum->samples);
         *ARRAY_PUSH(&report->findings) = *finding;
     }
     for (size_t i = 0; i < findings->cause_ranks.map.count; i++) {
@@ -178,6 +178,6 @@ void findings_finish(struct findings *findings, struct wait_report *report)
         sort_rank_times(&finding->cause_ranks);
     }
     ARRAY_SORT(&report->findings, by_time);
-    memo_free(&findings->tallies);
+    memo_free(&findings->sums);
     memo_free(&findings->cause_ranks);
 }

@@ -7,7 +7,7 @@
 
 struct findings {
     const struct analysis *analysis;
-    struct memo tallies, cause_ranks;
+    struct memo sums, cause_ranks;
 };
 
 struct findings findings_start(const struct analysis *analysis);

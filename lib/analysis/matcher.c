@@ -4,36 +4,36 @@
 /* Every MPI sends this little at once, without a word with the receiver. */
 enum { ALWAYS_EAGER_BYTES = 256 };
 
-struct channel {
+struct matched_channel {
     uint32_t context, from, to, tag;
 };
 
 /* Pairs that have one end so far. Each holds the next in the `done` of its missing end. */
-struct queue {
+struct pair_queue {
     uint32_t first, last, count;
     bool holds_sends;
 };
 
 /* Everything from one rank to another on a communicator. While the receives ask for tags in the
  * order sent, one queue serves them all, so a new tag for each message costs nothing. Otherwise the
- * lane's pairs are sorted into a channel for each tag, until none is left. */
-struct lane {
-    struct queue queue;
+ * connection's pairs are sorted into a channel for each tag, until none is left. */
+struct connection {
+    struct pair_queue queue;
     uint32_t in_channels;
 };
 
-struct exchange exchange_start(struct analysis *analysis)
+struct matcher matcher_start(struct analysis *analysis)
 {
-    return (struct exchange){analysis, MEMO_OF(struct lane), MEMO_OF(struct queue),
-                             .probes = MAP_OF(struct channel, uint32_t)};
+    return (struct matcher){analysis, MEMO_OF(struct connection), MEMO_OF(struct pair_queue),
+                            .probes = MAP_OF(struct matched_channel, uint32_t)};
 }
 
-static struct part *side_of(struct pair *pair, bool is_send)
+static struct end_calls *side_of(struct pair *pair, bool is_send)
 {
     return is_send ? &pair->send : &pair->receive;
 }
 
-static void push(struct queue *queue, pair_list *pairs, uint32_t index, bool is_send)
+static void push(struct pair_queue *queue, pair_list *pairs, uint32_t index, bool is_send)
 {
     if (queue->count++)
         side_of(&pairs->items[queue->last], !is_send)->done = index;
@@ -43,7 +43,7 @@ static void push(struct queue *queue, pair_list *pairs, uint32_t index, bool is_
     queue->holds_sends = is_send;
 }
 
-static uint32_t pop(struct queue *queue, pair_list *pairs)
+static uint32_t pop(struct pair_queue *queue, pair_list *pairs)
 {
     uint32_t index = queue->first;
     queue->first = side_of(&pairs->items[index], !queue->holds_sends)->done;
@@ -51,13 +51,14 @@ static uint32_t pop(struct queue *queue, pair_list *pairs)
     return index;
 }
 
-static bool has_partner(const struct queue *queue, bool is_send)
+static bool has_partner(const struct pair_queue *queue, bool is_send)
 {
     return queue->count && queue->holds_sends != is_send;
 }
 
 /* Returns the index of the pair that the end completes or starts. */
-static uint32_t join(struct queue *queue, pair_list *pairs, bool is_send, struct part calls)
+static uint32_t join(struct pair_queue *queue, pair_list *pairs, bool is_send,
+                     struct end_calls calls)
 {
     uint32_t index = pairs->count;
     if (has_partner(queue, is_send)) {
@@ -70,138 +71,141 @@ static uint32_t join(struct queue *queue, pair_list *pairs, bool is_send, struct
     return index;
 }
 
-static struct queue *queue_of(struct exchange *exchange, const struct channel *channel,
-                              uint32_t tag)
+static struct pair_queue *queue_of(struct matcher *matcher, const struct matched_channel *channel,
+                                   uint32_t tag)
 {
     bool is_new;
-    return memo_at(&exchange->channels, channel->context, channel->from, channel->to, tag, &is_new);
+    return memo_at(&matcher->channels, channel->context, channel->from, channel->to, tag, &is_new);
 }
 
-static uint32_t join_in_channel(struct exchange *exchange, pair_list *pairs,
-                                const struct channel *channel, bool is_send, struct part calls)
+static uint32_t join_in_channel(struct matcher *matcher, pair_list *pairs,
+                                const struct matched_channel *channel, bool is_send,
+                                struct end_calls calls)
 {
-    struct queue *queue = queue_of(exchange, channel, channel->tag);
+    struct pair_queue *queue = queue_of(matcher, channel, channel->tag);
     uint32_t index = join(queue, pairs, is_send, calls);
     if (!queue->count)
-        memo_remove(&exchange->channels, channel);
+        memo_remove(&matcher->channels, channel);
     return index;
 }
 
-static void sort_into_channels(struct exchange *exchange, struct lane *lane,
-                               const struct channel *channel)
+static void sort_into_channels(struct matcher *matcher, struct connection *connection,
+                               const struct matched_channel *channel)
 {
-    pair_list *messages = &exchange->analysis->messages;
-    for (; lane->queue.count; lane->in_channels++) {
-        uint32_t index = pop(&lane->queue, messages);
-        push(queue_of(exchange, channel, exchange->tags.items[index]), messages, index,
-             lane->queue.holds_sends);
+    pair_list *messages = &matcher->analysis->messages;
+    for (; connection->queue.count; connection->in_channels++) {
+        uint32_t index = pop(&connection->queue, messages);
+        push(queue_of(matcher, channel, matcher->tags.items[index]), messages, index,
+             connection->queue.holds_sends);
     }
 }
 
-static uint32_t join_in_lane(struct exchange *exchange, const struct channel *channel, bool is_send,
-                             struct part calls)
+static uint32_t join_in_connection(struct matcher *matcher, const struct matched_channel *channel,
+                                   bool is_send, struct end_calls calls)
 {
-    pair_list *messages = &exchange->analysis->messages;
+    pair_list *messages = &matcher->analysis->messages;
     bool is_new;
-    struct lane *lane =
-        memo_at(&exchange->lanes, channel->context, channel->from, channel->to, 0, &is_new);
-    if (has_partner(&lane->queue, is_send) &&
-        exchange->tags.items[lane->queue.first] != channel->tag)
-        sort_into_channels(exchange, lane, channel);
-    bool uses_channels = lane->in_channels;
-    uint32_t index = uses_channels ? join_in_channel(exchange, messages, channel, is_send, calls)
-                                   : join(&lane->queue, messages, is_send, calls);
-    bool starts_pair = index == exchange->tags.count;
+    struct connection *connection =
+        memo_at(&matcher->connections, channel->context, channel->from, channel->to, 0, &is_new);
+    if (has_partner(&connection->queue, is_send) &&
+        matcher->tags.items[connection->queue.first] != channel->tag)
+        sort_into_channels(matcher, connection, channel);
+    bool uses_channels = connection->in_channels;
+    uint32_t index = uses_channels ? join_in_channel(matcher, messages, channel, is_send, calls)
+                                   : join(&connection->queue, messages, is_send, calls);
+    bool starts_pair = index == matcher->tags.count;
     if (starts_pair)
-        *ARRAY_PUSH(&exchange->tags) = channel->tag;
+        *ARRAY_PUSH(&matcher->tags) = channel->tag;
     if (uses_channels)
-        lane->in_channels += starts_pair ? 1 : -1;
-    if (!lane->queue.count && !lane->in_channels)
-        memo_remove(&exchange->lanes, (uint32_t[4]){channel->context, channel->from, channel->to});
+        connection->in_channels += starts_pair ? 1 : -1;
+    if (!connection->queue.count && !connection->in_channels)
+        memo_remove(&matcher->connections,
+                    (uint32_t[4]){channel->context, channel->from, channel->to});
     return index;
 }
 
-static uint32_t join_message(struct exchange *exchange, const struct channel *channel, bool is_send,
-                             struct part calls, uint64_t bytes)
+static uint32_t join_message(struct matcher *matcher, const struct matched_channel *channel,
+                             bool is_send, struct end_calls calls, uint64_t bytes)
 {
-    struct analysis *analysis = exchange->analysis;
-    uint32_t index = join_in_lane(exchange, channel, is_send, calls);
+    struct analysis *analysis = matcher->analysis;
+    uint32_t index = join_in_connection(matcher, channel, is_send, calls);
     if (!analysis->options.with_messages)
         return index;
     if (index == analysis->envelopes.count)
         (void)ARRAY_PUSH(&analysis->envelopes);
     if (is_send)
-        analysis->envelopes.items[index] = (struct envelope){channel->context, channel->tag, bytes};
+        analysis->envelopes.items[index] =
+            (struct message_envelope){channel->context, channel->tag, bytes};
     return index;
 }
 
 static bool send_can_wait(const struct analysis *analysis, const struct end *end)
 {
-    unsigned traits = place_of(analysis, end->calls.posted)->traits;
+    unsigned traits = scoped_site_of(analysis, end->calls.posted)->traits;
     return end->calls.done != TRACE_NONE && !(traits & TRAIT_BUFFERED) &&
-           !(place_of(analysis, end->calls.done)->traits & TRAIT_IMMEDIATE) &&
+           !has_trait(analysis, end->calls.done, TRAIT_IMMEDIATE) &&
            (end->bytes > ALWAYS_EAGER_BYTES || traits & (TRAIT_SYNCHRONOUS | TRAIT_ANY_MODE));
 }
 
-static struct channel any_channel_to(uint32_t rank)
+static struct matched_channel any_channel_to(uint32_t rank)
 {
-    return (struct channel){TRACE_NONE, TRACE_NONE, rank, TRACE_NONE};
+    return (struct matched_channel){TRACE_NONE, TRACE_NONE, rank, TRACE_NONE};
 }
 
 /* Until its receive comes, a probe's `message` is the probe before it on the channel. */
-static void add_probe(struct exchange *exchange, const struct channel *channel, uint32_t call)
+static void add_probe(struct matcher *matcher, const struct matched_channel *channel, uint32_t call)
 {
-    struct analysis *analysis = exchange->analysis;
+    struct analysis *analysis = matcher->analysis;
     bool is_first;
-    uint32_t *latest = map_at(&exchange->probes, channel, &is_first);
+    uint32_t *latest = map_at(&matcher->probes, channel, &is_first);
     *ARRAY_PUSH(&analysis->probes) = (struct probe){call, is_first ? TRACE_NONE : *latest};
     *latest = analysis->probes.count - 1;
 }
 
-static void settle_probes(struct exchange *exchange, struct channel channel, uint32_t message)
+static void settle_probes(struct matcher *matcher, struct matched_channel channel, uint32_t message)
 {
-    const uint32_t *latest = map_find(&exchange->probes, &channel);
+    const uint32_t *latest = map_find(&matcher->probes, &channel);
     if (!latest)
         return;
     for (uint32_t next = *latest; next != TRACE_NONE;) {
-        struct probe *probe = &exchange->analysis->probes.items[next];
+        struct probe *probe = &matcher->analysis->probes.items[next];
         next = probe->message;
         probe->message = message;
     }
-    map_remove(&exchange->probes, &channel);
+    map_remove(&matcher->probes, &channel);
 }
 
-void exchange_add(struct exchange *exchange, uint32_t rank, const struct end *end)
+void matcher_add(struct matcher *matcher, uint32_t rank, const struct end *end)
 {
-    struct analysis *analysis = exchange->analysis;
-    struct channel out = {end->context, rank, end->peer, end->tag};
-    struct channel in = {end->context, end->peer, rank, end->tag};
-    struct part calls = end->calls;
+    struct analysis *analysis = matcher->analysis;
+    struct matched_channel out = {end->context, rank, end->peer, end->tag};
+    struct matched_channel in = {end->context, end->peer, rank, end->tag};
+    struct end_calls calls = end->calls;
     uint32_t message;
     switch ((enum end_type)end->type) {
     case END_SEND:
         calls.done = send_can_wait(analysis, end) ? calls.done : TRACE_NONE;
-        join_message(exchange, &out, true, calls, end->bytes);
+        join_message(matcher, &out, true, calls, end->bytes);
         break;
     case END_RECEIVE:
-        message = join_message(exchange, &in, false, calls, end->bytes);
-        if (exchange->probes.count) {
-            settle_probes(exchange, in, message);
-            settle_probes(exchange, any_channel_to(rank), message);
+        message = join_message(matcher, &in, false, calls, end->bytes);
+        if (matcher->probes.count) {
+            settle_probes(matcher, in, message);
+            settle_probes(matcher, any_channel_to(rank), message);
         }
         break;
     case END_PROBE:
         in = end->context == TRACE_NONE ? any_channel_to(rank) : in;
-        add_probe(exchange, &in, calls.posted);
+        add_probe(matcher, &in, calls.posted);
         break;
     case END_COLLECTIVE:
         add_collective_part(analysis, rank, end);
         break;
     case END_SIGNAL:
-        join_in_channel(exchange, &analysis->handshakes, &out, true, calls);
+        join_in_channel(matcher, &analysis->handshakes, &out, true, calls);
         break;
     case END_AWAIT:
-        join_in_channel(exchange, &analysis->handshakes, &in, false, calls);
+        join_in_channel(matcher, &analysis->handshakes, &in, false, calls);
         break;
     case END_LOST:
         analysis->caveats.unpaired++;
@@ -227,32 +231,32 @@ static uint64_t mark_unpaired(struct analysis *analysis, const pair_list *pairs)
 }
 
 /* The memo's values must begin with a queue. */
-static void note_missing_receivers(struct analysis *analysis, const struct memo *queues)
+static void fill_in_missing_receivers(struct analysis *analysis, const struct memo *queues)
 {
     for (size_t i = 0; i < queues->map.count; i++) {
-        const struct channel *channel = map_key(&queues->map, i);
-        struct queue *queue = map_value(&queues->map, i);
+        const struct matched_channel *channel = map_key(&queues->map, i);
+        struct pair_queue *queue = map_value(&queues->map, i);
         bool holds_messages = channel->context < analysis->trace->communicators.count;
         while (holds_messages && queue->holds_sends && queue->count)
             analysis->messages.items[pop(queue, &analysis->messages)].receive.done = channel->to;
     }
 }
 
-void exchange_finish(struct exchange *exchange)
+void matcher_finish(struct matcher *matcher)
 {
-    struct analysis *analysis = exchange->analysis;
-    while (exchange->probes.count)
-        settle_probes(exchange, *(struct channel *)map_key(&exchange->probes, 0), TRACE_NONE);
+    struct analysis *analysis = matcher->analysis;
+    while (matcher->probes.count)
+        settle_probes(matcher, *(struct matched_channel *)map_key(&matcher->probes, 0), TRACE_NONE);
     analysis->caveats.messages =
         analysis->messages.count - mark_unpaired(analysis, &analysis->messages);
     mark_unpaired(analysis, &analysis->handshakes);
-    note_missing_receivers(analysis, &exchange->lanes);
-    note_missing_receivers(analysis, &exchange->channels);
+    fill_in_missing_receivers(analysis, &matcher->connections);
+    fill_in_missing_receivers(analysis, &matcher->channels);
     finish_collectives(analysis);
-    ARRAY_FREE(&exchange->tags);
-    memo_free(&exchange->lanes);
-    memo_free(&exchange->channels);
-    map_free(&exchange->probes);
+    ARRAY_FREE(&matcher->tags);
+    memo_free(&matcher->connections);
+    memo_free(&matcher->channels);
+    map_free(&matcher->probes);
 }
 
 void each_message_dependency(const struct analysis *analysis, dependency_visitor *visit,
@@ -261,16 +265,16 @@ void each_message_dependency(const struct analysis *analysis, dependency_visitor
     ARRAY_EACH (pair, &analysis->messages) {
         if (!is_paired(pair))
             continue;
-        struct part send = pair->send, receive = pair->receive;
+        struct end_calls send = pair->send, receive = pair->receive;
         visit(context, WAIT_LATE_SENDER, receive.done, send.posted, true);
         /* A matched probe has seen the message, but only Mrecv makes room for it. */
-        bool was_probed = receive.posted != receive.done &&
-                          place_of(analysis, receive.posted)->traits & TRAIT_PROBES;
+        bool was_probed =
+            receive.posted != receive.done && has_trait(analysis, receive.posted, TRAIT_PROBES);
         if (was_probed)
             visit(context, WAIT_LATE_SENDER, receive.posted, send.posted, true);
         if (send.done != TRACE_NONE)
             visit(context, WAIT_LATE_RECEIVER, send.done,
                   was_probed ? receive.done : receive.posted,
-                  !was_probed && place_of(analysis, send.posted)->traits & TRAIT_SYNCHRONOUS);
+                  !was_probed && has_trait(analysis, send.posted, TRAIT_SYNCHRONOUS));
     }
 }

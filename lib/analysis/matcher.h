@@ -1,5 +1,5 @@
-/* Where ranks meet. Each hands in its operations in the order that it posted them, and needs no
- * other rank's data to do so. The results go into the analysis. */
+/* Pairs the ends of all ranks. Each rank hands in its operations in the order that it posted them,
+ * and needs no other rank's data to do so. The results go into the analysis. */
 #ifndef MPITRACE_ANALYSIS_MATCHER_H
 #define MPITRACE_ANALYSIS_MATCHER_H
 
@@ -19,23 +19,23 @@ enum end_type {
 /* One rank's side of an operation. */
 struct end {
     uint64_t bytes;
-    struct part calls;
+    struct end_calls calls;
     uint32_t context, peer, tag;
     uint8_t type, operation;
     bool is_open; /* its request is not complete yet */
 };
 
-struct exchange {
+struct matcher {
     struct analysis *analysis;
-    struct memo lanes, channels; /* those that have ends without partners */
-    ARRAY(uint32_t) tags;        /* by message */
-    struct map probes;           /* the latest that waits for its receive, by channel */
+    struct memo connections, channels; /* those that have ends without partners */
+    ARRAY(uint32_t) tags;              /* by message */
+    struct map probes;                 /* the latest that waits for its receive, by channel */
 };
 
-struct exchange exchange_start(struct analysis *analysis);
-void exchange_add(struct exchange *exchange, uint32_t rank, const struct end *end);
-/* Marks and counts what found no partner, and frees the exchange. */
-void exchange_finish(struct exchange *exchange);
+struct matcher matcher_start(struct analysis *analysis);
+void matcher_add(struct matcher *matcher, uint32_t rank, const struct end *end);
+/* Marks and counts what found no partner, and frees the matcher. */
+void matcher_finish(struct matcher *matcher);
 
 void add_collective_part(struct analysis *analysis, uint32_t rank, const struct end *end);
 void finish_collectives(struct analysis *analysis);

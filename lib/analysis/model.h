@@ -1,5 +1,11 @@
 /* The analysis in memory: 24 bytes a call, 16 a message and 8 for a part in a collective. Calls
- * are numbered thread by thread in order of time, and everything else refers to those numbers. */
+ * are numbered thread by thread in order of time, and everything else refers to those numbers.
+ *
+ *   end      one rank's side of an operation, such as a send or a receive
+ *   part     one member's end of a collective
+ *   context  a communicator or a window
+ *   scope    a nest of named regions
+ *   stretch  the code between two MPI calls of a thread, or the time inside one call */
 #ifndef MPITRACE_ANALYSIS_MODEL_H
 #define MPITRACE_ANALYSIS_MODEL_H
 
@@ -9,46 +15,47 @@
 
 #include <assert.h>
 
-enum { PLACE_BITS = 27, GAP_PLACE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
+enum { SCOPED_SITE_BITS = 27, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
 
 /* An MPI call, or a gap. A thread's calls never overlap: one that a callback interrupts with calls
  * of its own is cut into pieces. */
-struct call {
+struct traced_call {
     int64_t begin_ns, end_ns;
     uint32_t cause; /* the call that it waited for, if it has a kind of wait */
-    uint32_t place : PLACE_BITS;
+    uint32_t scoped_site : SCOPED_SITE_BITS;
     uint32_t wait_kind : 4;
     uint32_t partner_unknown : 1;
 };
 
-static_assert(sizeof(struct call) == 24, "ten million calls must fit in 512 MiB");
+static_assert(sizeof(struct traced_call) == 24, "ten million calls must fit in 512 MiB");
 
-struct place {
+/* A call site within one nest of named regions, with what its function does. Calls share these. */
+struct scoped_site {
     uint32_t call_site, scope;
     unsigned traits;
     enum region_kind kind;
 };
 
 /* A nest of named regions. A parent comes before its children, and no region repeats in a nest. */
-struct scope {
+struct region_scope {
     uint32_t parent, region;
     int64_t elapsed_ns; /* as far as it is selected */
 };
 
 /* The calls that posted and completed one end of an operation. */
-struct part {
+struct end_calls {
     uint32_t posted, done;
 };
 
 /* An end that was not found is posted by TRACE_NONE, and if it is a message's receive, its `done`
  * is its rank. A send that cannot wait is done by TRACE_NONE. */
 struct pair {
-    struct part send, receive;
+    struct end_calls send, receive;
 };
 
 typedef ARRAY(struct pair) pair_list;
 
-struct envelope {
+struct message_envelope {
     uint32_t communicator, tag;
     uint64_t bytes;
 };
@@ -64,7 +71,7 @@ struct operation {
     bool is_mismatched; /* the members disagree about it */
 };
 
-typedef ARRAY(struct part) part_list;
+typedef ARRAY(struct end_calls) part_list;
 
 /* The collectives of one communicator or window, in order. */
 struct series {
@@ -75,7 +82,7 @@ struct series {
 /* The time for which a rank asked for or held a lock. */
 struct epoch {
     uint32_t context, target, rank;
-    struct part calls;
+    struct end_calls calls;
     bool is_exclusive;
     int64_t release_ns;
 };
@@ -84,13 +91,13 @@ struct analysis {
     struct trace *trace;
     struct analysis_options options;
     struct caveats caveats;
-    ARRAY(struct call) calls;
+    ARRAY(struct traced_call) calls;
     uint32_t *first_calls; /* by thread, and one more for the end */
     ARRAY(struct call_site) call_sites;
-    ARRAY(struct place) places;
-    ARRAY(struct scope) scopes;
+    ARRAY(struct scoped_site) scoped_sites;
+    ARRAY(struct region_scope) scopes;
     pair_list messages;
-    ARRAY(struct envelope) envelopes; /* by message, if the options ask */
+    ARRAY(struct message_envelope) envelopes; /* by message, if the options ask */
     ARRAY(struct probe) probes;
     pair_list handshakes;  /* Win_post to Win_start, and Win_complete to Win_wait */
     struct series *series; /* by context */
@@ -99,9 +106,20 @@ struct analysis {
     ARRAY(struct epoch) epochs;
 };
 
-static inline const struct place *place_of(const struct analysis *analysis, uint32_t call)
+static inline const struct scoped_site *scoped_site_of(const struct analysis *analysis,
+                                                       uint32_t call)
 {
-    return &analysis->places.items[analysis->calls.items[call].place];
+    return &analysis->scoped_sites.items[analysis->calls.items[call].scoped_site];
+}
+
+static inline uint32_t call_site_of(const struct analysis *analysis, uint32_t call)
+{
+    return scoped_site_of(analysis, call)->call_site;
+}
+
+static inline bool has_trait(const struct analysis *analysis, uint32_t call, enum trait trait)
+{
+    return scoped_site_of(analysis, call)->traits & trait;
 }
 
 static inline bool is_paired(const struct pair *pair)
@@ -110,7 +128,7 @@ static inline bool is_paired(const struct pair *pair)
 }
 
 /* Its own beginning if it did not wait. */
-static inline int64_t wait_end_ns(const struct analysis *analysis, const struct call *call)
+static inline int64_t wait_end_ns(const struct analysis *analysis, const struct traced_call *call)
 {
     if (call->wait_kind == WAIT_NONE)
         return call->begin_ns;
@@ -120,7 +138,7 @@ static inline int64_t wait_end_ns(const struct analysis *analysis, const struct 
 
 static inline void mark_partner_unknown(struct analysis *analysis, uint32_t call)
 {
-    if (call != TRACE_NONE && !(place_of(analysis, call)->traits & TRAIT_IMMEDIATE))
+    if (call != TRACE_NONE && !has_trait(analysis, call, TRAIT_IMMEDIATE))
         analysis->calls.items[call].partner_unknown = true;
 }
 

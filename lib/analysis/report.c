@@ -29,16 +29,16 @@ static void add_call(struct sums *sums, struct rank_total *total, uint32_t index
 {
     const struct analysis *analysis = sums->analysis;
     const struct selection *selection = &analysis->options.selection;
-    const struct call *call = &analysis->calls.items[index];
+    const struct traced_call *call = &analysis->calls.items[index];
     int64_t ns = selected_ns(selection, call->begin_ns, call->end_ns);
-    if (call->place == GAP_PLACE) {
+    if (call->scoped_site == GAP_SCOPED_SITE) {
         total->time.elapsed_ns -= ns;
         return;
     }
-    const struct place *place = place_of(analysis, index);
+    const struct scoped_site *scoped_site = scoped_site_of(analysis, index);
     int64_t wait_ns = selected_ns(selection, call->begin_ns, wait_end_ns(analysis, call));
     int64_t unclassified_ns = call->partner_unknown ? ns - wait_ns : 0;
-    struct time_split *splits[] = {&total->time, &sums->scopes[place->scope]};
+    struct time_split *splits[] = {&total->time, &sums->scopes[scoped_site->scope]};
     for (size_t i = 0; i < COUNT_OF(splits); i++) {
         splits[i]->mpi_ns += ns;
         splits[i]->wait_ns += wait_ns;
@@ -50,8 +50,8 @@ static void add_call(struct sums *sums, struct rank_total *total, uint32_t index
                      call->begin_ns > selection->from_ns ? call->begin_ns : selection->from_ns,
                      wait_ns);
     if (unclassified_ns) {
-        sums->unclassified[place->call_site].ns += unclassified_ns;
-        sums->unclassified[place->call_site].count++;
+        sums->unclassified[scoped_site->call_site].ns += unclassified_ns;
+        sums->unclassified[scoped_site->call_site].count++;
     }
 }
 
@@ -93,7 +93,7 @@ static void add_regions(const struct sums *sums)
     size_t count = analysis->trace->regions.count;
     struct time_split *regions = allocate(count, sizeof *regions);
     for (size_t i = analysis->scopes.count - 1; i != OUTERMOST_SCOPE; i--) {
-        const struct scope *scope = &analysis->scopes.items[i];
+        const struct region_scope *scope = &analysis->scopes.items[i];
         add_split(&sums->scopes[scope->parent], &sums->scopes[i]);
         add_split(&regions[scope->region], &sums->scopes[i]);
         regions[scope->region].elapsed_ns += scope->elapsed_ns;

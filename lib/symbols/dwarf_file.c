@@ -6,7 +6,7 @@
 #endif
 
 /* Calls pass no Dwarf_Error, so libdwarf comes here before it returns DW_DLV_ERROR. */
-static void note_complaint(Dwarf_Error complaint, Dwarf_Ptr context)
+static void keep_complaint(Dwarf_Error complaint, Dwarf_Ptr context)
 {
     struct dwarf_file *file = context;
     file->complaint.text[0] = '\0';
@@ -29,10 +29,10 @@ struct dwarf_file *dwarf_file_open(struct elf_file *elf, struct error *error)
     dwarf_set_de_alloc_flag(false);
     Dwarf_Error complaint = NULL;
     int result =
-        dwarf_init_b(elf->fd, DW_GROUPNUMBER_ANY, note_complaint, file, &file->debug, &complaint);
+        dwarf_init_b(elf->fd, DW_GROUPNUMBER_ANY, keep_complaint, file, &file->debug, &complaint);
     if (result == DW_DLV_OK)
         return file;
-    note_complaint(complaint, file);
+    keep_complaint(complaint, file);
     dwarf_file_ok(file, DW_DLV_ERROR);
     free(file);
     return NULL;

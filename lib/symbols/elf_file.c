@@ -35,8 +35,8 @@ static void add_functions(struct elf_file *file, Elf_Data *table, size_t names_s
         int type = GELF_ST_TYPE(symbol.st_info);
         const char *name = elf_strptr(file->handle, names_section, symbol.st_name);
         if (name && symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
-            spans_add(&file->functions, symbol.st_value, symbol.st_value + symbol.st_size,
-                      (uintptr_t)name);
+            intervals_add(&file->functions, symbol.st_value, symbol.st_value + symbol.st_size,
+                          (uintptr_t)name);
     }
 }
 
@@ -51,14 +51,14 @@ static void read_sections(struct elf_file *file)
         if (name && header.sh_type != SHT_NOBITS)
             *ARRAY_PUSH(&file->sections) = (struct named_section){.name = name, .handle = section};
         if (header.sh_flags & SHF_EXECINSTR)
-            spans_add(&file->code, header.sh_addr, header.sh_addr + header.sh_size, 0);
+            intervals_add(&file->code, header.sh_addr, header.sh_addr + header.sh_size, 0);
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
             add_functions(file, elf_getdata(section, NULL), header.sh_link);
         if (header.sh_type == SHT_NOTE)
             look_for_build_id(file, elf_getdata(section, NULL));
     }
-    spans_index(&file->code);
-    spans_index(&file->functions);
+    intervals_index(&file->code);
+    intervals_index(&file->functions);
 }
 
 /* A debug file may have its build id only in a section, and a stripped program only in a segment.
@@ -159,6 +159,6 @@ struct cursor elf_file_section(struct elf_file *file, const char *name)
 
 const char *elf_file_symbol(const struct elf_file *file, uint64_t address)
 {
-    const struct span *span = spans_find(&file->functions, address, LEAST_VALUE);
-    return span ? (const char *)(uintptr_t)span->value : NULL;
+    const struct valued_interval *interval = intervals_find(&file->functions, address, LEAST_VALUE);
+    return interval ? (const char *)(uintptr_t)interval->value : NULL;
 }

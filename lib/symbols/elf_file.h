@@ -3,7 +3,7 @@
 #define MPITRACE_SYMBOLS_ELF_FILE_H
 
 #include "base/buffer.h"
-#include "symbols/spans.h"
+#include "symbols/intervals.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -22,8 +22,8 @@ struct elf_file {
     Elf *handle;
     ARRAY(struct named_section) sections; /* those that have contents in the file */
     char *build_id;                       /* in hex, or "" */
-    struct spans code;                    /* the executable sections */
-    struct spans functions;               /* values are the addresses of their names */
+    struct intervals code;                /* the executable sections */
+    struct intervals functions;           /* values are the addresses of their names */
 };
 
 /* The caller closes it. Returns NULL with the reason in *error. */

@@ -1,28 +1,28 @@
 /* The qualified name of a scope's function. */
-#include "symbols/readable.h"
+#include "symbols/symbol_names.h"
 #include "symbols/units.h"
 
 /* References followed for one name; a damaged file may have them in a circle. */
 #define GREATEST_STEPS 64
 
-struct entry {
-    struct unit *unit; /* NULL for no entry */
+struct die_reference {
+    struct dwarf_unit *unit; /* NULL for no entry */
     uint64_t offset;
 };
 
 /* What an entry and those that it refers to say together. */
 struct declaration {
-    struct entry entry;
+    struct die_reference entry;
     Dwarf_Half tag;
     const char *name, *linkage_name;
 };
 
-static struct entry referred_to(struct unit *unit, Dwarf_Die die, Dwarf_Half name)
+static struct die_reference referred_to(struct dwarf_unit *unit, Dwarf_Die die, Dwarf_Half name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Off offset;
     if (dwarf_attr(die, name, &attribute, NULL) != DW_DLV_OK)
-        return (struct entry){0};
+        return (struct die_reference){0};
     Dwarf_Half form = attribute_form(attribute);
     bool known =
         form != DW_FORM_ref_sig8 && dwarf_global_formref(attribute, &offset, NULL) == DW_DLV_OK;
@@ -30,11 +30,11 @@ static struct entry referred_to(struct unit *unit, Dwarf_Die die, Dwarf_Half nam
     /* Link-time optimisation refers to other units, and dwz to another file. */
     const struct units *all = form == DW_FORM_GNU_ref_alt ? unit->all->common : unit->all;
     if (!known || !all)
-        return (struct entry){0};
-    return (struct entry){unit_is_split(unit) ? unit : unit_at_offset(all, offset), offset};
+        return (struct die_reference){0};
+    return (struct die_reference){unit_is_split(unit) ? unit : unit_at_offset(all, offset), offset};
 }
 
-static struct declaration find_declaration(struct entry entry, int *steps)
+static struct declaration find_declaration(struct die_reference entry, int *steps)
 {
     struct declaration found = {.entry = entry};
     Dwarf_Die die;
@@ -55,7 +55,7 @@ static struct declaration find_declaration(struct entry entry, int *steps)
     return found;
 }
 
-static char *qualified_name(struct entry entry, int *steps)
+static char *qualified_name(struct die_reference entry, int *steps)
 {
     struct declaration own = find_declaration(entry, steps);
     if (own.linkage_name && is_mangled(own.linkage_name))
@@ -63,10 +63,12 @@ static char *qualified_name(struct entry entry, int *steps)
     if (!own.tag || (!own.name && own.tag == DW_TAG_subprogram))
         return copy_text("");
 
-    struct unit *unit = own.entry.unit;
+    struct dwarf_unit *unit = own.entry.unit;
     unit_read_scopes(unit);
-    const struct span *around = spans_find(&unit->containers, own.entry.offset, GREATEST_VALUE);
-    char *outer = around ? qualified_name((struct entry){unit, around->value}, steps) : NULL;
+    const struct valued_interval *around =
+        intervals_find(&unit->containers, own.entry.offset, GREATEST_VALUE);
+    char *outer =
+        around ? qualified_name((struct die_reference){unit, around->value}, steps) : NULL;
     /* gcc names the body of an OpenMP region after the symbol of the function that holds it. */
     if (own.name && strstr(own.name, "._omp_fn."))
         return outer ? outer : readable_symbol(own.name);
@@ -78,10 +80,10 @@ static char *qualified_name(struct entry entry, int *steps)
     return whole;
 }
 
-const char *scope_function(struct unit *unit, struct scope *scope)
+const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope)
 {
     int steps = 0;
     if (!scope->function)
-        scope->function = qualified_name((struct entry){unit, scope->die_offset}, &steps);
+        scope->function = qualified_name((struct die_reference){unit, scope->die_offset}, &steps);
     return scope->function;
 }

@@ -10,7 +10,7 @@ static const char *listed_folder(Dwarf_Line_Context table, Dwarf_Signed index)
     return dwarf_srclines_include_dir_data(table, index, &name, NULL) == DW_DLV_OK ? name : NULL;
 }
 
-static void read_files(struct unit *unit, Dwarf_Line_Context table, unsigned version)
+static void read_files(struct dwarf_unit *unit, Dwarf_Line_Context table, unsigned version)
 {
     /* DWARF 5 lists the compiler's folder as number 0, but libdwarf 20210528 counts from 1. */
     int shift = version >= 5 && !listed_folder(table, 0);
@@ -37,13 +37,13 @@ static void read_files(struct unit *unit, Dwarf_Line_Context table, unsigned ver
     }
 }
 
-static bool *find_rows_in_default_file(struct unit *unit, size_t row_count)
+static bool *find_rows_in_default_file(struct dwarf_unit *unit, size_t row_count)
 {
     return rows_in_default_file(elf_file_section(unit->all->file->elf, ".debug_line"),
                                 die_number(unit->root, DW_AT_stmt_list), row_count);
 }
 
-static void read_rows(struct unit *unit, Dwarf_Line_Context table, unsigned version)
+static void read_rows(struct dwarf_unit *unit, Dwarf_Line_Context table, unsigned version)
 {
     Dwarf_Line *rows;
     Dwarf_Signed count;
@@ -68,16 +68,16 @@ static void read_rows(struct unit *unit, Dwarf_Line_Context table, unsigned vers
         if (!in_sequence)
             linked = unit_is_linked(unit, address);
         else if (linked)
-            spans_add(&unit->lines, begin, address, value);
+            intervals_add(&unit->lines, begin, address, value);
         in_sequence = !ends_sequence;
         begin = address;
         value = line_value(file, line);
     }
     free(in_default_file);
-    spans_index(&unit->lines);
+    intervals_index(&unit->lines);
 }
 
-void unit_read_lines(struct unit *unit)
+void unit_read_lines(struct dwarf_unit *unit)
 {
     if (unit->has_lines)
         return;
@@ -93,7 +93,7 @@ void unit_read_lines(struct unit *unit)
     dwarf_srclines_dealloc_b(table);
 }
 
-bool unit_may_use_file(const struct unit *unit, const char *name)
+bool unit_may_use_file(const struct dwarf_unit *unit, const char *name)
 {
     struct dwarf_file *file = unit->all->file;
     char **paths;
@@ -110,7 +110,7 @@ bool unit_may_use_file(const struct unit *unit, const char *name)
     return found;
 }
 
-const char *unit_file(const struct unit *unit, uint32_t number)
+const char *unit_file(const struct dwarf_unit *unit, uint32_t number)
 {
     return number < unit->files.count ? unit->files.items[number] : NULL;
 }

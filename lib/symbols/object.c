@@ -4,7 +4,7 @@
 #include "sites/protocol.h"
 #include "symbols/debug_files.h"
 #include "symbols/paths.h"
-#include "symbols/readable.h"
+#include "symbols/symbol_names.h"
 #include "symbols/units.h"
 
 #include <strings.h>
@@ -62,7 +62,7 @@ struct frames object_frames(struct object *object, uint64_t return_address)
 {
     /* What follows a call may belong to the next line, or to the next function. */
     uint64_t address = return_address - 1;
-    struct unit *unit = object->units ? unit_at_address(object->units, address) : NULL;
+    struct dwarf_unit *unit = object->units ? unit_at_address(object->units, address) : NULL;
     struct frames frames = {0};
     struct names *texts = &object->texts;
     if (!unit) {
@@ -74,9 +74,10 @@ struct frames object_frames(struct object *object, uint64_t return_address)
     }
     unit_read_lines(unit);
     unit_read_scopes(unit);
-    const struct span *row = spans_find(&unit->lines, address, LEAST_VALUE);
-    const struct span *innermost = spans_find(&unit->scope_code, address, GREATEST_VALUE);
-    struct scope *scope = innermost ? &unit->scopes.items[innermost->value] : NULL;
+    const struct valued_interval *row = intervals_find(&unit->lines, address, LEAST_VALUE);
+    const struct valued_interval *innermost =
+        intervals_find(&unit->scope_code, address, GREATEST_VALUE);
+    struct code_scope *scope = innermost ? &unit->scopes.items[innermost->value] : NULL;
     for (uint64_t where = row ? row->value : 0;;) {
         bool outermost = !scope || scope->caller == NO_SCOPE;
         const char *name = scope ? scope_function(unit, scope) : "";
@@ -95,7 +96,8 @@ struct frames object_frames(struct object *object, uint64_t return_address)
     }
 }
 
-static void add_line_code(struct unit *unit, const char *source, uint32_t line, struct spans *code)
+static void add_line_code(struct dwarf_unit *unit, const char *source, uint32_t line,
+                          struct intervals *code)
 {
     unit_read_lines(unit);
     unit_read_scopes(unit);
@@ -105,34 +107,34 @@ static void add_line_code(struct unit *unit, const char *source, uint32_t line, 
         ARRAY_EACH (row, &unit->lines.list)
             if (row->value == line_value(file, line) &&
                 unit_at_address(unit->all, row->begin) == unit)
-                spans_add(code, row->begin, row->end, 0);
-        ARRAY_EACH (span, &unit->scope_code.list) {
-            const struct scope *scope = &unit->scopes.items[span->value];
+                intervals_add(code, row->begin, row->end, 0);
+        ARRAY_EACH (interval, &unit->scope_code.list) {
+            const struct code_scope *scope = &unit->scopes.items[interval->value];
             if (scope->call_file == file && scope->call_line == line &&
-                unit_at_address(unit->all, span->begin) == unit)
-                spans_add(code, span->begin, span->end, 0);
+                unit_at_address(unit->all, interval->begin) == unit)
+                intervals_add(code, interval->begin, interval->end, 0);
         }
     }
 }
 
 struct code_ranges object_line_code(struct object *object, const char *source, uint32_t line)
 {
-    struct spans code = {0};
+    struct intervals code = {0};
     if (object->units && line)
         ARRAY_EACH (unit, &object->units->list)
             if (unit_may_use_file(unit, basename(source)))
                 add_line_code(unit, source, line, &code);
-    spans_index(&code);
+    intervals_index(&code);
 
     struct code_ranges merged = {0};
     struct code_range *last = NULL;
-    ARRAY_EACH (span, &code.list) {
-        if (!last || span->begin > last->end) {
+    ARRAY_EACH (interval, &code.list) {
+        if (!last || interval->begin > last->end) {
             last = ARRAY_PUSH(&merged.list);
-            last->begin = span->begin;
+            last->begin = interval->begin;
         }
-        if (span->end > last->end)
-            last->end = span->end;
+        if (interval->end > last->end)
+            last->end = interval->end;
     }
     ARRAY_FREE(&code.list);
     return merged;

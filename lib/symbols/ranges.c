@@ -3,24 +3,24 @@
 #include "symbols/dwarf_fields.h"
 #include "symbols/units.h"
 
-struct collector {
-    const struct unit *unit;
-    struct spans *spans;
+struct range_collector {
+    const struct dwarf_unit *unit;
+    struct intervals *intervals;
     uint64_t value;
 };
 
-bool unit_is_linked(const struct unit *unit, uint64_t address)
+bool unit_is_linked(const struct dwarf_unit *unit, uint64_t address)
 {
-    return spans_find(&unit->all->file->elf->code, address, LEAST_VALUE);
+    return intervals_find(&unit->all->file->elf->code, address, LEAST_VALUE);
 }
 
-static void collect(const struct collector *into, uint64_t begin, uint64_t end)
+static void collect(const struct range_collector *into, uint64_t begin, uint64_t end)
 {
     if (unit_is_linked(into->unit, begin))
-        spans_add(into->spans, begin, end, into->value);
+        intervals_add(into->intervals, begin, end, into->value);
 }
 
-static uint64_t indexed_address(const struct unit *unit, uint64_t index)
+static uint64_t indexed_address(const struct dwarf_unit *unit, uint64_t index)
 {
     Dwarf_Addr address = 0;
     dwarf_file_ok(unit->all->file,
@@ -29,7 +29,8 @@ static uint64_t indexed_address(const struct unit *unit, uint64_t index)
 }
 
 /* An attribute that is not an address counts from `base`. */
-static uint64_t die_address(const struct unit *unit, Dwarf_Die die, Dwarf_Half name, uint64_t base)
+static uint64_t die_address(const struct dwarf_unit *unit, Dwarf_Die die, Dwarf_Half name,
+                            uint64_t base)
 {
     Dwarf_Attribute attribute;
     if (dwarf_attr(die, name, &attribute, NULL) != DW_DLV_OK)
@@ -46,9 +47,9 @@ static uint64_t die_address(const struct unit *unit, Dwarf_Die die, Dwarf_Half n
     return address;
 }
 
-static void collect_dwarf4_list(const struct collector *into, bool split, uint64_t offset)
+static void collect_dwarf4_list(const struct range_collector *into, bool split, uint64_t offset)
 {
-    const struct unit *unit = into->unit;
+    const struct dwarf_unit *unit = into->unit;
     struct dwarf_file *file = unit->all->file;
     if (split)
         offset += die_number(unit->root, DW_AT_GNU_ranges_base);
@@ -67,7 +68,7 @@ static void collect_dwarf4_list(const struct collector *into, bool split, uint64
     dwarf_dealloc_ranges(file->debug, list, count);
 }
 
-static struct cursor find_dwarf5_list(const struct unit *unit, bool split,
+static struct cursor find_dwarf5_list(const struct dwarf_unit *unit, bool split,
                                       Dwarf_Attribute attribute)
 {
     struct cursor list = split ? elf_file_section(unit->entries->elf, ".debug_rnglists.dwo")
@@ -86,16 +87,16 @@ static struct cursor find_dwarf5_list(const struct unit *unit, bool split,
     return list;
 }
 
-static uint64_t take_address(const struct unit *unit, struct cursor *list, bool indexed)
+static uint64_t take_address(const struct dwarf_unit *unit, struct cursor *list, bool indexed)
 {
     return indexed ? indexed_address(unit, cursor_number(list))
                    : take_word(list, sizeof(void *) == 8);
 }
 
 /* On the lists of a .dwo file, libdwarf 20210528 fails and 2.1 crashes. */
-static void collect_dwarf5_list(const struct collector *into, struct cursor list)
+static void collect_dwarf5_list(const struct range_collector *into, struct cursor list)
 {
-    const struct unit *unit = into->unit;
+    const struct dwarf_unit *unit = into->unit;
     uint64_t base = unit->base_address;
     for (uint8_t kind; (kind = take_byte(&list)) != DW_RLE_end_of_list;) {
         bool indexed = kind <= DW_RLE_startx_length;
@@ -129,10 +130,11 @@ static void collect_dwarf5_list(const struct collector *into, struct cursor list
              unit->entries->elf->path);
 }
 
-bool unit_add_code(const struct unit *unit, Dwarf_Die die, struct spans *spans, uint64_t value)
+bool unit_add_code(const struct dwarf_unit *unit, Dwarf_Die die, struct intervals *intervals,
+                   uint64_t value)
 {
-    struct collector into = {.unit = unit, .spans = spans, .value = value};
-    size_t count_before = spans->list.count;
+    struct range_collector into = {.unit = unit, .intervals = intervals, .value = value};
+    size_t count_before = intervals->list.count;
     Dwarf_Attribute list;
     if (dwarf_attr(die, DW_AT_ranges, &list, NULL) == DW_DLV_OK) {
         bool split = die != unit->root && unit_is_split(unit);
@@ -146,5 +148,5 @@ bool unit_add_code(const struct unit *unit, Dwarf_Die die, struct spans *spans, 
         if (begin)
             collect(&into, begin, die_address(unit, die, DW_AT_high_pc, begin));
     }
-    return spans->list.count > count_before;
+    return intervals->list.count > count_before;
 }

@@ -1,4 +1,4 @@
-/* One walk over a unit's entries, which notes its functions, inlined calls and named containers. */
+/* One walk over a unit's entries, which finds its functions, inlined calls and named containers. */
 #include "symbols/paths.h"
 #include "symbols/units.h"
 
@@ -18,20 +18,20 @@ static bool is_block(Dwarf_Half tag)
 }
 
 /* Returns the new scope, or NO_SCOPE for an entry without code. */
-static size_t add_scope(struct unit *unit, Dwarf_Die die, size_t caller)
+static size_t add_scope(struct dwarf_unit *unit, Dwarf_Die die, size_t caller)
 {
     size_t index = unit->scopes.count;
     if (!unit_add_code(unit, die, &unit->scope_code, index))
         return NO_SCOPE;
-    *ARRAY_PUSH(&unit->scopes) = (struct scope){.die_offset = die_offset(die),
-                                                .caller = caller,
-                                                .call_file = die_number(die, DW_AT_call_file),
-                                                .call_line = die_number(die, DW_AT_call_line)};
+    *ARRAY_PUSH(&unit->scopes) = (struct code_scope){.die_offset = die_offset(die),
+                                                     .caller = caller,
+                                                     .call_file = die_number(die, DW_AT_call_file),
+                                                     .call_line = die_number(die, DW_AT_call_line)};
     return index;
 }
 
 /* Returns the offset of the last entry seen. */
-static uint64_t walk_children(struct unit *unit, Dwarf_Die parent, size_t around, int depth)
+static uint64_t walk_children(struct dwarf_unit *unit, Dwarf_Die parent, size_t around, int depth)
 {
     struct dwarf_file *file = unit->entries;
     uint64_t last = die_offset(parent);
@@ -48,7 +48,7 @@ static uint64_t walk_children(struct unit *unit, Dwarf_Die parent, size_t around
         if (is_container(tag) || is_block(tag))
             last = walk_children(unit, die, scope, depth + 1);
         if (is_container(tag))
-            spans_add(&unit->containers, offset + 1, last + 1, offset);
+            intervals_add(&unit->containers, offset + 1, last + 1, offset);
         more = dwarf_file_ok(file, dwarf_siblingof_b(file->debug, die, true, &next, NULL));
         dwarf_dealloc_die(die);
     }
@@ -57,7 +57,7 @@ static uint64_t walk_children(struct unit *unit, Dwarf_Die parent, size_t around
 
 /* Takes the unit's entries from a .dwo file, if that is from the same compilation. Returns their
  * root or NULL, and frees the path. */
-static Dwarf_Die adopt_split_file(struct unit *unit, char *path)
+static Dwarf_Die adopt_split_file(struct dwarf_unit *unit, char *path)
 {
     struct elf_file *elf = elf_file_open(path, &(struct error){0});
     free(path);
@@ -76,7 +76,7 @@ static Dwarf_Die adopt_split_file(struct unit *unit, char *path)
 }
 
 /* NULL unless the unit was compiled with -gsplit-dwarf and its .dwo file is found. */
-static Dwarf_Die open_split_root(struct unit *unit)
+static Dwarf_Die open_split_root(struct dwarf_unit *unit)
 {
     const char *name =
         die_text(unit->root, unit->version < 5 ? DW_AT_GNU_dwo_name : DW_AT_dwo_name);
@@ -92,7 +92,7 @@ static Dwarf_Die open_split_root(struct unit *unit)
     return root;
 }
 
-void unit_read_scopes(struct unit *unit)
+void unit_read_scopes(struct dwarf_unit *unit)
 {
     if (unit->has_scopes)
         return;
@@ -101,6 +101,6 @@ void unit_read_scopes(struct unit *unit)
     walk_children(unit, split_root ? split_root : unit->root, NO_SCOPE, 0);
     if (split_root)
         dwarf_dealloc_die(split_root);
-    spans_index(&unit->scope_code);
-    spans_index(&unit->containers);
+    intervals_index(&unit->scope_code);
+    intervals_index(&unit->containers);
 }

@@ -7,21 +7,21 @@ static void index_units(struct units *units)
     uint64_t split_id;
     for (Dwarf_Die root; (root = dwarf_file_next_unit(units->file, &split_id));) {
         size_t index = units->list.count;
-        struct unit *unit = ARRAY_PUSH(&units->list);
-        *unit =
-            (struct unit){.all = units, .root = root, .split_id = split_id, .entries = units->file};
+        struct dwarf_unit *unit = ARRAY_PUSH(&units->list);
+        *unit = (struct dwarf_unit){
+            .all = units, .root = root, .split_id = split_id, .entries = units->file};
         Dwarf_Addr base_address = 0;
         Dwarf_Off offset = 0, size = 0;
         dwarf_get_version_of_die(root, &unit->version, &unit->offset_size);
         dwarf_lowpc(root, &base_address, NULL);
         dwarf_die_CU_offset_range(root, &offset, &size, NULL);
         unit->base_address = base_address;
-        spans_add(&units->offsets, offset, offset + size, index);
+        intervals_add(&units->offsets, offset, offset + size, index);
         /* Not from .debug_aranges, which clang does not write. */
         unit_add_code(unit, root, &units->code, index);
     }
-    spans_index(&units->offsets);
-    spans_index(&units->code);
+    intervals_index(&units->offsets);
+    intervals_index(&units->code);
 }
 
 static struct units *open_indexed(struct elf_file *elf, struct units *common, struct error *error)
@@ -37,14 +37,7 @@ static struct units *open_indexed(struct elf_file *elf, struct units *common, st
     return units;
 }
 
-static void close_with_elf(struct dwarf_file *file)
-{
-    struct elf_file *elf = file->elf;
-    dwarf_file_close(file);
-    elf_file_close(elf);
-}
-
-static void free_unit(struct unit *unit)
+static void free_unit(struct dwarf_unit *unit)
 {
     ARRAY_EACH (path, &unit->files)
         free(*path);
@@ -56,8 +49,11 @@ static void free_unit(struct unit *unit)
     ARRAY_FREE(&unit->scope_code.list);
     ARRAY_FREE(&unit->containers.list);
     dwarf_dealloc_die(unit->root);
-    if (unit_is_split(unit))
-        close_with_elf(unit->entries);
+    if (unit_is_split(unit)) {
+        struct elf_file *elf = unit->entries->elf;
+        dwarf_file_close(unit->entries);
+        elf_file_close(elf);
+    }
 }
 
 static void free_indexed(struct units *units)
@@ -96,18 +92,19 @@ void units_close(struct units *units)
 
 /* Every unit that had a copy of an inline function may claim the copy that the linker kept, which
  * is the first. */
-static struct unit *first_unit(const struct units *units, const struct spans *spans, uint64_t point)
+static struct dwarf_unit *first_unit(const struct units *units, const struct intervals *intervals,
+                                     uint64_t point)
 {
-    const struct span *span = spans_find(spans, point, LEAST_VALUE);
-    return span ? &units->list.items[span->value] : NULL;
+    const struct valued_interval *interval = intervals_find(intervals, point, LEAST_VALUE);
+    return interval ? &units->list.items[interval->value] : NULL;
 }
 
-struct unit *unit_at_address(const struct units *units, uint64_t address)
+struct dwarf_unit *unit_at_address(const struct units *units, uint64_t address)
 {
     return first_unit(units, &units->code, address);
 }
 
-struct unit *unit_at_offset(const struct units *units, uint64_t offset)
+struct dwarf_unit *unit_at_offset(const struct units *units, uint64_t offset)
 {
     return first_unit(units, &units->offsets, offset);
 }

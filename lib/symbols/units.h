@@ -7,36 +7,36 @@
 #define NO_SCOPE SIZE_MAX
 
 /* A function's code, or one inlined call. */
-struct scope {
+struct code_scope {
     uint64_t die_offset;
     size_t caller; /* the scope that it was inlined into */
     uint32_t call_file, call_line;
     char *function; /* NULL until asked for */
 };
 
-struct unit {
+struct dwarf_unit {
     struct units *all;
     Dwarf_Die root;
     uint64_t base_address, split_id;
     Dwarf_Half version, offset_size;
 
     bool has_lines;
-    ARRAY(char *) files; /* by DWARF's numbers; NULL for an unused one */
-    struct spans lines;  /* values are made by line_value */
+    ARRAY(char *) files;    /* by DWARF's numbers; NULL for an unused one */
+    struct intervals lines; /* values are made by line_value */
 
     bool has_scopes;
-    struct dwarf_file *entries; /* the units' file, or this unit's .dwo */
-    ARRAY(struct scope) scopes; /* a caller comes before what is inlined into it */
-    struct spans scope_code;    /* values index `scopes` */
-    struct spans containers;    /* over the offsets inside each namespace, class, module and
-                                 * function; values are its own offset */
+    struct dwarf_file *entries;      /* the units' file, or this unit's .dwo */
+    ARRAY(struct code_scope) scopes; /* a caller comes before what is inlined into it */
+    struct intervals scope_code;     /* values index `scopes` */
+    struct intervals containers;     /* over the offsets inside each namespace, class, module and
+                                      * function; values are its own offset */
 };
 
 struct units {
     struct dwarf_file *file;
     struct units *common; /* what dwz has moved to another file, or NULL */
-    ARRAY(struct unit) list;
-    struct spans code, offsets; /* values index `list` */
+    ARRAY(struct dwarf_unit) list;
+    struct intervals code, offsets; /* values index `list` */
 };
 
 /* The caller closes them before `elf`. Returns NULL with the reason in *error, which must outlive
@@ -45,32 +45,33 @@ struct units *units_open(struct elf_file *elf, struct error *error);
 /* Accepts NULL. */
 void units_close(struct units *units);
 /* These two give NULL if there is none. */
-struct unit *unit_at_address(const struct units *units, uint64_t address);
-struct unit *unit_at_offset(const struct units *units, uint64_t offset);
+struct dwarf_unit *unit_at_address(const struct units *units, uint64_t address);
+struct dwarf_unit *unit_at_offset(const struct units *units, uint64_t offset);
 
-static inline bool unit_is_split(const struct unit *unit)
+static inline bool unit_is_split(const struct dwarf_unit *unit)
 {
     return unit->entries != unit->all->file;
 }
 
 /* Adds the addresses of an entry's code, and returns whether it has any. */
-bool unit_add_code(const struct unit *unit, Dwarf_Die die, struct spans *spans, uint64_t value);
+bool unit_add_code(const struct dwarf_unit *unit, Dwarf_Die die, struct intervals *intervals,
+                   uint64_t value);
 /* False for the addresses, near 0 or -1, that the linker gives to code that it has discarded. */
-bool unit_is_linked(const struct unit *unit, uint64_t address);
+bool unit_is_linked(const struct dwarf_unit *unit, uint64_t address);
 
-void unit_read_lines(struct unit *unit);
+void unit_read_lines(struct dwarf_unit *unit);
 /* Quicker than reading the lines: false if no file of the unit has this last component. */
-bool unit_may_use_file(const struct unit *unit, const char *name);
+bool unit_may_use_file(const struct dwarf_unit *unit, const char *name);
 /* NULL for a number that the line table lacks. */
-const char *unit_file(const struct unit *unit, uint32_t number);
+const char *unit_file(const struct dwarf_unit *unit, uint32_t number);
 
 static inline uint64_t line_value(uint32_t file, uint32_t line)
 {
     return (uint64_t)file << 32 | line;
 }
 
-void unit_read_scopes(struct unit *unit);
+void unit_read_scopes(struct dwarf_unit *unit);
 /* A readable, qualified name that the unit owns, or "". */
-const char *scope_function(struct unit *unit, struct scope *scope);
+const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope);
 
 #endif

@@ -5,7 +5,7 @@
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
 
-struct process {
+struct stated_process {
     uint32_t node, rank;
     const char *host;
 };
@@ -18,22 +18,22 @@ struct stated_location {
 };
 
 /* What is needed only until every definition has been seen. */
-struct definitions {
+struct gathered_definitions {
     struct trace *trace;
     struct trace_reader *reader;
     struct ids strings, nodes, process_ids, location_ids, regions_by_name;
-    ARRAY(struct process) processes;
+    ARRAY(struct stated_process) processes;
     ARRAY(struct stated_location) locations;
     ARRAY(uint64_t) world;
 };
 
-static uint32_t text_index(const struct definitions *all, OTF2_StringRef string)
+static uint32_t text_index(const struct gathered_definitions *all, OTF2_StringRef string)
 {
     uint32_t index = ids_find(&all->strings, string);
     return index == TRACE_NONE ? names_add_text(&all->reader->texts, "") : index;
 }
 
-static const char *text_of(const struct definitions *all, OTF2_StringRef string)
+static const char *text_of(const struct gathered_definitions *all, OTF2_StringRef string)
 {
     return names_text(&all->reader->texts, text_index(all, string));
 }
@@ -47,7 +47,7 @@ static uint32_t add_site(struct trace *trace, const char *file, uint32_t line, c
 static OTF2_CallbackCode on_clock(void *context, uint64_t ticks_per_second, uint64_t offset,
                                   uint64_t length, uint64_t date)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     all->trace->date_s = date == OTF2_UNDEFINED_TIMESTAMP ? 0 : (int64_t)(date / NS_PER_SECOND);
     all->reader->offset_ticks = offset;
     all->reader->ns_per_tick = ticks_per_second ? NS_PER_SECOND / (double)ticks_per_second : 0;
@@ -56,7 +56,7 @@ static OTF2_CallbackCode on_clock(void *context, uint64_t ticks_per_second, uint
 
 static OTF2_CallbackCode on_string(void *context, OTF2_StringRef id, const char *text)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     ids_set(&all->strings, id, names_add_text(&all->reader->texts, text));
     return CONTINUE;
 }
@@ -75,7 +75,7 @@ static OTF2_CallbackCode on_attribute(void *context, OTF2_AttributeRef id, OTF2_
         [ATTRIBUTE_IS_UNPAIRED] = ATTRIBUTE_UNPAIRED,
         [ATTRIBUTE_IS_AMBIGUOUS] = ATTRIBUTE_AMBIGUOUS,
     };
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     if (type == OTF2_TYPE_SOURCE_CODE_LOCATION)
         ids_set(&all->reader->attributes, id, ATTRIBUTE_IS_SITE);
     for (uint32_t i = 0; all->trace->is_ours && i < COUNT_OF(names); i++)
@@ -87,7 +87,7 @@ static OTF2_CallbackCode on_attribute(void *context, OTF2_AttributeRef id, OTF2_
 static OTF2_CallbackCode on_node(void *context, OTF2_SystemTreeNodeRef id, OTF2_StringRef name,
                                  OTF2_StringRef class_name, OTF2_SystemTreeNodeRef parent)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     ids_set(&all->nodes, id, name);
     return CONTINUE;
 }
@@ -96,10 +96,10 @@ static OTF2_CallbackCode on_process(void *context, OTF2_LocationGroupRef id, OTF
                                     OTF2_LocationGroupType type, OTF2_SystemTreeNodeRef node,
                                     OTF2_LocationGroupRef creator)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     ids_set(&all->process_ids, id, all->processes.count);
     *ARRAY_PUSH(&all->processes) =
-        (struct process){node, TRACE_NONE, text_of(all, ids_find(&all->nodes, node))};
+        (struct stated_process){node, TRACE_NONE, text_of(all, ids_find(&all->nodes, node))};
     return CONTINUE;
 }
 
@@ -107,7 +107,7 @@ static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef id, OTF2_St
                                      OTF2_LocationType type, uint64_t event_count,
                                      OTF2_LocationGroupRef group)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     uint32_t process = ids_find(&all->process_ids, group), index = all->locations.count;
     if (type != OTF2_LOCATION_TYPE_CPU_THREAD || process == TRACE_NONE ||
         id == OTF2_UNDEFINED_LOCATION || ids_find(&all->location_ids, id) != TRACE_NONE)
@@ -122,7 +122,7 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
                                               OTF2_StringRef name, OTF2_Type type,
                                               OTF2_AttributeValue value)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     uint32_t index = ids_find(&all->location_ids, id);
     if (index == TRACE_NONE || type != OTF2_TYPE_UINT64)
         return CONTINUE;
@@ -155,7 +155,7 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
                                    OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t first_line,
                                    uint32_t last_line)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     struct trace *trace = all->trace;
     struct trace_region region = {.name = text_of(all, name)};
     /* EZTrace gives MPI functions the user's paradigm. */
@@ -183,7 +183,7 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
 static OTF2_CallbackCode on_source_location(void *context, OTF2_SourceCodeLocationRef id,
                                             OTF2_StringRef file, uint32_t line)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     ids_set(&all->reader->sites, id, add_site(all->trace, text_of(all, file), line, ""));
     return CONTINUE;
 }
@@ -193,7 +193,7 @@ static OTF2_CallbackCode on_calling_context(void *context, OTF2_CallingContextRe
                                             OTF2_SourceCodeLocationRef site_id,
                                             OTF2_CallingContextRef parent_id)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     struct trace_reader *reader = all->reader;
     uint32_t region = ids_find(&reader->regions, region_id);
     uint32_t site = ids_find(&reader->sites, site_id);
@@ -215,7 +215,7 @@ static OTF2_CallbackCode on_group(void *context, OTF2_GroupRef id, OTF2_StringRe
                                   OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                                   uint32_t count, const uint64_t *members)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     if (paradigm != OTF2_PARADIGM_MPI)
         return CONTINUE;
     if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && !all->world.count) {
@@ -223,7 +223,7 @@ static OTF2_CallbackCode on_group(void *context, OTF2_GroupRef id, OTF2_StringRe
             *ARRAY_PUSH(&all->world) = members[i];
     } else if (type == OTF2_GROUP_TYPE_COMM_GROUP || type == OTF2_GROUP_TYPE_COMM_SELF) {
         ids_set(&all->reader->groups, id, all->reader->group_list.count);
-        struct group *group = ARRAY_PUSH(&all->reader->group_list);
+        struct trace_group *group = ARRAY_PUSH(&all->reader->group_list);
         group->is_self = type == OTF2_GROUP_TYPE_COMM_SELF;
         group->events_use_world_ranks = flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
         for (uint32_t i = 0; i < count; i++)
@@ -236,7 +236,7 @@ static OTF2_CallbackCode on_inter_communicator(void *context, OTF2_CommRef id, O
                                                OTF2_GroupRef first, OTF2_GroupRef second,
                                                OTF2_CommRef common, OTF2_CommFlag flags)
 {
-    struct definitions *all = context;
+    struct gathered_definitions *all = context;
     struct trace_communicator communicator = {
         text_of(all, name),
         {ids_find(&all->reader->groups, first), ids_find(&all->reader->groups, second)}};
@@ -257,7 +257,7 @@ static OTF2_CallbackCode on_communicator(void *context, OTF2_CommRef id, OTF2_St
 static OTF2_CallbackCode on_window(void *context, OTF2_RmaWinRef id, OTF2_StringRef name,
                                    OTF2_CommRef communicator_id, OTF2_RmaWinFlag flags)
 {
-    struct trace_reader *reader = ((struct definitions *)context)->reader;
+    struct trace_reader *reader = ((struct gathered_definitions *)context)->reader;
     uint32_t communicator = ids_find(&reader->communicators, communicator_id);
     if (communicator != TRACE_NONE) {
         ids_set(&reader->windows, id, reader->window_communicators.count);
@@ -266,7 +266,7 @@ static OTF2_CallbackCode on_window(void *context, OTF2_RmaWinRef id, OTF2_String
     return CONTINUE;
 }
 
-static bool read_records(struct definitions *all, const char *path, struct error *error)
+static bool read_records(struct gathered_definitions *all, const char *path, struct error *error)
 {
     OTF2_Reader *otf2 = all->reader->otf2;
     uint64_t max_records, count = 0, stated_count = 0;
@@ -313,7 +313,7 @@ static int by_rank_and_thread(const void *left, const void *right)
 }
 
 /* Our ranks on one node share a clock. Other tracers start or correct each rank's on its own. */
-static const char *assign_ranks(struct definitions *all)
+static const char *assign_ranks(struct gathered_definitions *all)
 {
     struct trace *trace = all->trace;
     struct ids clocks = {0};
@@ -322,7 +322,7 @@ static const char *assign_ranks(struct definitions *all)
         if (index == TRACE_NONE || all->locations.items[index].rank != TRACE_NONE)
             break;
         struct stated_location *location = &all->locations.items[index];
-        struct process *process = &all->processes.items[location->process];
+        struct stated_process *process = &all->processes.items[location->process];
         location->rank = process->rank = rank;
         location->order = 0;
         if (!trace->is_ours || ids_find(&clocks, process->node) == TRACE_NONE)
@@ -344,7 +344,7 @@ static const char *assign_ranks(struct definitions *all)
     return NULL;
 }
 
-static const char *make_threads(struct definitions *all)
+static const char *make_threads(struct gathered_definitions *all)
 {
     struct trace *trace = all->trace;
     struct trace_reader *reader = all->reader;
@@ -374,7 +374,7 @@ static const char *make_threads(struct definitions *all)
 
 bool read_definitions(struct trace *trace, struct error *error)
 {
-    struct definitions all = {.trace = trace, .reader = trace->reader};
+    struct gathered_definitions all = {.trace = trace, .reader = trace->reader};
     char *path = format_text("%s.def", trace->reader->stem);
     add_site(trace, "", 0, "");
     if (read_records(&all, path, error)) {

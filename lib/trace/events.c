@@ -119,8 +119,7 @@ static void read_attributes(struct stream *stream, const OTF2_AttributeList *lis
     span->bytes += bytes;
     if (span->communicator == TRACE_NONE) {
         span->communicator = communicator;
-        span->peer =
-            communicator == TRACE_NONE ? TRACE_NONE : world_rank(stream, communicator, peer);
+        span->peer = world_rank(stream, communicator, peer);
         span->tag = tag;
     }
 }

@@ -24,13 +24,13 @@ static inline uint32_t ids_find(const struct ids *ids, uint64_t id)
     return id < ids->small.count ? ids->small.items[id] : ids_find_large(ids, id);
 }
 
-struct group {
+struct trace_group {
     ARRAY(uint32_t) ranks;
     bool is_self;
     bool events_use_world_ranks;
 };
 
-enum attribute {
+enum attribute_meaning {
     ATTRIBUTE_IS_SITE,
     ATTRIBUTE_IS_CALLS,
     ATTRIBUTE_IS_TIME_IN_CALLS,
@@ -58,7 +58,7 @@ struct trace_reader {
     bool plain_files; /* as opposed to SION containers */
     struct names texts;
     struct ids regions, sites, communicators, groups, windows, attributes, contexts;
-    ARRAY(struct group) group_list;
+    ARRAY(struct trace_group) group_list;
     ARRAY(uint32_t) window_communicators;
     ARRAY(struct calling_context) context_list;
     ARRAY(uint32_t) region_sites;     /* stand-ins for calls made in a region without a call site */

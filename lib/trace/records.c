@@ -28,7 +28,7 @@ uint32_t world_rank(struct stream *stream, uint32_t communicator, uint64_t peer)
     const struct trace *trace = stream->trace;
     if (communicator == TRACE_NONE)
         return TRACE_NONE;
-    const struct group *group =
+    const struct trace_group *group =
         &trace->reader->group_list.items[group_of_peers(stream, communicator)];
     if (group->is_self)
         return peer == 0 ? stream->thread->rank : TRACE_NONE;

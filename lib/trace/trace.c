@@ -192,8 +192,7 @@ static bool read_anchor(struct trace *trace, struct error *error)
     trace->recovered = recovered && !strcmp(recovered, "true");
     free(recovered);
     OTF2_Reader_GetCreator(reader->otf2, &creator);
-    trace->creator =
-        names_text(&reader->texts, names_add_text(&reader->texts, creator ? creator : ""));
+    trace->creator = names_keep(&reader->texts, creator ? creator : "");
     free(creator);
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
     OTF2_Reader_GetFileSubstrate(reader->otf2, &substrate);

@@ -1,7 +1,7 @@
 /* mpitrace-symbols: the command line. */
 #include "sites/protocol.h"
 #include "symbols/object.h"
-#include "symbols/serve.h"
+#include "symbols/server.h"
 
 #include <ctype.h>
 #include <errno.h>

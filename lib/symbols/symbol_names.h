@@ -1,6 +1,6 @@
 /* Linker symbols as people write them. */
-#ifndef MPITRACE_SYMBOLS_READABLE_H
-#define MPITRACE_SYMBOLS_READABLE_H
+#ifndef MPITRACE_SYMBOLS_SYMBOL_NAMES_H
+#define MPITRACE_SYMBOLS_SYMBOL_NAMES_H
 
 #include <stdbool.h>
 

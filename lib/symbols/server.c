@@ -1,4 +1,4 @@
-#include "symbols/serve.h"
+#include "symbols/server.h"
 
 #include "sites/protocol.h"
 #include "symbols/object.h"

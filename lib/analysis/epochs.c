@@ -13,7 +13,7 @@ static uint32_t one_sided_call_at(const struct analysis *analysis, uint32_t firs
 {
     uint32_t after = call_after(analysis, thread_of(analysis, first), ns);
     return after > first && analysis->calls.items[after - 1].end_ns >= ns &&
-                   place_of(analysis, after - 1)->kind == REGION_ONE_SIDED
+                   scoped_site_of(analysis, after - 1)->kind == REGION_ONE_SIDED
                ? after - 1
                : TRACE_NONE;
 }
@@ -30,7 +30,7 @@ static int by_target_and_release(const void *left, const void *right)
 static void visit_holder(const struct analysis *analysis, const struct epoch *epoch,
                          uint32_t target, dependency_visitor *visit, void *context)
 {
-    const struct call *calls = analysis->calls.items;
+    const struct traced_call *calls = analysis->calls.items;
     const struct epoch *epochs = analysis->epochs.items;
     int64_t asked_ns = calls[epoch->calls.posted].begin_ns;
     struct epoch key = {epoch->context, target, .release_ns = calls[epoch->calls.done].end_ns};
@@ -87,7 +87,7 @@ void each_one_sided_dependency(struct analysis *analysis, dependency_visitor *vi
         if (!is_paired(pair))
             continue;
         uint32_t cause = pair->send.posted, waiter = pair->receive.posted;
-        if (place_of(analysis, waiter)->traits & TRAIT_WIN_START)
+        if (has_trait(analysis, waiter, TRAIT_WIN_START))
             waiter = one_sided_call_at(analysis, waiter, analysis->calls.items[cause].begin_ns);
         if (waiter != TRACE_NONE)
             visit(context, WAIT_ONE_SIDED, waiter, cause, false);

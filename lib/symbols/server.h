@@ -1,6 +1,6 @@
 /* The other end of symbols.h. */
-#ifndef MPITRACE_SYMBOLS_SERVE_H
-#define MPITRACE_SYMBOLS_SERVE_H
+#ifndef MPITRACE_SYMBOLS_SERVER_H
+#define MPITRACE_SYMBOLS_SERVER_H
 
 #include "base/error.h"
 

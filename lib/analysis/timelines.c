@@ -1,9 +1,9 @@
-/* The pass over one rank: its events become calls, with each polling loop folded into one. */
-#include "analysis/posting.h"
+/* Each thread's timeline: its events become calls, with each polling loop folded into one. */
+#include "analysis/postings.h"
 
-/* Past these, the numbers of calls, places and messages would not fit their fields. */
+/* Past these, the numbers of calls, sites and messages would not fit their fields. */
 #define MAX_CALLS (UINT32_MAX - 8)
-#define MAX_PLACES ((1U << PLACE_BITS) - 8)
+#define MAX_SCOPED_SITES ((1U << SCOPED_SITE_BITS) - 8)
 
 /* Unsuccessful polls so far. They are the call before the current one, which is as long as the
  * time inside them until the loop proves to be a wait. */
@@ -19,7 +19,7 @@ struct loader {
     struct analysis *analysis;
     struct postings postings;
     struct map call_sites;
-    struct memo places, scopes;
+    struct memo scoped_sites, scopes;
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
     ARRAY(struct call_site) open_calls;
@@ -34,11 +34,11 @@ static uint32_t current_scope(const struct loader *loader)
     return depth ? loader->open_scopes.items[depth - 1] : OUTERMOST_SCOPE;
 }
 
-static uint32_t place_for(struct loader *loader, struct call_site at, uint32_t scope)
+static uint32_t scoped_site_for(struct loader *loader, struct call_site at, uint32_t scope)
 {
     struct analysis *analysis = loader->analysis;
     bool is_new;
-    uint32_t *place = memo_at(&loader->places, at.region, at.site, scope, 0, &is_new);
+    uint32_t *scoped_site = memo_at(&loader->scoped_sites, at.region, at.site, scope, 0, &is_new);
     if (is_new) {
         uint32_t *call_site = map_at(&loader->call_sites, &at, &is_new);
         if (is_new) {
@@ -46,11 +46,11 @@ static uint32_t place_for(struct loader *loader, struct call_site at, uint32_t s
             *ARRAY_PUSH(&analysis->call_sites) = at;
         }
         const struct trace_region *region = &analysis->trace->regions.items[at.region];
-        *place = analysis->places.count;
-        *ARRAY_PUSH(&analysis->places) =
-            (struct place){*call_site, scope, region->traits, region->kind};
+        *scoped_site = analysis->scoped_sites.count;
+        *ARRAY_PUSH(&analysis->scoped_sites) =
+            (struct scoped_site){*call_site, scope, region->traits, region->kind};
     }
-    return *place;
+    return *scoped_site;
 }
 
 static void enter_scope(struct loader *loader, uint32_t region)
@@ -64,7 +64,8 @@ static void enter_scope(struct loader *loader, uint32_t region)
             outer = analysis->scopes.items[outer].parent;
         *scope = outer == OUTERMOST_SCOPE ? analysis->scopes.count : parent;
         if (outer == OUTERMOST_SCOPE)
-            *ARRAY_PUSH(&analysis->scopes) = (struct scope){.parent = parent, .region = region};
+            *ARRAY_PUSH(&analysis->scopes) =
+                (struct region_scope){.parent = parent, .region = region};
     }
     *ARRAY_PUSH(&loader->open_scopes) = *scope;
 }
@@ -86,21 +87,21 @@ static void leave_scope(struct loader *loader, const struct span *span)
     }
 }
 
-static struct call *last_call(const struct loader *loader)
+static struct traced_call *last_call(const struct loader *loader)
 {
     return &loader->analysis->calls.items[loader->analysis->calls.count - 1];
 }
 
-static void begin_call(struct loader *loader, uint32_t place, int64_t begin_ns)
+static void begin_call(struct loader *loader, uint32_t scoped_site, int64_t begin_ns)
 {
     *ARRAY_PUSH(&loader->analysis->calls) =
-        (struct call){.begin_ns = begin_ns, .end_ns = begin_ns, .place = place};
+        (struct traced_call){.begin_ns = begin_ns, .end_ns = begin_ns, .scoped_site = scoped_site};
     loader->has_records = false;
 }
 
 /* Ends a loop that succeeded at a time. If it was waiting, its call lasts until then. */
-static bool end_loop_in_success(struct loader *loader, struct call *call, struct call_site at,
-                                int64_t success_ns)
+static bool end_loop_in_success(struct loader *loader, struct traced_call *call,
+                                struct call_site at, int64_t success_ns)
 {
     struct analysis *analysis = loader->analysis;
     struct loop *loop = &loader->loop;
@@ -114,21 +115,21 @@ static bool end_loop_in_success(struct loader *loader, struct call *call, struct
         (void)__builtin_add_overflow(analysis->caveats.between_polls_ns, between_ns,
                                      &analysis->caveats.between_polls_ns);
     call->end_ns = success_ns;
-    call->place = place_for(loader, at, loop->scope);
+    call->scoped_site = scoped_site_for(loader, at, loop->scope);
     return true;
 }
 
 /* The current call has done something, so it ends any loop before it, and may take that over. */
-static void note_success(struct loader *loader)
+static void mark_success(struct loader *loader)
 {
     struct analysis *analysis = loader->analysis;
     loader->has_records = true;
     if (!loader->loop.is_running)
         return;
-    struct call *call = last_call(loader);
-    const struct place *place = &analysis->places.items[call->place];
-    if (place->traits & TRAIT_POLLS &&
-        end_loop_in_success(loader, call - 1, analysis->call_sites.items[place->call_site],
+    struct traced_call *call = last_call(loader);
+    const struct scoped_site *scoped_site = &analysis->scoped_sites.items[call->scoped_site];
+    if (scoped_site->traits & TRAIT_POLLS &&
+        end_loop_in_success(loader, call - 1, analysis->call_sites.items[scoped_site->call_site],
                             call->begin_ns))
         analysis->calls.count--;
     loader->loop.is_running = false;
@@ -142,7 +143,7 @@ static void add_to_loop(struct loader *loader, const struct span *span, bool is_
     else
         *loop = (struct loop){
             .is_running = true, .scope = current_scope(loader), .depth = loader->open_scopes.count};
-    struct call *call = last_call(loader);
+    struct traced_call *call = last_call(loader);
     int64_t length_ns = span->end_ns - call->begin_ns, inside_ns = loop->inside_ns + span->calls_ns;
     loop->inside_ns = inside_ns < length_ns ? inside_ns : length_ns;
     loop->end_ns = span->end_ns;
@@ -180,7 +181,7 @@ static void on_enter(void *context, const struct span *span)
         end_foreign_probe_loop(loader, span);
     struct call_site at = {span->region, span->site};
     *ARRAY_PUSH(&loader->open_calls) = at;
-    begin_call(loader, place_for(loader, at, current_scope(loader)), span->begin_ns);
+    begin_call(loader, scoped_site_for(loader, at, current_scope(loader)), span->begin_ns);
 }
 
 static void on_record(void *context, const struct record *record)
@@ -192,7 +193,7 @@ static void on_record(void *context, const struct record *record)
         loader->analysis->caveats.unmatched++;
         return;
     }
-    note_success(loader);
+    mark_success(loader);
     postings_add_record(&loader->postings, record, loader->analysis->calls.count - 1);
 }
 
@@ -222,7 +223,7 @@ static void end_call(struct loader *loader, const struct span *span,
         add_to_loop(loader, span, is_poll);
         return;
     }
-    note_success(loader);
+    mark_success(loader);
     uint32_t call = analysis->calls.count - 1;
     last_call(loader)->end_ns = span->end_ns;
     if (found_message)
@@ -245,7 +246,7 @@ static bool on_leave(void *context, const struct span *span)
         span->region == TRACE_NONE ? NULL : &analysis->trace->regions.items[span->region];
     if (!region && !loader->open_calls.count) {
         loader->loop.is_running = false;
-        begin_call(loader, GAP_PLACE, span->begin_ns);
+        begin_call(loader, GAP_SCOPED_SITE, span->begin_ns);
         last_call(loader)->end_ns = span->end_ns;
     } else if (region && region->kind == REGION_CODE) {
         leave_scope(loader, span);
@@ -255,25 +256,25 @@ static bool on_leave(void *context, const struct span *span)
         if (depth)
             begin_call(
                 loader,
-                place_for(loader, loader->open_calls.items[depth - 1], current_scope(loader)),
+                scoped_site_for(loader, loader->open_calls.items[depth - 1], current_scope(loader)),
                 span->end_ns);
     }
     if (analysis->calls.count < MAX_CALLS && analysis->messages.count < MAX_CALLS / 2 &&
-        analysis->places.count < MAX_PLACES)
+        analysis->scoped_sites.count < MAX_SCOPED_SITES)
         return true;
     return fail(loader->error,
                 "%s is too large: the limits are 4 billion calls and 2 billion messages",
                 analysis->trace->path);
 }
 
-static bool load_rank(struct loader *loader, struct exchange *exchange, uint32_t rank)
+static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t rank)
 {
     struct analysis *analysis = loader->analysis;
     struct trace *trace = analysis->trace;
     const struct trace_rank *threads = &trace->ranks.items[rank];
     struct event_visitor visitor = {on_enter, on_leave, on_record, loader};
     bool read = true, is_traced = false;
-    loader->postings = postings_start(exchange, rank);
+    loader->postings = postings_start(matcher, rank);
     loader->is_selected = selects_rank(&analysis->options.selection, rank);
     for (uint32_t i = 0; read && i < threads->thread_count; i++) {
         uint32_t index = threads->first_thread + i;
@@ -304,19 +305,19 @@ bool load_ranks(struct analysis *analysis, struct error *error)
 {
     struct loader loader = {.analysis = analysis,
                             .call_sites = MAP_OF(struct call_site, uint32_t),
-                            .places = MEMO_OF(uint32_t),
+                            .scoped_sites = MEMO_OF(uint32_t),
                             .scopes = MEMO_OF(uint32_t),
                             .error = error};
     *ARRAY_PUSH(&analysis->call_sites) = (struct call_site){.region = TRACE_NONE};
-    *ARRAY_PUSH(&analysis->places) = (struct place){.call_site = EDGE_SITE};
-    *ARRAY_PUSH(&analysis->scopes) = (struct scope){.region = TRACE_NONE};
-    struct exchange exchange = exchange_start(analysis);
+    *ARRAY_PUSH(&analysis->scoped_sites) = (struct scoped_site){.call_site = EDGE_SITE};
+    *ARRAY_PUSH(&analysis->scopes) = (struct region_scope){.region = TRACE_NONE};
+    struct matcher matcher = matcher_start(analysis);
     bool read = true;
     for (uint32_t rank = 0; read && rank < analysis->trace->ranks.count; rank++)
-        read = load_rank(&loader, &exchange, rank);
-    exchange_finish(&exchange);
+        read = load_rank(&loader, &matcher, rank);
+    matcher_finish(&matcher);
     map_free(&loader.call_sites);
-    memo_free(&loader.places);
+    memo_free(&loader.scoped_sites);
     memo_free(&loader.scopes);
     ARRAY_FREE(&loader.open_scopes);
     ARRAY_FREE(&loader.open_calls);

@@ -5,11 +5,11 @@
 struct stretch_key stretch_before(const struct analysis *analysis, uint32_t thread, uint32_t call)
 {
     return (struct stretch_key){
-        call > analysis->first_calls[thread] ? place_of(analysis, call - 1)->call_site : EDGE_SITE,
-        call < analysis->first_calls[thread + 1] ? place_of(analysis, call)->call_site : EDGE_SITE};
+        call > analysis->first_calls[thread] ? call_site_of(analysis, call - 1) : EDGE_SITE,
+        call < analysis->first_calls[thread + 1] ? call_site_of(analysis, call) : EDGE_SITE};
 }
 
-struct walk {
+struct path_walk {
     const struct analysis *analysis;
     void (*visit)(void *context, const struct path_segment *segment, struct stretch_key stretch);
     void *context;
@@ -17,7 +17,7 @@ struct walk {
     int64_t now_ns;
 };
 
-static void step_back(struct walk *walk, int64_t to_ns, struct stretch_key stretch)
+static void step_back(struct path_walk *walk, int64_t to_ns, struct stretch_key stretch)
 {
     int64_t from_ns = walk->analysis->options.selection.from_ns;
     struct path_segment segment = {walk->thread, to_ns > from_ns ? to_ns : from_ns, walk->now_ns};
@@ -27,7 +27,7 @@ static void step_back(struct walk *walk, int64_t to_ns, struct stretch_key stret
     walk->now_ns = segment.begin_ns;
 }
 
-static void start_at_last_thread(struct walk *walk)
+static void start_at_last_thread(struct path_walk *walk)
 {
     const struct analysis *analysis = walk->analysis;
     int64_t to_ns = analysis->options.selection.to_ns;
@@ -47,7 +47,7 @@ void walk_critical_path(const struct analysis *analysis,
                         void *context)
 {
     const struct trace *trace = analysis->trace;
-    struct walk walk = {analysis, visit, context, .now_ns = INT64_MIN};
+    struct path_walk walk = {analysis, visit, context, .now_ns = INT64_MIN};
     start_at_last_thread(&walk);
     /* The walk never returns to a call that it has passed, so wrong clocks cannot make it circle.
      */
@@ -60,11 +60,11 @@ void walk_critical_path(const struct analysis *analysis,
             step_back(&walk, trace->threads.items[walk.thread].begin_ns, code);
             break;
         }
-        const struct call *call = &analysis->calls.items[--*next];
+        const struct traced_call *call = &analysis->calls.items[--*next];
         step_back(&walk, call->end_ns, code);
         if (call->begin_ns >= walk.now_ns)
             continue;
-        if (call->place == GAP_PLACE) {
+        if (call->scoped_site == GAP_SCOPED_SITE) {
             walk.now_ns = call->begin_ns;
             continue;
         }

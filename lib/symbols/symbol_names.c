@@ -1,4 +1,4 @@
-#include "symbols/readable.h"
+#include "symbols/symbol_names.h"
 
 #include "base/memory.h"
 

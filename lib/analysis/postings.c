@@ -1,4 +1,4 @@
-#include "analysis/posting.h"
+#include "analysis/postings.h"
 
 enum { ENDS_PER_FLUSH = 512 };
 enum { TAG_OF_POST, TAG_OF_COMPLETE };
@@ -8,12 +8,12 @@ struct completion {
     uint32_t call;
 };
 
-struct postings postings_start(struct exchange *exchange, uint32_t rank)
+struct postings postings_start(struct matcher *matcher, uint32_t rank)
 {
     return (struct postings){
-        .exchange = exchange,
+        .matcher = matcher,
         .rank = rank,
-        .has_threads = exchange->analysis->trace->ranks.items[rank].thread_count > 1,
+        .has_threads = matcher->analysis->trace->ranks.items[rank].thread_count > 1,
         .requests = MAP_OF(uint64_t, size_t),
         .early = MAP_OF(uint64_t, struct completion),
         .locks = MAP_OF(uint32_t[2], struct epoch),
@@ -26,7 +26,7 @@ static void flush(struct postings *postings)
     struct end *ends = postings->ends.items;
     size_t ready = 0;
     while (ready < postings->ends.count && !ends[ready].is_open)
-        exchange_add(postings->exchange, postings->rank, &ends[ready++]);
+        matcher_add(postings->matcher, postings->rank, &ends[ready++]);
     postings->handed_in += ready;
     postings->ends.count -= ready;
     if (ready)
@@ -51,7 +51,7 @@ static struct end *add_end(struct postings *postings, enum end_type type,
         flush(postings);
     struct end *end = ARRAY_PUSH(&postings->ends);
     describe(end, type, record);
-    end->calls = (struct part){call, call};
+    end->calls = (struct end_calls){call, call};
     return end;
 }
 
@@ -110,7 +110,7 @@ static void complete_unposted(struct postings *postings, const struct record *re
     if (record->type == RECORD_RECEIVE_DONE || record->type == RECORD_COLLECTIVE_DONE)
         complete(add_end(postings, END_LOST, record, call), record, call);
     else if (record->type == RECORD_SEND_DONE)
-        mark_partner_unknown(postings->exchange->analysis, call);
+        mark_partner_unknown(postings->matcher->analysis, call);
 }
 
 static void close_request(struct postings *postings, const struct record *record, uint32_t call)
@@ -128,8 +128,8 @@ static void close_request(struct postings *postings, const struct record *record
 
 static void add_handshakes(struct postings *postings, const struct record *record, uint32_t call)
 {
-    const struct analysis *analysis = postings->exchange->analysis;
-    unsigned traits = place_of(analysis, call)->traits;
+    const struct analysis *analysis = postings->matcher->analysis;
+    unsigned traits = scoped_site_of(analysis, call)->traits;
     bool signals = traits & (TRAIT_WIN_POST | TRAIT_WIN_COMPLETE);
     if (!signals && !(traits & (TRAIT_WIN_START | TRAIT_WIN_WAIT)))
         return;
@@ -151,7 +151,7 @@ static void track_lock(struct postings *postings, const struct record *record, u
                            .is_exclusive = record->is_exclusive};
     } else if (held) {
         held->calls.done = call;
-        *ARRAY_PUSH(&postings->exchange->analysis->epochs) = *held;
+        *ARRAY_PUSH(&postings->matcher->analysis->epochs) = *held;
         map_remove(&postings->locks, target);
     }
 }
@@ -203,7 +203,7 @@ void postings_add_probe(struct postings *postings, const struct span *found, uin
 static int by_time_posted(const void *left, const void *right, void *context)
 {
     const struct postings *postings = context;
-    const struct call *calls = postings->exchange->analysis->calls.items;
+    const struct traced_call *calls = postings->matcher->analysis->calls.items;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int64_t a_ns = calls[postings->ends.items[a].calls.posted].begin_ns;
     int64_t b_ns = calls[postings->ends.items[b].calls.posted].begin_ns;
@@ -223,7 +223,7 @@ void postings_finish(struct postings *postings)
     if (postings->has_threads)
         qsort_r(order, count, sizeof *order, by_time_posted, postings);
     for (size_t i = 0; i < count; i++)
-        exchange_add(postings->exchange, postings->rank, &postings->ends.items[order[i]]);
+        matcher_add(postings->matcher, postings->rank, &postings->ends.items[order[i]]);
     free(order);
     ARRAY_FREE(&postings->ends);
     map_free(&postings->requests);

@@ -1,21 +1,21 @@
 /* Puts one rank's operations in the order posted, each joined with its completion, and hands them
- * to the exchange. */
-#ifndef MPITRACE_ANALYSIS_POSTING_H
-#define MPITRACE_ANALYSIS_POSTING_H
+ * to the matcher. */
+#ifndef MPITRACE_ANALYSIS_POSTINGS_H
+#define MPITRACE_ANALYSIS_POSTINGS_H
 
 #include "analysis/matcher.h"
 #include "trace/events.h"
 
 enum { REQUEST_SLOTS = 64 };
 
-/* An open request, and its place among all the rank's ends, counted from 1. */
+/* An open request, and its position among all the rank's ends, counted from 1. */
 struct request_slot {
     uint64_t id;
     size_t position;
 };
 
 struct postings {
-    struct exchange *exchange;
+    struct matcher *matcher;
     uint32_t rank;
     bool has_threads; /* so the order is known only when all of them have been read */
     ARRAY(struct end) ends;
@@ -26,7 +26,7 @@ struct postings {
     struct map locks; /* that are held */
 };
 
-struct postings postings_start(struct exchange *exchange, uint32_t rank);
+struct postings postings_start(struct matcher *matcher, uint32_t rank);
 void postings_add_record(struct postings *postings, const struct record *record, uint32_t call);
 /* `found` has the message's communicator, peer and tag, or TRACE_NONE. */
 void postings_add_probe(struct postings *postings, const struct span *found, uint32_t call);
