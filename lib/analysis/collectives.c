@@ -23,7 +23,7 @@ static const struct rule {
 };
 
 static struct rule rule_for(const struct analysis *analysis, uint32_t context,
-                            const struct operation *operation)
+                            const struct series_operation *operation)
 {
     if (context >= analysis->trace->communicators.count)
         return (struct rule){WAIT_ONE_SIDED, false};
@@ -73,8 +73,8 @@ void add_collective_part(struct analysis *analysis, uint32_t rank, const struct 
     struct series *series = &analysis->series[end->context];
     if (parts->count == series->operations.count)
         *ARRAY_PUSH(&series->operations) =
-            (struct operation){end->peer, end->operation, true, false};
-    struct operation *operation = &series->operations.items[parts->count];
+            (struct series_operation){end->peer, end->operation, true, false};
+    struct series_operation *operation = &series->operations.items[parts->count];
     *ARRAY_PUSH(parts) = end->calls;
     if (operation->root == TRACE_NONE)
         operation->root = end->peer;
@@ -185,7 +185,7 @@ void each_collective_dependency(const struct analysis *analysis, dependency_visi
         struct member_range first = {0, members.first_group_size};
         struct member_range second = {first.end, members.list.count};
         for (size_t number = 0; second.end && number < series->whole_count; number++) {
-            const struct operation *operation = &series->operations.items[number];
+            const struct series_operation *operation = &series->operations.items[number];
             struct instance instance = {analysis,        members.list.items,
                                         number,          rule_for(analysis, index, operation),
                                         operation->root, visit,

@@ -64,7 +64,7 @@ struct probe {
     uint32_t call, message;
 };
 
-struct operation {
+struct series_operation {
     uint32_t root;
     uint8_t type;       /* an OTF2_CollectiveOp */
     bool moves_data;    /* on every member, so that none can leave early */
@@ -75,7 +75,7 @@ typedef ARRAY(struct end_calls) part_list;
 
 /* The collectives of one communicator or window, in order. */
 struct series {
-    ARRAY(struct operation) operations;
+    ARRAY(struct series_operation) operations;
     size_t whole_count; /* how many of the first have all their members */
 };
 
