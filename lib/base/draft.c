@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -11,24 +12,37 @@
 
 enum { WRITE_BYTES = 256 * 1024 };
 
-static void check(struct draft *draft, bool succeeded)
+void draft_check(struct draft *draft, bool succeeded)
 {
-    if (!succeeded)
-        fail(&draft->error, "cannot write %s: %m", draft->path);
+    if (succeeded || failed(&draft->error))
+        return;
+    draft->cause = errno;
+    fail(&draft->error, "cannot write %s: %m", draft->path);
+}
+
+static void begin(struct draft *draft, const char *path, char *draft_path, int flags)
+{
+    *draft = (struct draft){.path = copy_text(path), .draft_path = draft_path};
+    draft->fd = open(draft_path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    draft_check(draft, draft->fd >= 0);
 }
 
 void draft_begin(struct draft *draft, const char *path)
 {
-    *draft = (struct draft){.path = copy_text(path), .draft_path = format_text("%s.new", path)};
-    draft->fd = open(draft->draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    check(draft, draft->fd >= 0);
+    begin(draft, path, format_text("%s.new", path), O_TRUNC);
+}
+
+void draft_begin_private(struct draft *draft, const char *path)
+{
+    begin(draft, path, format_text("%s.%ld.part", path, (long)getpid()), O_EXCL);
 }
 
 static void flush(struct draft *draft)
 {
     struct buffer *pending = &draft->pending;
     if (!failed(&draft->error))
-        check(draft, write_at(draft->fd, pending->bytes, pending->size, draft->written_bytes));
+        draft_check(draft,
+                    write_at(draft->fd, pending->bytes, pending->size, draft->written_bytes));
     draft->written_bytes += pending->size;
     pending->size = 0;
 }
@@ -54,7 +68,7 @@ void draft_print(struct draft *draft, const char *format, ...)
         uselocale(previous);
         freelocale(plain);
     }
-    check(draft, size >= 0);
+    draft_check(draft, size >= 0);
     if (size >= 0) {
         draft_append(draft, text, size);
         free(text);
@@ -65,14 +79,19 @@ bool draft_finish(struct draft *draft, struct error *error)
 {
     flush(draft);
     if (draft->fd >= 0) {
-        check(draft, close(draft->fd) == 0);
+        draft_check(draft, close(draft->fd) == 0);
         if (!failed(&draft->error))
-            check(draft, rename(draft->draft_path, draft->path) == 0);
+            draft_check(draft, rename(draft->draft_path, draft->path) == 0);
         if (failed(&draft->error))
             unlink(draft->draft_path);
     }
     buffer_free(&draft->pending);
     free(draft->path);
     free(draft->draft_path);
-    return !failed(&draft->error) || fail(error, "%s", draft->error.text);
+    if (!failed(&draft->error))
+        return true;
+    if (error)
+        fail(error, "%s", draft->error.text);
+    errno = draft->cause;
+    return false;
 }

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include "base/draft.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -60,16 +61,10 @@ bool read_file(const char *path, struct buffer *contents)
 
 bool replace_file(const char *path, const void *bytes, size_t size)
 {
-    char *draft = format_text("%s.new", path);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool done = fd >= 0 && write_at(fd, bytes, size, 0);
-    done = fd >= 0 && close(fd) == 0 && done && rename(draft, path) == 0;
-    int cause = errno;
-    if (!done)
-        unlink(draft);
-    free(draft);
-    errno = cause;
-    return done;
+    struct draft draft;
+    draft_begin(&draft, path);
+    draft_check(&draft, write_at(draft.fd, bytes, size, 0));
+    return draft_finish(&draft, NULL);
 }
 
 bool make_folders(const char *path)

@@ -12,7 +12,7 @@ bool read_at(int fd, void *bytes, size_t size, off_t offset);
 /* These two append the file's contents to the buffer. */
 bool read_open_file(int fd, struct buffer *contents);
 bool read_file(const char *path, struct buffer *contents);
-/* Writes beside the path and renames, so that a reader sees the old file or the new one. */
+/* Writes a draft (see draft.h) in one step. */
 bool replace_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
 /* Does not follow links. A path that does not exist counts as removed. */

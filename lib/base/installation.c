@@ -21,9 +21,9 @@ __attribute__((constructor)) static void find_own_folder(void)
 
 static char *find(const char *name, const char *relative_folder, const char *configured_folder)
 {
-    const char *places[] = {".", relative_folder};
-    for (size_t i = 0; own_folder && i < COUNT_OF(places); i++) {
-        char *guess = format_text("%s/%s/%s", own_folder, places[i], name);
+    const char *folders[] = {".", relative_folder};
+    for (size_t i = 0; own_folder && i < COUNT_OF(folders); i++) {
+        char *guess = format_text("%s/%s/%s", own_folder, folders[i], name);
         char *path = realpath(guess, NULL);
         free(guess);
         if (path)

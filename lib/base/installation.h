@@ -2,7 +2,7 @@
 #ifndef MPITRACE_BASE_INSTALLATION_H
 #define MPITRACE_BASE_INSTALLATION_H
 
-/* Absolute paths, which the caller frees; where a part is missing, the place it was built for. */
+/* Absolute paths, which the caller frees; where a part is missing, the path it was built for. */
 char *installed_program(const char *name);
 char *installed_library(const char *name);
 

@@ -5,6 +5,13 @@
 #include <inttypes.h>
 
 #define ONLY_THE_NEWEST "from then on the trace kept only the newest calls"
+#define MESSAGES_CORRECTED "%s of %s messages had to be corrected for arriving before they left"
+#define CALLS_MERGED                                                                               \
+    "this timeline is an aggregate: %s %s are more than %s, so those shorter than %s are merged "  \
+    "by call site"
+#define NO_ARROWS "there are too many messages for arrows"
+#define VIEW_A_PART                                                                                \
+    ". Totals are exact. For full detail of a part, give mpitrace view --ranks, --from or --to"
 
 #define SENTENCES(X)                                                                               \
     /* A note from a journal or a profile, which store only the text. */                           \
@@ -61,6 +68,56 @@
     X(NOTE_CHANNELS_FORGOTTEN, "the flight recorder forgot the message counts of some channels, "  \
                                "so any later messages on those have no arrows")                    \
     X(NOTE_NO_ARCHIVE, "there is no archive: %s")                                                  \
+    /* Profiles */                                                                                 \
+    X(NOTE_RANKS_ABSENT, "There is no data from %s; the figures are those of the others.")         \
+    X(NOTE_RANKS_CUT_SHORT, "MPI_Finalize did not finish on %s.")                                  \
+    X(NOTE_RANKS_WITH_UNFINISHED_CALLS, "%s call%s never returned, on %s.")                        \
+    X(NOTE_RANKS_WITH_THREADS,                                                                     \
+      "Several threads were recorded on %s. Their times add up, so a share can exceed 100%%.")     \
+    X(NOTE_RANKS_WITH_DROPPED_CALLS,                                                               \
+      "%s call%s did not fit in the trace, on %s. This profile counts every call.")                \
+    X(NOTE_RANKS_WITH_OUTSIDE_MESSAGES, "%s message%s had an end outside the trace, on %s. The "   \
+                                        "archive has no arrow for such a message.")                \
+    X(NOTE_RANKS_WITH_AMBIGUOUS_MESSAGES,                                                          \
+      "%s ambiguous message end%s on %s: threads used one channel at the same time, so the "       \
+      "archive has no arrows for them.")                                                           \
+    X(NOTE_TEXTS_LACK_RANK_COUNT,                                                                  \
+      "The files cover %s, and do not say how many ranks the job had.")                            \
+    X(NOTE_TEXTS_LACK_RANKS, "The files cover the calls of only %s of %s ranks (%s).")             \
+    X(NOTE_TEXTS_LACK_CALLS, "The files cover the calls of only %s of %s ranks (%s); of the "      \
+                             "others they give just the times.")                                   \
+    X(NOTE_TEXTS_BESIDE_PROFILE, "`mpitrace summary %s` covers every rank.")                       \
+    X(NOTE_TEXTS_OMIT_IO, "These files leave MPI-IO out of a rank's time in MPI.")                 \
+    X(NOTE_ARCHIVE_AS_PROFILE,                                                                     \
+      "The archive gives only the calls that its tracer kept, and no bytes.")                      \
+    /* Comparing runs */                                                                           \
+    X(NOTE_ON_ONE_RUN, "%c: %s")                                                                   \
+    X(NOTE_ONLY_COMMON_RANKS, "This compares only what both runs have the calls of: %s.")          \
+    X(NOTE_RANK_COUNTS_DIFFER, "A ran on %s rank%s and B on %s; figures are sums over ranks.")     \
+    X(NOTE_SITES_NOT_COMPARED, "Call sites are not compared, since a run has none.")               \
+    /* Traces */                                                                                   \
+    X(NOTE_TRACE_RECOVERED, "the job did not end normally; its trace was recovered")               \
+    X(NOTE_TRACE_EMPTY, "the trace holds no calls")                                                \
+    X(NOTE_UNTRACED_RANKS, "ranks with no call in the trace: %s")                                  \
+    X(NOTE_DROPPED_CALLS, "calls that were dropped from the trace: %s")                            \
+    X(NOTE_UNFINISHED_CALLS, "calls that never returned: %s; their time is unclassified")          \
+    X(NOTE_PARTNERS_UNRECORDED,                                                                    \
+      "sends, receives and collective calls whose partners were not recorded: %s")                 \
+    X(NOTE_PARTNERS_MISSING, "sends, receives and collective calls whose partners are missing: "   \
+                             "%s; others of their kind may be paired wrongly")                     \
+    X(NOTE_CALLS_WITHOUT_MESSAGE, "sending and receiving calls that have no record of a message: " \
+                                  "%s; unless their peer was MPI_PROC_NULL, messages are missing") \
+    X(NOTE_ORDER_UNKNOWN,                                                                          \
+      "sends and receives that threads posted in no knowable order: %s; they are not paired")      \
+    X(NOTE_CLOCKS_MOVED, "clocks were moved by up to %s, so that effects follow their causes")     \
+    X(NOTE_CLOCK_ERROR, "the ranks' clocks agree to within %s; " MESSAGES_CORRECTED)               \
+    X(NOTE_CLOCK_ERROR_UNKNOWN,                                                                    \
+      "the error between the ranks' clocks is not known; " MESSAGES_CORRECTED)                     \
+    X(NOTE_TIME_BETWEEN_POLLS, "%s between the polls of loops count as MPI; if the program "       \
+                               "computes there, use --poll-gap 0")                                 \
+    X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
+    X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
+    X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \
     /* Source lines */                                                                             \
     X(NOTE_NO_DEBUG_INFORMATION,                                                                   \
       "%s has no debug information; build it with -g to get source lines")                         \

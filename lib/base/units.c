@@ -3,10 +3,13 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+
+#define BLANKS " \t"
 
 /* The first unit is the smallest, and its whole numbers have no decimals. */
 static struct figure scaled(double value, double step, const char *const *units)
@@ -61,31 +64,59 @@ struct figure format_percent(double fraction)
     return figure;
 }
 
+struct ranks_phrase format_ranks(const rank_list *ranks, size_t max_ranges)
+{
+    struct ranks_phrase phrase = {"no rank"};
+    char *list = rank_list_format(ranks, max_ranges);
+    if (ranks->count)
+        snprintf(phrase.text, sizeof phrase.text, "rank%s %s", plural(rank_list_size(ranks)), list);
+    free(list);
+    return phrase;
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
 
+bool parse_amount(const char *text, const struct unit_suffix *units, long double *amount,
+                  uint64_t *factor)
+{
+    /* The traced program may have set a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    char *rest;
+    long double number = strtold_l(text, &rest, plain);
+    freelocale(plain);
+    bool has_number = rest > text && number >= 0;
+    rest += strspn(rest, BLANKS);
+    size_t size = strcspn(rest, BLANKS);
+    if (!has_number || rest[size + strspn(rest + size, BLANKS)])
+        return false;
+    while (units->name &&
+           (strlen(units->name) != size || strncasecmp(rest, units->name, size) != 0))
+        units++;
+    *factor = units->factor;
+    *amount = number * units->factor;
+    return units->name;
+}
+
 bool parse_time_ns(const char *text, int64_t *ns, struct error *error)
 {
-    static const struct {
-        const char *name;
-        int64_t ns;
-    } units[] = {{"", 1000000000},     {"s", 1000000000},   {"sec", 1000000000}, {"ms", 1000000},
-                 {"us", 1000},         {"\u00b5s", 1000},   {"\u03bcs", 1000},   {"ns", 1},
-                 {"min", 60000000000}, {"h", 3600000000000}};
-    char *unit;
-    long double number = strtold(text, &unit);
-    bool has_number = unit > text && number >= 0;
-    unit += strspn(unit, " ");
-    size_t size = strcspn(unit, " ");
-    for (size_t i = 0; has_number && i < COUNT_OF(units); i++) {
-        if (strlen(units[i].name) != size || strncasecmp(unit, units[i].name, size) != 0)
-            continue;
-        if (unit[size + strspn(unit + size, " ")] || number * units[i].ns > 9e18L)
-            break;
-        *ns = (int64_t)(number * units[i].ns + 0.5L);
-        return true;
-    }
-    return fail(error, "expected a time such as 1.5, 20ms or 3us (units: ns, us, ms, s, min, h)");
+    static const struct unit_suffix units[] = {{"", 1000000000},
+                                               {"s", 1000000000},
+                                               {"sec", 1000000000},
+                                               {"ms", 1000000},
+                                               {"us", 1000},
+                                               {"\u00b5s", 1000},
+                                               {"\u03bcs", 1000},
+                                               {"ns", 1},
+                                               {"min", 60000000000},
+                                               {"h", 3600000000000},
+                                               {0}};
+    long double amount;
+    if (!parse_amount(text, units, &amount, &(uint64_t){0}) || amount > 9e18L)
+        return fail(error,
+                    "expected a time such as 1.5, 20ms or 3us (units: ns, us, ms, s, min, h)");
+    *ns = (int64_t)(amount + 0.5L);
+    return true;
 }

@@ -1,5 +1,8 @@
-/* The settings of HPCT and IBM's mpitrace that have no effect here. docs/migration.md says why. */
-#include "settings/settings.h"
+#include "hpct/ignored_settings.h"
+
+#include "base/memory.h"
+
+#include <string.h>
 
 #define NO_COUNTERS "hardware counters are not read"
 #define NO_SAMPLING "the program is not sampled"

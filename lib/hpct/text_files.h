@@ -3,9 +3,11 @@
 #define MPITRACE_HPCT_TEXT_FILES_H
 
 #include "base/error.h"
+#include "run/links.h"
 
 #include <stdint.h>
 
+#define PROFILE_TEXT_PREFIX "mpi_profile."
 #define SEND_MATRIX_FILE "send_matrix.csv"
 
 /* Reads the folder's profile file and writes mpi_profile.N for rank 0, for the ranks with least,
@@ -15,5 +17,18 @@ bool profile_write_texts(const char *folder, bool (*also_wanted)(uint32_t rank, 
                          void *context, struct error *error);
 
 bool profile_write_send_matrix(const char *folder, struct error *error);
+
+/* HPCT leaves mpi_profile.N where the job ran, so links to those files stand beside a run folder.
+ */
+static inline void link_text_profiles(const char *folder)
+{
+    link_run_files(folder, PROFILE_TEXT_PREFIX);
+}
+
+/* Call when a run begins, so that no earlier run's file is taken for its own. */
+static inline void unlink_text_profiles(const char *folder)
+{
+    unlink_run_files(folder, PROFILE_TEXT_PREFIX);
+}
 
 #endif

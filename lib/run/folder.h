@@ -1,22 +1,27 @@
-/* Finds the run folder that a command's operand means. The caller frees the results. */
+/* The files of a run folder, and what they say about its job. */
 #ifndef MPITRACE_RUN_FOLDER_H
 #define MPITRACE_RUN_FOLDER_H
 
+#include "base/archive_names.h"
 #include "base/error.h"
+#include "run/operand.h"
 
-#define RUN_FOLDER_HELP                                                                            \
-    "FOLDER is a run folder, a link to one or a file in one. The default is\n"                     \
-    "mpitrace-latest, in $TRACE_DIR if that is set."
+/* Besides these it holds the archive, which is named as in base/archive_names.h. */
+#define PROFILE_FILE "profile.mpt"
+/* A run folder has this inside until its archive is known to be whole. */
+#define JOURNAL_FOLDER "journal"
 
-/* The absolute path of the folder, finished or not. The operand is the folder, a link to it, a file
- * in it, or a folder that holds mpitrace-latest; NULL means mpitrace-latest, in $TRACE_DIR if that
- * is set. Returns NULL with the reason in *error. */
-char *find_run_folder(const char *operand, struct error *error);
+enum run_state {
+    RUN_UNFINISHED, /* it has a journal: the job is running, or died */
+    RUN_FINISHED,   /* it has an archive, and no journal */
+    RUN_MISSING     /* it has neither, and *error says so */
+};
 
-/* The path of one of a finished run's files, such as ARCHIVE_ANCHOR. Returns NULL if it is missing,
- * with a reason that names `mpitrace status` and `mpitrace recover` if the job did not finish. */
-char *find_run_file(const char *operand, const char *name, struct error *error);
+/* As of this moment: a running job may finish at any time. */
+enum run_state run_state(const char *folder, struct error *error);
 
+/* Whether the folder has an entry of that name, such as ARCHIVE_ANCHOR. */
 bool folder_has(const char *folder, const char *name);
+bool is_folder(const char *path);
 
 #endif

@@ -1,6 +1,5 @@
 #include "run/links.h"
 
-#include "base/archive_names.h"
 #include "base/memory.h"
 
 #include <dirent.h>
@@ -11,7 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RUN_PREFIX "mpitrace-"
 #define TEXT_PREFIX "mpi_profile."
 
 static bool starts_with(const char *text, const char *prefix)
@@ -53,22 +51,18 @@ void link_latest_run(const char *folder)
             unlinkat(fd, draft, 0);
         free(draft);
     }
-    for (const struct dirent *entry; (entry = readdir(parent));)
-        if (starts_with(entry->d_name, TEXT_PREFIX) &&
-            starts_with(target_of(parent, entry->d_name, target), RUN_PREFIX) &&
-            !strcmp(basename(target), entry->d_name))
-            unlinkat(fd, entry->d_name, 0);
     closedir(parent);
+    unlink_run_files(folder, TEXT_PREFIX);
 }
 
-void link_text_profiles(const char *folder)
+void link_run_files(const char *folder, const char *prefix)
 {
     DIR *parent = open_parent(folder), *entries = opendir(folder);
     char target[PATH_MAX];
     bool latest =
         parent && entries && !strcmp(target_of(parent, LATEST_LINK, target), basename(folder));
     for (const struct dirent *entry; latest && (entry = readdir(entries));) {
-        if (!starts_with(entry->d_name, TEXT_PREFIX))
+        if (!starts_with(entry->d_name, prefix))
             continue;
         char *path = format_text("%s/%s", basename(folder), entry->d_name);
         if (symlinkat(path, dirfd(parent), entry->d_name) != 0 && errno == EEXIST &&
@@ -83,7 +77,21 @@ void link_text_profiles(const char *folder)
         closedir(entries);
 }
 
-void unlink_meeting_place(const char *folder)
+void unlink_run_files(const char *folder, const char *prefix)
+{
+    DIR *parent = open_parent(folder);
+    if (!parent)
+        return;
+    char target[PATH_MAX];
+    for (const struct dirent *entry; (entry = readdir(parent));)
+        if (starts_with(entry->d_name, prefix) &&
+            starts_with(target_of(parent, entry->d_name, target), RUN_PREFIX) &&
+            !strcmp(basename(target), entry->d_name))
+            unlinkat(dirfd(parent), entry->d_name, 0);
+    closedir(parent);
+}
+
+void unlink_meeting_link(const char *folder)
 {
     DIR *parent = open_parent(folder);
     if (!parent)

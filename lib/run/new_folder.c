@@ -1,10 +1,10 @@
 #include "run/new_folder.h"
 
-#include "base/archive_names.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "journal/format/layout.h"
+#include "run/folder.h"
 #include "run/links.h"
 
 #include <errno.h>
@@ -36,7 +36,7 @@ static char *name_stem(const char *parent)
             *letter = '_';
     struct tm now;
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-    return format_text("%s/mpitrace-%s-%s", parent, program, date);
+    return format_text("%s/" RUN_PREFIX "%s-%s", parent, program, date);
 }
 
 static char *make_in(const char *parent, struct error *error)

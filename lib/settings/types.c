@@ -1,8 +1,8 @@
 #include "settings/types.h"
 
+#include "base/units.h"
 #include "calls/functions.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -20,59 +20,43 @@ static bool parse_switch(const char *text, void *target, struct error *error)
     return fail(error, "use yes or no (also y/n, true/false, on/off, 1/0)");
 }
 
-/* A list of them ends with a NULL name. */
-struct unit {
-    const char *name;
-    double factor;
-};
-
-static bool read_amount(const char *text, const struct unit *units, bool whole, uint64_t most,
+/* A fraction needs a unit: 1.5K is an amount, and 1.5 is none. */
+static bool read_amount(const char *text, const struct unit_suffix *units, uint64_t most,
                         void *target)
 {
-    /* The traced program may have set a locale with a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    char *rest;
-    double amount = strtod_l(text, &rest, plain);
-    freelocale(plain);
-    if (rest == text)
+    long double amount;
+    uint64_t factor;
+    if (!parse_amount(text, units, &amount, &factor) || amount > most ||
+        (factor == 1 && amount != (uint64_t)amount))
         return false;
-    rest += strspn(rest, " \t");
-    for (const struct unit *unit = units; unit->name; unit++) {
-        double scaled = amount * unit->factor;
-        if (!strcasecmp(rest, unit->name) && scaled >= 0 && scaled <= (double)most &&
-            (!whole || unit->factor > 1 || scaled == (double)(uint64_t)scaled)) {
-            /* 4.35 times 1000 is a little under 4350. */
-            *(uint64_t *)target = (uint64_t)(2 * scaled + 1) / 2;
-            return true;
-        }
-    }
-    return false;
+    /* 4.35 times 1000 is a little under 4350. */
+    *(uint64_t *)target = (uint64_t)(amount + 0.5L);
+    return true;
 }
 
-static const struct unit count_units[] = {{"", 1}, {"K", 1e3}, {"M", 1e6}, {"G", 1e9}, {0}};
-static const struct unit size_units[] = {
+static const struct unit_suffix count_units[] = {{"", 1}, {"K", 1e3}, {"M", 1e6}, {"G", 1e9}, {0}};
+static const struct unit_suffix size_units[] = {
     {"", 1},         {"B", 1},       {"K", 0x1p10},   {"KB", 0x1p10},  {"KiB", 0x1p10},
     {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
     {"GiB", 0x1p30}, {"T", 0x1p40},  {"TB", 0x1p40},  {"TiB", 0x1p40}, {0}};
-static const struct unit time_units[] = {{"", 1e9},     {"s", 1e9},    {"ms", 1e6},
-                                         {"min", 60e9}, {"h", 3600e9}, {0}};
 
 static bool parse_number(const char *text, void *target, struct error *error)
 {
-    return read_amount(text, count_units, true, INT64_MAX / 2, target) ||
+    return read_amount(text, count_units, INT64_MAX / 2, target) ||
            fail(error, "use a whole number, 0 or more");
 }
 
 static bool parse_level(const char *text, void *target, struct error *error)
 {
-    return read_amount(text, count_units, true, MAX_TRACEBACK_LEVEL, target) ||
+    return read_amount(text, count_units, MAX_TRACEBACK_LEVEL, target) ||
            fail(error, "use a whole number from 0 to %d", MAX_TRACEBACK_LEVEL);
 }
 
-static bool read_positive(const char *text, const struct unit *units, uint64_t most, void *target)
+static bool read_positive(const char *text, const struct unit_suffix *units, uint64_t most,
+                          void *target)
 {
     uint64_t amount;
-    if (!read_amount(text, units, true, most, &amount) || !amount)
+    if (!read_amount(text, units, most, &amount) || !amount)
         return false;
     *(uint64_t *)target = amount;
     return true;
@@ -98,8 +82,14 @@ static bool parse_ring_size(const char *text, void *target, struct error *error)
 
 static bool parse_seconds(const char *text, void *target, struct error *error)
 {
-    return read_amount(text, time_units, false, INT64_MAX / 16, target) ||
-           fail(error, "use seconds, such as 2.5, or a time with ms, s, min or h");
+    int64_t ns;
+    if (!parse_time_ns(text, &ns, error))
+        return false;
+    /* It must still fit when counted in processor cycles. */
+    if (ns > INT64_MAX / 16)
+        return fail(error, "use a time of 18 years at most");
+    *(uint64_t *)target = ns;
+    return true;
 }
 
 static bool parse_folder(const char *text, void *target, struct error *error)
@@ -151,25 +141,25 @@ static bool cut_range(char *text, uint64_t *first, uint64_t *last)
 static bool parse_steps(const char *text, void *target, struct error *error)
 {
     struct steps steps = {0};
-    char *place = copy_text(text);
+    char *where = copy_text(text);
     uint64_t line = 0, same_line = 0;
-    bool sound = cut_range(place, &steps.first, &steps.last);
-    if (sound && strchr(place, ':')) {
-        sound = cut_range(place, &line, &same_line) && line == same_line && line <= UINT32_MAX &&
-                place[0];
+    bool sound = cut_range(where, &steps.first, &steps.last);
+    if (sound && strchr(where, ':')) {
+        sound = cut_range(where, &line, &same_line) && line == same_line && line <= UINT32_MAX &&
+                where[0];
         steps.line = line;
-        steps.source = sound ? copy_text(place) : NULL;
+        steps.source = sound ? copy_text(where) : NULL;
     } else if (sound) {
-        while (steps.function < function_count && !names_function(place, steps.function))
+        while (steps.function < function_count && !names_function(where, steps.function))
             steps.function++;
         if (steps.function == function_count)
             sound = fail(
                 error,
                 "%s is no recorded MPI function; use MPI_Allreduce:100-110, or for the line of "
                 "an MPI call solver.f90:212:100-110",
-                place);
+                where);
     }
-    free(place);
+    free(where);
     if (sound)
         *(struct steps *)target = steps;
     return sound ||

@@ -40,6 +40,8 @@ START_TEST(amounts_take_units)
                    {"TRACE_THROTTLE", "", &settings.throttle, 100000},
                    {"TRACE_THROTTLE", "4.35K", &settings.throttle, 4350},
                    {"TRACE_BEGIN_TIME", "4.1", &settings.begin_ns, 4100000000},
+                   {"TRACE_BEGIN_TIME", "500us", &settings.begin_ns, 500000},
+                   {"TRACE_BEGIN_TIME", "1e-1\tH", &settings.begin_ns, 360000000000},
                    {"TRACE_BEGIN_TIME", "20ms", &settings.begin_ns, 20000000},
                    {"TRACE_END_TIME", "2 min", &settings.end_ns, 120000000000}};
     for (size_t i = 0; i < COUNT_OF(amounts); i++) {

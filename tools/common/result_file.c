@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "tools/common/output.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,16 +41,30 @@ static void remove_draft_and_end(int signal_number)
     raise(signal_number);
 }
 
-static FILE *create_draft(struct result_file *file)
+static FILE *create_draft(struct draft *draft, const char *path)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
-    file->draft = format_text("%s.%ld.part", file->path, (long)getpid());
-    FILE *out = fopen(file->draft, "wxe");
-    open_draft = out ? file->draft : NULL;
+    draft_begin_private(draft, path);
+    if (draft->fd < 0) {
+        errno = draft->cause;
+        return NULL;
+    }
+    open_draft = draft->draft_path;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (signal(endings[i], remove_draft_and_end) == SIG_IGN)
             signal(endings[i], SIG_IGN);
-    return out;
+    return fdopen(dup(draft->fd), "w");
+}
+
+static bool finish_draft(struct result_file *file, struct error *error)
+{
+    open_draft = NULL;
+    if (file->draft.path) {
+        draft_check(&file->draft, !failed(error));
+        if (!draft_finish(&file->draft, NULL))
+            fail(error, "cannot write %s: %m", file->name);
+    }
+    return !failed(error);
 }
 
 bool result_file_open(struct result_file *file, const char *name, const char *signature,
@@ -68,28 +83,20 @@ bool result_file_open(struct result_file *file, const char *name, const char *si
         return fail(error, "%s holds something else, and is left alone; name another file with -o",
                     name);
     } else {
-        file->path = exists ? realpath(name, NULL) : copy_text(name);
-        file->out = file->path ? create_draft(file) : NULL;
+        char *path = exists ? realpath(name, NULL) : copy_text(name);
+        file->out = path ? create_draft(&file->draft, path) : NULL;
+        free(path);
+        if (file->out && exists)
+            fchmod(file->draft.fd, status.st_mode & ACCESSPERMS);
     }
-    if (file->out && exists && file->draft)
-        fchmod(fileno(file->out), status.st_mode & ACCESSPERMS);
     if (file->out)
         return true;
     fail(error, "cannot write %s: %m", name);
-    free(file->path);
-    free(file->draft);
-    return false;
+    return finish_draft(file, error);
 }
 
 bool result_file_close(struct result_file *file, struct error *error)
 {
     close_output(file->out, file->name, error);
-    if (file->draft && !failed(error) && rename(file->draft, file->path) != 0)
-        fail(error, "cannot write %s: %m", file->name);
-    if (file->draft && failed(error))
-        unlink(file->draft);
-    open_draft = NULL;
-    free(file->path);
-    free(file->draft);
-    return !failed(error);
+    return finish_draft(file, error);
 }

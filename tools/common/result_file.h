@@ -3,14 +3,14 @@
 #ifndef MPITRACE_TOOLS_RESULT_FILE_H
 #define MPITRACE_TOOLS_RESULT_FILE_H
 
-#include "base/error.h"
+#include "base/draft.h"
 
 #include <stdio.h>
 
 struct result_file {
     FILE *out;
     const char *name;
-    char *path, *draft; /* NULL for standard output, a pipe or a device */
+    struct draft draft; /* all zeros for standard output, a pipe or a device */
 };
 
 /* The name of the folder that holds an anchor file, followed by a suffix. The caller frees it. */
@@ -20,7 +20,7 @@ char *name_after_run(const char *anchor_path, const char *suffix);
  * outlive the file. Returns false with the reason in *error. One file may be open at a time. */
 bool result_file_open(struct result_file *file, const char *name, const char *signature,
                       struct error *error);
-/* Puts the file in place, unless *error holds a failure or a write has failed. */
+/* Gives the file its name, unless *error holds a failure or a write has failed. */
 bool result_file_close(struct result_file *file, struct error *error);
 
 #endif

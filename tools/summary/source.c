@@ -5,6 +5,7 @@
 #include "profile/format.h"
 #include "profile/reader.h"
 #include "run/folder.h"
+#include "run/links.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/map.h"
+#include "hpct/text_files.h"
 #include "hpct/text_reader.h"
 #include "run/folder.h"
 
