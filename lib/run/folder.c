@@ -1,6 +1,7 @@
 #include "run/folder.h"
 
 #include "base/memory.h"
+#include "journal/store/folder.h"
 
 #include <sys/stat.h>
 
@@ -21,7 +22,7 @@ bool is_folder(const char *path)
 
 enum run_state run_state(const char *folder, struct error *error)
 {
-    if (folder_has(folder, JOURNAL_FOLDER))
+    if (journal_folder_exists(folder))
         return RUN_UNFINISHED;
     if (folder_has(folder, ARCHIVE_ANCHOR))
         return RUN_FINISHED;

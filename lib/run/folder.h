@@ -6,10 +6,9 @@
 #include "base/error.h"
 #include "run/operand.h"
 
-/* Besides these it holds the archive, which is named as in base/archive_names.h. */
+/* It also holds the archive (base/archive_names.h) and, until that is known to be whole, the
+ * journal (journal/store/folder.h). */
 #define PROFILE_FILE "profile.mpt"
-/* A run folder has this inside until its archive is known to be whole. */
-#define JOURNAL_FOLDER "journal"
 
 enum run_state {
     RUN_UNFINISHED, /* it has a journal: the job is running, or died */

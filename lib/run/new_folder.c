@@ -3,13 +3,13 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "journal/format/layout.h"
-#include "run/folder.h"
+#include "journal/store/folder.h"
 #include "run/links.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -48,15 +48,13 @@ static char *make_in(const char *parent, struct error *error)
         free(path);
         path = format_text("%s-%d", stem, attempt);
     }
-    char *journal = format_text("%s/" JOURNAL_FOLDER, path);
-    if (!made || mkdir(journal, 0777) != 0) {
+    if (!made || !journal_folder_make(path)) {
         fail(error, "cannot make a run folder in %s: %m", parent);
         if (made)
             rmdir(path);
         free(path);
         path = NULL;
     }
-    free(journal);
     free(stem);
     return path;
 }
@@ -118,16 +116,7 @@ static char *follow(const char *link, uint32_t rank)
     struct stat status;
     if (lstat(link, &status) != 0 || labs(time(NULL) - status.st_mtime) > MEETING_SECONDS)
         return NULL;
-    char *path = realpath(link, NULL);
-    char *journal = format_text("%s/" JOURNAL_FOLDER, link),
-         *spool = format_text(SPOOL_FILE, journal, rank);
-    if (access(journal, F_OK) != 0 || access(spool, F_OK) == 0) {
-        free(path);
-        path = NULL;
-    }
-    free(spool);
-    free(journal);
-    return path;
+    return journal_is_vacant(link, rank) ? realpath(link, NULL) : NULL;
 }
 
 /* Every rank that finds no link makes a folder, and all but the one whose link is first give theirs

@@ -1,5 +1,6 @@
 #include "run/operand.h"
 
+#include "journal/store/folder.h"
 #include "run/folder.h"
 #include "run/links.h"
 #include "settings/settings.h"
@@ -58,7 +59,7 @@ char *find_run_file(const char *operand, const char *name, struct error *error)
     struct stat status;
     if (stat(path, &status) != 0) {
         int cause = errno;
-        if (cause == ENOENT && folder_has(folder, JOURNAL_FOLDER))
+        if (cause == ENOENT && journal_folder_exists(folder))
             fail(error,
                  "%s has no %s: its job is still running, or died. `mpitrace status` shows where "
                  "the ranks are, and `mpitrace recover %s` makes the results",
@@ -113,7 +114,7 @@ char *find_run_archive(const char *operand, struct error *error)
     char *folder = find_run_folder(operand, error), *anchor = NULL;
     if (folder && operand && is_anchor(operand))
         anchor = find_anchor_file(operand, error);
-    else if (folder && folder_has(folder, JOURNAL_FOLDER))
+    else if (folder && journal_folder_exists(folder))
         anchor = find_run_file(folder, ARCHIVE_ANCHOR, error);
     else if (folder)
         anchor = find_anchor_file(folder, error);
@@ -125,8 +126,8 @@ enum operand_kind operand_kind(const char *operand)
 {
     struct error ignored = {0};
     char *folder = find_run_folder(operand, &ignored);
-    bool exists = folder, in_run = exists && (folder_has(folder, PROFILE_FILE) ||
-                                              folder_has(folder, JOURNAL_FOLDER));
+    bool exists = folder,
+         in_run = exists && (folder_has(folder, PROFILE_FILE) || journal_folder_exists(folder));
     free(folder);
     size_t anchors = 0;
     if (exists && !in_run)

@@ -1,10 +1,10 @@
 #include "tools/diff/archive_source.h"
 
-#include "analysis/trace.h"
 #include "base/archive_names.h"
 #include "base/map.h"
 #include "base/names.h"
 #include "run/folder.h"
+#include "trace/trace.h"
 
 #include <dirent.h>
 #include <fnmatch.h>

@@ -1,7 +1,7 @@
 #include "tools/messages/traffic.h"
 
-#include "analysis/traits.h"
 #include "base/map.h"
+#include "calls/traits.h"
 
 /* The receiving line is the one that names the buffer. After a matched probe that is Mrecv's. */
 struct route route_of(const struct trace *trace, const struct message *message)

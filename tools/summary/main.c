@@ -186,7 +186,7 @@ static bool check_ranks(const struct source *source, const rank_list *chosen, st
     ARRAY_EACH (range, chosen) {
         if (source->rank_count_is_known && range->last >= source->job->rank_count)
             return fail(error, "there is no rank %" PRIu32 " in %s: the last is %" PRIu32,
-                        range->last, source->path, source->job->rank_count - 1);
+                        (uint32_t)range->last, source->path, source->job->rank_count - 1);
         for (uint32_t rank = range->first; rank <= range->last; rank++)
             if (!rank_list_contains(&source->ranks, rank))
                 return fail(error, "there is nothing on rank %" PRIu32 " in %s", rank,
