@@ -40,7 +40,7 @@ struct awaited_set {
     ARRAY(uint32_t) waiters;
 };
 
-/* One thing that a call waits for. */
+/* One thing that a call waits for: a message, a collective, a transfer or a one-sided access. */
 struct intent {
     enum slot_kind kind;
     uint64_t id;
@@ -48,13 +48,14 @@ struct intent {
     int32_t peer, tag;
     enum match_state match;
     uint64_t later_sends; /* of a send: how many followed it on its channel */
-    /* Of a collective, as sets or NO_INDEX: the members that have not arrived, those of which
-     * that is unknown, and those that made another call instead. */
+    /* Of a collective, as awaited sets or NO_INDEX: the members that have not arrived, those of
+     * which that is unknown, and those that made another call instead. */
     uint32_t absent, unknown, mismatched;
 };
 
+/* An edge from a thread to the ranks that could end one of its intents. */
 struct thread_wait {
-    uint32_t set;
+    uint32_t set;   /* index in awaited_sets */
     bool certain;   /* the set has not done its part */
     bool necessary; /* no MPI can return without that; a send may be buffered, for one */
     bool fatal;     /* it is why the thread is stuck */
@@ -81,7 +82,7 @@ struct thread_status {
     bool open_ended;   /* some of it depends on more than the job's ranks */
 };
 
-/* From can go on to never can. */
+/* Whether a rank can ever go on, from best to worst. */
 enum blockage { FREE, POSSIBLY_STUCK, STUCK };
 
 /* What status could not see of a rank. */

@@ -49,8 +49,10 @@ static enum match_state of_send(const struct job_status *job, struct world_chann
         (intent->kind == SLOT_ISEND && !intent->id))
         return UNKNOWN;
     struct takers takers = takers_before(job, channel, UINT64_MAX);
-    int64_t place = (int64_t)((uint64_t)balance_of(job, channel) - intent->later_sends);
-    return place <= takers.same ? SERVED : place > takers.same + takers.others ? UNSERVED : UNKNOWN;
+    int64_t queued = (int64_t)((uint64_t)balance_of(job, channel) - intent->later_sends);
+    return queued <= takers.same                  ? SERVED
+           : queued > takers.same + takers.others ? UNSERVED
+                                                  : UNKNOWN;
 }
 
 static bool waits_for_other_end(const struct job_status *job, uint32_t rank,

@@ -16,12 +16,12 @@ struct channel_balances {
 };
 
 /* Calls that leave the journal short of the truth. */
-enum mark {
+enum omission {
     UNTRACED_MESSAGE, /* its count stays in the rank's memory until the next traced post */
     UNLISTED_COLLECTIVE,
     CONSTRUCTION, /* its number is not recorded */
-    MARKS,
-    ALL_MARKS = (1 << MARKS) - 1
+    OMISSIONS,
+    ALL_OMISSIONS = (1 << OMISSIONS) - 1
 };
 
 struct traffic_counter {
@@ -36,8 +36,8 @@ struct traffic_counter {
     uint64_t oldest_send;
     struct channel_balances recent[RECENT_CHANNELS];
     /* When these last happened, in ticks after the rank's birth, or -1. */
-    int64_t event, bracket, post, last_spill, marks[MARKS];
-    unsigned undated_marks; /* as bits: they happened before the ring's next event */
+    int64_t event, bracket, post, last_spill, omissions[OMISSIONS];
+    unsigned undated_omissions; /* as bits: they happened before the ring's next event */
     bool forgot, finalize_is_traced;
 };
 
@@ -127,11 +127,11 @@ static void count_part(struct traffic_counter *self, const struct slot *slot,
     self->forgot |= kind == SLOT_FORGOTTEN;
 }
 
-static void date_marks(struct traffic_counter *self, unsigned marks, int64_t moment)
+static void date_omissions(struct traffic_counter *self, unsigned omissions, int64_t moment)
 {
-    for (int mark = 0; marks && mark < MARKS; mark++)
-        if (marks & 1u << mark)
-            advance(&self->marks[mark], moment);
+    for (int omission = 0; omissions && omission < OMISSIONS; omission++)
+        if (omissions & 1u << omission)
+            advance(&self->omissions[omission], moment);
 }
 
 /* A job uses few of the functions, and a lookup searches a table. */
@@ -145,7 +145,7 @@ static unsigned traits_of_call(struct traffic_counter *self, const struct slot *
     return self->traits[function];
 }
 
-/* Returns the marks that a call, or a sum of calls, leaves. */
+/* Returns the omissions that a call, or a sum of calls, leaves. */
 static unsigned count_call(struct traffic_counter *self, const struct slot *slot)
 {
     const struct definitions *definitions = &self->journal->definitions;
@@ -173,18 +173,19 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
             count_part(self, slot, end);
         } else if (kind_is(kind, KIND_RETURNED)) {
             self->event = moment_of(self, event_begin(slot));
-            date_marks(self, self->undated_marks, self->event);
-            date_marks(self, count_call(self, slot), self->event + (int64_t)event_duration(slot));
-            self->undated_marks = 0;
+            date_omissions(self, self->undated_omissions, self->event);
+            date_omissions(self, count_call(self, slot),
+                           self->event + (int64_t)event_duration(slot));
+            self->undated_omissions = 0;
         } else if (slot_sums_calls(slot)) {
-            self->undated_marks |= count_call(self, slot);
+            self->undated_omissions |= count_call(self, slot);
         } else if (kind == SLOT_GAP) {
-            self->undated_marks = ALL_MARKS;
+            self->undated_omissions = ALL_OMISSIONS;
         } else if (kind == SLOT_BRACKET) {
             advance(&self->bracket, moment_of(self, decode_boundary(slot).begin_ticks));
         } else if (kind == SLOT_THREAD && decode_boundary(slot).thread == NO_THREAD) {
-            date_marks(self, self->undated_marks, self->last_spill);
-            self->undated_marks = 0;
+            date_omissions(self, self->undated_omissions, self->last_spill);
+            self->undated_omissions = 0;
         }
     }
 }
@@ -231,8 +232,8 @@ static void start_counter(struct traffic_counter *self, const struct rank_status
     self->halves = (struct map)MAP_OF(uint64_t, struct slot);
     self->oldest_send = NEWEST_ID;
     self->bracket = self->post = -1;
-    for (int mark = 0; mark < MARKS; mark++)
-        self->marks[mark] = -1;
+    for (int omission = 0; omission < OMISSIONS; omission++)
+        self->omissions[omission] = -1;
     ARRAY_EACH (ring, &self->journal->rings)
         if (ring->source != RING_UNSEEN)
             advance(&self->last_spill, moment_of(self, ring->header.anchor.ticks));
@@ -255,21 +256,22 @@ static void judge_counts(struct traffic_counter *self, struct rank_status *rank,
         seen &= ring->source != RING_UNSEEN && ring->header.head >= ring->spooled && !ring->torn;
     int64_t opened = was_traced ? self->bracket : moment_of(self, gate->since_ticks);
     /* What was done before the gate opened has left no slot either. */
-    date_marks(self, opened > 0 ? ALL_MARKS : 0, opened);
+    date_omissions(self, opened > 0 ? ALL_OMISSIONS : 0, opened);
     bool open = was_traced || (!rank->finalized && gate->scope != SCOPE_NONE);
     rank->count_gap = !read_whole    ? JOURNAL_TOO_LARGE
                       : !seen        ? NEWEST_CALLS_UNSEEN
                       : self->forgot ? COUNTS_FORGOTTEN
                       : !open || (!was_traced && gate->scope != SCOPE_TRACE) ||
-                              self->post < self->marks[UNTRACED_MESSAGE]
+                              self->post < self->omissions[UNTRACED_MESSAGE]
                           ? COUNTS_OUTSIDE_TRACE
                           : NO_BLIND_SPOT;
-    int64_t *known_ns[MARKS] = {[UNLISTED_COLLECTIVE] = &traffic->collectives_known_ns,
-                                [CONSTRUCTION] = &traffic->constructed_ns};
-    for (int mark = UNLISTED_COLLECTIVE; mark < MARKS; mark++)
-        *known_ns[mark] = !open || !seen          ? INT64_MAX
-                          : self->marks[mark] < 0 ? INT64_MIN
-                                                  : time_of(self, self->marks[mark]);
+    int64_t *known_ns[OMISSIONS] = {[UNLISTED_COLLECTIVE] = &traffic->collectives_known_ns,
+                                    [CONSTRUCTION] = &traffic->constructed_ns};
+    for (int omission = UNLISTED_COLLECTIVE; omission < OMISSIONS; omission++)
+        *known_ns[omission] = !open || !seen ? INT64_MAX
+                              : self->omissions[omission] < 0
+                                  ? INT64_MIN
+                                  : time_of(self, self->omissions[omission]);
     for (size_t i = 0; i < self->halves.count; i++) {
         const struct slot *half = map_value(&self->halves, i);
         if (slot_kind(half) == SLOT_IRECV)
@@ -280,10 +282,10 @@ static void judge_counts(struct traffic_counter *self, struct rank_status *rank,
 static void read_recent(struct traffic_counter *self, uint64_t bytes, struct error *error)
 {
     ARRAY_EACH (ring, &self->journal->rings) {
-        self->undated_marks = ALL_MARKS;
+        self->undated_omissions = ALL_OMISSIONS;
         journal_read_recent(self->journal, ring, bytes / self->journal->rings.count, count_slots,
                             self, error);
-        date_marks(self, self->undated_marks, self->last_spill);
+        date_omissions(self, self->undated_omissions, self->last_spill);
     }
 }
 

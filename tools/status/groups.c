@@ -10,30 +10,31 @@ enum { SCREEN_LINES = 20, LINES_PER_GROUP = 4, SHOWN_RANGES = 3 };
 /* The ways in which threads can be alike, from the closest. */
 enum likeness { SAME_PEERS, SAME_OFFSETS, SAME_SITE, LIKENESSES };
 
-struct thread_row {
+struct status_row {
     uint32_t rank;
     const struct thread_status *thread;
     uint32_t keys[LIKENESSES];
 };
 
 struct row_group {
-    struct thread_row first;
+    struct status_row first;
     enum likeness likeness;
     rank_list ranks;
     int64_t least_ns, most_ns;
 };
 
-struct grouping {
+struct row_grouping {
     const struct job_status *job;
     const struct text_options *options;
     struct names keys;
     ARRAY(uint32_t) uses; /* of each key */
-    ARRAY(struct thread_row) rows;
+    ARRAY(struct status_row) rows;
     ARRAY(struct row_group) groups;
     bool has_threads;
 };
 
-static uint32_t key_of(struct grouping *self, const struct thread_row *row, enum likeness likeness)
+static uint32_t key_of(struct row_grouping *self, const struct status_row *row,
+                       enum likeness likeness)
 {
     const struct job_status *job = self->job;
     const struct thread_status *thread = row->thread;
@@ -54,14 +55,14 @@ static uint32_t key_of(struct grouping *self, const struct thread_row *row, enum
     return index;
 }
 
-static char *group_waits(const struct grouping *self, const struct row_group *group)
+static char *group_waits(const struct row_grouping *self, const struct row_group *group)
 {
     return waits_text(self->job, group->first.rank, group->first.thread,
                       group->likeness == SAME_OFFSETS,
                       self->options->all ? SIZE_MAX : LINES_PER_GROUP);
 }
 
-static size_t lines_of(const struct grouping *self, const struct row_group *group)
+static size_t lines_of(const struct row_grouping *self, const struct row_group *group)
 {
     char *waits = group_waits(self, group);
     size_t lines = !waits[0];
@@ -71,7 +72,7 @@ static size_t lines_of(const struct grouping *self, const struct row_group *grou
     return lines;
 }
 
-static void free_groups(struct grouping *self)
+static void free_groups(struct row_grouping *self)
 {
     ARRAY_EACH (group, &self->groups)
         ARRAY_FREE(&group->ranks);
@@ -80,7 +81,7 @@ static void free_groups(struct grouping *self)
 
 /* Threads that would be in a group smaller than `least` are grouped by their site alone. Returns
  * the number of lines. */
-static size_t make_groups(struct grouping *self, uint64_t least)
+static size_t make_groups(struct row_grouping *self, uint64_t least)
 {
     free_groups(self);
     uint32_t *numbers = allocate(self->uses.count, sizeof *numbers);
@@ -125,10 +126,10 @@ static char *span_text(const struct row_group *group)
                : format_text("%s to %s", least.text, most.text);
 }
 
-static void add_group(const struct grouping *self, struct table *table,
+static void add_group(const struct row_grouping *self, struct table *table,
                       const struct row_group *group)
 {
-    const struct thread_row *row = &group->first;
+    const struct status_row *row = &group->first;
     add_cell(table, rank_list_format(&group->ranks, SHOWN_RANGES));
     table_integer(table, (int64_t)row->thread->number);
     add_cell(table, activity_text(&self->job->ranks[row->rank], row->thread));
@@ -149,13 +150,13 @@ static void add_group(const struct grouping *self, struct table *table,
 
 void print_threads(const struct job_status *job, const struct text_options *options)
 {
-    struct grouping self = {.job = job, .options = options};
+    struct row_grouping self = {.job = job, .options = options};
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads) {
             if (options->ranks.count && !rank_list_contains(&options->ranks, rank))
                 continue;
-            struct thread_row *row = ARRAY_PUSH(&self.rows);
-            *row = (struct thread_row){rank, thread, {0}};
+            struct status_row *row = ARRAY_PUSH(&self.rows);
+            *row = (struct status_row){rank, thread, {0}};
             for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
                 row->keys[likeness] = key_of(&self, row, likeness);
             self.has_threads |= thread->number;
