@@ -236,7 +236,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     }
     write_archive(folder, &input);
     struct error error = {0};
-    struct trace *trace = trace_open(folder, &error);
+    char *anchor = format_text("%s/" ARCHIVE_ANCHOR, folder);
+    struct trace *trace = trace_open(anchor, &error);
+    free(anchor);
     REQUIRE(trace);
     struct analysis *analysis = analysis_run(trace, &options, &error);
     REQUIRE(analysis || strstr(error.text, folder));

@@ -1,1 +1,0 @@
-#include "calls/traits.h"
