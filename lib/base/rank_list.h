@@ -1,13 +1,13 @@
-/* Sets of ranks, written as "0-15,64". All zeros is an empty one; ARRAY_FREE frees it. */
+/* Sets of numbers, such as ranks, tags or a communicator's collectives, written as "0-15,64".
+ * All zeros is an empty one; ARRAY_FREE frees it. */
 #ifndef MPITRACE_BASE_RANK_LIST_H
 #define MPITRACE_BASE_RANK_LIST_H
 
 #include "base/array.h"
-
-#include <stdint.h>
+#include "base/buffer.h"
 
 struct rank_range {
-    uint32_t first, last;
+    uint64_t first, last;
 };
 
 /* Ascending, and no two ranges touch. */
@@ -16,11 +16,20 @@ typedef ARRAY(struct rank_range) rank_list;
 /* Adds the ranks of a list whose items are parted by commas or blanks. On failure the list is
  * unchanged, and *error gives the accepted form without quoting the text. */
 bool rank_list_parse(rank_list *list, const char *text, struct error *error);
-/* Takes constant time when ranks are added in ascending order. */
-void rank_list_add(rank_list *list, uint32_t first, uint32_t last);
-bool rank_list_contains(const rank_list *list, uint32_t rank);
+/* Takes constant time when numbers are added in ascending order. */
+void rank_list_add(rank_list *list, uint64_t first, uint64_t last);
+/* For many numbers in any order: it stays cheap, but rank_list_tidy must come before any other use.
+ */
+void rank_list_append(rank_list *list, uint64_t number);
+void rank_list_tidy(rank_list *list);
+bool rank_list_contains(const rank_list *list, uint64_t number);
+/* Keeps in `list` what is in both. */
+void rank_list_intersect(rank_list *list, const rank_list *other);
 uint64_t rank_list_size(const rank_list *list);
 /* "0-15,64", which the caller frees. Ranges past max_ranges become " and 12 more". */
 char *rank_list_format(const rank_list *list, size_t max_ranges);
+/* For messages between the ranks of a job, not for files. */
+void rank_list_encode(const rank_list *list, struct buffer *encoded);
+rank_list rank_list_decode(struct cursor *cursor);
 
 #endif

@@ -1,6 +1,6 @@
-/* How the ranks of a finishing job talk: in rounds. In each round every rank sends what it likes,
- * and all of it has been delivered when the round ends. MPI_Finalize does this over MPI, one rank
- * to a process; `mpitrace recover` does it in one process for all ranks. */
+/* How the ranks of a parallel computation talk: in rounds. In each round every rank sends what it
+ * likes, and all of it has been delivered when the round ends. MPI_Finalize does this over MPI, one
+ * rank to a process; `mpitrace recover` does it in one process for all ranks. */
 #ifndef MPITRACE_EXCHANGE_EXCHANGE_H
 #define MPITRACE_EXCHANGE_EXCHANGE_H
 

@@ -1,154 +1,107 @@
-/* The phases of finishing. Each is a step on one rank's data and then an exchange. */
+/* The phases of finishing. Each is a step on one rank's data, and a round of the exchange. */
 #include "base/archive_names.h"
-#include "base/files.h"
-#include "finish/root.h"
+#include "finish/names/numbering.h"
+#include "finish/names/references.h"
+#include "finish/otf2/archive.h"
+#include "finish/pairing/pairing.h"
+#include "finish/publishing/publication.h"
 
-enum phase_kind { ON_EVERY_RANK, ON_RANK_ZERO, UP_THE_TREE, DOWN_THE_TREE };
-
-/* All pairing is over by now, and its scratch file makes room for the events. */
-static void write_with_room(struct rank_work *rank)
+/* The survey and the references share one opening of the journal. */
+static void read_journal(struct finishing_rank *rank)
 {
-    scratch_close(&rank->job->scratch);
-    write_events(rank);
+    struct journal *journal = survey_rank(rank);
+    references_start(rank, journal);
+    journal_close(journal);
+    pairing_start(rank);
 }
 
-static void take_answers_and_send_digests(struct rank_work *rank)
+static void take_answers_and_send_digests(struct finishing_rank *rank)
 {
     take_answers(rank);
     send_digests(rank);
 }
 
-static const struct phase {
+static const struct finishing_phase {
     enum phase_kind kind;
     bool for_archive; /* left out once there can be none */
-    void (*step)(struct rank_work *rank);
-    void (*receive)(struct rank_work *rank, uint32_t from, struct cursor *message);
+    void (*step)(struct finishing_rank *rank);
+    void (*receive)(struct finishing_rank *rank, uint32_t from, struct cursor *message);
     const char *activity;
 } phases[] = {
     {ON_RANK_ZERO, false, prepare_folder, NULL, NULL},
-    {ON_EVERY_RANK, false, survey, NULL, "reading journals"},
+    {ON_EVERY_RANK, false, read_journal, NULL, "reading journals"},
     {UP_THE_TREE, false, send_entries_up, receive_entries, NULL},
     {ON_RANK_ZERO, false, answer_entries, NULL, NULL},
     {DOWN_THE_TREE, false, send_answers_down, receive_answers, NULL},
     {ON_EVERY_RANK, false, take_answers_and_send_digests, receive_digests, NULL},
     {ON_EVERY_RANK, true, send_runs, receive_runs, "pairing messages"},
     {ON_EVERY_RANK, true, pair_messages, NULL, NULL},
-    {ON_EVERY_RANK, true, write_with_room, NULL, "writing events"},
-    {ON_EVERY_RANK, false, send_locations, receive_locations, NULL},
+    {ON_EVERY_RANK, false, write_events, receive_locations, "writing events"},
     {ON_RANK_ZERO, false, publish_archive, NULL, NULL},
     {ON_EVERY_RANK, false, send_profile, receive_profile, NULL},
     {ON_RANK_ZERO, false, publish_profile, NULL, NULL},
     {ON_EVERY_RANK, false, remove_journal, NULL, NULL},
 };
 
-struct round {
-    struct job_work *job;
-    const struct phase *phase;
+struct job_in_phase {
+    struct finishing_job job;
+    const struct finishing_phase *phase;
 };
 
-struct task {
-    const struct phase *phase;
-    struct rank_work *rank;
-    uint32_t from;
-    struct cursor *message; /* NULL for the step */
-};
-
-static void do_task(void *context)
+static void run_task(void *argument)
 {
-    struct task *task = context;
+    const struct round_task *task = argument;
+    struct job_in_phase *self = task->context;
+    struct finishing_rank *rank =
+        &self->job.ranks[task->rank - self->job.rounds.exchange->first_rank];
     if (task->message)
-        task->phase->receive(task->rank, task->from, task->message);
+        self->phase->receive(rank, task->from, task->message);
     else
-        task->phase->step(task->rank);
+        self->phase->step(rank);
+    if (failed(&rank->error))
+        self->job.rounds.own_flags |= JOB_NO_ARCHIVE;
 }
 
-/* A rank that fails goes on to the end of every round, so that no other waits for it in vain. */
-static void run_task(struct task task)
+static void free_job(struct finishing_job *job)
 {
-    struct job_work *job = task.rank->job;
-    if (job->own_flags & JOB_BROKEN)
-        return;
-    if (!with_memory(do_task, &task)) {
-        task.rank->error.text[0] = '\0';
-        fail(&task.rank->error, "rank %u ran out of memory while finishing", task.rank->rank);
-        job->own_flags |= JOB_BROKEN;
+    for (uint32_t i = 0; i < job->rounds.exchange->rank_count; i++) {
+        survey_free(job->ranks[i].survey);
+        references_free(&job->ranks[i]);
+        pairing_free(job->ranks[i].pairing);
+        free((void *)job->ranks[i].written);
     }
-    if (failed(&task.rank->error))
-        job->own_flags |= JOB_NO_ARCHIVE;
-}
-
-static void receive(void *context, uint32_t from, uint32_t to, struct cursor *message)
-{
-    const struct round *round = context;
-    run_task((struct task){round->phase,
-                           &round->job->ranks[to - round->job->finishing->exchange->first_rank],
-                           from, message});
-}
-
-static void run_round(struct job_work *job, const struct phase *phase)
-{
-    const struct finishing *finishing = job->finishing;
-    struct exchange *exchange = finishing->exchange;
-    if (job->flags & JOB_BROKEN || (phase->for_archive && job->flags & JOB_NO_ARCHIVE))
-        return;
-    struct round round = {job, phase};
-    exchange->receive = receive;
-    exchange->context = &round;
-    uint32_t count = phase->kind == ON_RANK_ZERO ? job->root != NULL : exchange->rank_count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (phase->activity && finishing->show_progress)
-            finishing->show_progress(phase->activity, i, count);
-        run_task((struct task){phase, &job->ranks[i], 0, NULL});
-    }
-    job->flags |= exchange->end_round(exchange, job->own_flags);
-    exchange->context = NULL;
-}
-
-static void run_phase(struct job_work *job, const struct phase *phase)
-{
-    if (phase->kind == UP_THE_TREE)
-        for (job->stride = 1; job->stride < job->size; job->stride *= TREE_RADIX)
-            run_round(job, phase);
-    else if (phase->kind == DOWN_THE_TREE)
-        while ((job->stride /= TREE_RADIX))
-            run_round(job, phase);
-    else
-        run_round(job, phase);
+    scratch_close(&job->scratch);
+    notes_free(&job->notes);
+    numbering_free(job->numbering);
+    location_table_free(job->locations);
+    free(job->publication);
+    free(job->ranks);
+    free(job->journal_folder);
+    free(job->draft_folder);
 }
 
 bool finish(const struct finishing *finishing)
 {
-    const struct exchange *exchange = finishing->exchange;
-    struct job_work job = {.finishing = finishing,
-                           .size = exchange->size,
-                           .journal_folder = format_text("%s/" JOURNAL_FOLDER, finishing->folder),
-                           .draft_folder = format_text("%s/" DRAFT_FOLDER, finishing->folder),
-                           .ranks = allocate(exchange->rank_count, sizeof *job.ranks)};
-    job.scratch = (struct scratch){job.draft_folder, -1, 0};
-    if (exchange->first_rank == 0) {
-        job.root = allocate(1, sizeof *job.root);
-        job.root->ranks = allocate(job.size, sizeof *job.root->ranks);
-    }
+    struct exchange *exchange = finishing->exchange;
+    struct job_in_phase self = {
+        .job = {.finishing = finishing,
+                .rounds = {.exchange = exchange,
+                           .purpose = "finishing",
+                           .show_progress = finishing->show_progress},
+                .size = exchange->size,
+                .journal_folder = format_text("%s/" JOURNAL_FOLDER, finishing->folder),
+                .draft_folder = format_text("%s/draft", finishing->folder),
+                .ranks = allocate(exchange->rank_count, sizeof(struct finishing_rank))}};
+    struct finishing_job *job = &self.job;
+    job->scratch = (struct scratch){job->draft_folder, -1, 0};
     for (uint32_t i = 0; i < exchange->rank_count; i++)
-        rank_start(&job.ranks[i], &job, exchange->first_rank + i);
-    for (size_t i = 0; i < COUNT_OF(phases); i++)
-        run_phase(&job, &phases[i]);
+        job->ranks[i] = (struct finishing_rank){.job = job, .rank = exchange->first_rank + i};
+    for (self.phase = phases; self.phase < phases + COUNT_OF(phases); self.phase++)
+        if (!self.phase->for_archive || !(job->rounds.flags & JOB_NO_ARCHIVE))
+            rounds_run_phase(&job->rounds, self.phase->kind, self.phase->activity, run_task, &self);
     if (finishing->clear_progress)
         finishing->clear_progress();
-    if (job.flags & JOB_BROKEN) {
-        if (job.root)
-            remove_tree(job.draft_folder);
-        tell_of_breakdown(&job);
-    } else if (job.root) {
-        remove_spent_journal(finishing->folder);
-        tell_user(&job);
-    }
-    scratch_close(&job.scratch);
-    for (uint32_t i = 0; i < exchange->rank_count; i++)
-        rank_free(&job.ranks[i]);
-    root_free(job.root);
-    free(job.ranks);
-    free(job.journal_folder);
-    free(job.draft_folder);
-    return !(job.flags & (JOB_BROKEN | JOB_NO_ARCHIVE | JOB_NO_PROFILE));
+    clean_up_and_tell_user(job);
+    free_job(job);
+    return !(job->rounds.flags & (ROUNDS_BROKEN | JOB_NO_ARCHIVE | JOB_NO_PROFILE));
 }

@@ -10,7 +10,7 @@ struct id_page {
 };
 
 /* The recent page stays even when empty, since the next id is likely to be on it. */
-static struct id_page *page_of(struct id_set *set, uint64_t id, bool make)
+static struct id_page *page_of(struct id_set *set, uint64_t id)
 {
     uint64_t number = id / PAGE_IDS;
     struct id_page *recent = set->recent;
@@ -18,8 +18,6 @@ static struct id_page *page_of(struct id_set *set, uint64_t id, bool make)
         return recent;
     if (!set->pages.key_size)
         set->pages = (struct map)MAP_OF(uint64_t, struct id_page *);
-    if (!make && !map_find(&set->pages, &number))
-        return NULL;
     if (recent && !recent->count) {
         map_remove(&set->pages, &recent->number);
         free(recent);
@@ -34,7 +32,7 @@ static struct id_page *page_of(struct id_set *set, uint64_t id, bool make)
 
 bool id_set_toggle(struct id_set *set, uint64_t id)
 {
-    struct id_page *page = page_of(set, id, true);
+    struct id_page *page = page_of(set, id);
     uint64_t *word = &page->words[id % PAGE_IDS / 64], bit = UINT64_C(1) << id % 64;
     bool was_in = *word & bit;
     *word ^= bit;
@@ -43,10 +41,14 @@ bool id_set_toggle(struct id_set *set, uint64_t id)
     return was_in;
 }
 
-bool id_set_has(struct id_set *set, uint64_t id)
+bool id_set_has(const struct id_set *set, uint64_t id)
 {
-    const struct id_page *page = set->count ? page_of(set, id, false) : NULL;
-    return page && page->words[id % PAGE_IDS / 64] >> id % 64 & 1;
+    if (!set->count)
+        return false;
+    uint64_t number = id / PAGE_IDS;
+    struct id_page *const *page =
+        set->recent->number == number ? &set->recent : map_find(&set->pages, &number);
+    return page && (*page)->words[id % PAGE_IDS / 64] >> id % 64 & 1;
 }
 
 void id_set_add(struct id_set *set, uint64_t id)

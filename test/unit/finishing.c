@@ -1,7 +1,7 @@
 #include "base/hash.h"
+#include "base/rank_list.h"
 #include "finish/id_set.h"
-#include "finish/ranges.h"
-#include "finish/sorter.h"
+#include "finish/pairing/sorter.h"
 #include "unit.h"
 
 enum { ENDS = 5000 };
@@ -81,20 +81,20 @@ START_TEST(an_id_set_holds_no_memory_for_ids_that_have_left)
 
 START_TEST(ranges_keep_what_both_have)
 {
-    struct ranges odd_tens = {0}, backwards = {0};
+    rank_list odd_tens = {0}, backwards = {0};
     for (uint64_t number = 0; number < 100; number++) {
         if (number / 10 % 2)
-            ranges_add(&odd_tens, number);
+            rank_list_append(&odd_tens, number);
         if (number > 24)
-            ranges_add(&backwards, 99 - number);
+            rank_list_append(&backwards, 99 - number);
     }
-    ranges_tidy(&backwards);
-    ck_assert_uint_eq(backwards.list.count, 1);
-    ranges_intersect(&odd_tens, &backwards);
+    rank_list_tidy(&backwards);
+    ck_assert_uint_eq(backwards.count, 1);
+    rank_list_intersect(&odd_tens, &backwards);
     for (uint64_t number = 0; number < 100; number++)
-        ck_assert(ranges_contain(&odd_tens, number) == (number / 10 % 2 && number < 75));
-    ARRAY_FREE(&odd_tens.list);
-    ARRAY_FREE(&backwards.list);
+        ck_assert(rank_list_contains(&odd_tens, number) == (number / 10 % 2 && number < 75));
+    ARRAY_FREE(&odd_tens);
+    ARRAY_FREE(&backwards);
 }
 
 RUN_TESTS(sorters_that_share_a_file_each_give_all_their_ends_in_order,

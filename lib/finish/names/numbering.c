@@ -1,0 +1,260 @@
+/* Rank 0 numbers everything that the job refers to. The order does not depend on who reported
+ * first. */
+#include "finish/names/numbering.h"
+
+#include "finish/survey/survey.h"
+#include "sites/resolver.h"
+
+static const char *keep_text(struct numbering *numbering, const char *text)
+{
+    return names_text(&numbering->texts, names_add_text(&numbering->texts, text));
+}
+
+typedef ARRAY(uint32_t) entry_list;
+
+static int by_key(const void *left, const void *right, void *context)
+{
+    const struct catalog *catalog = context;
+    struct cursor a = catalog_key(catalog, *(const uint32_t *)left),
+                  b = catalog_key(catalog, *(const uint32_t *)right);
+    int order = memcmp(a.next, b.next, a.left < b.left ? a.left : b.left);
+    return order ? order : ORDER(a.left, b.left);
+}
+
+static entry_list entries_of(struct catalog *catalog, enum entry_kind kind)
+{
+    entry_list list = {0};
+    for (uint32_t i = 0; i < catalog->entries.count; i++)
+        if (catalog_kind(catalog, i) == kind)
+            *ARRAY_PUSH(&list) = i;
+    if (list.count)
+        qsort_r(list.items, list.count, sizeof *list.items, by_key, catalog);
+    return list;
+}
+
+static bool is_used(const struct finishing_rank *rank, uint32_t index, enum use how)
+{
+    if (how == USE_PROFILE && !(rank->job->rounds.flags & JOB_STARTED))
+        how |= USE_PROVISIONAL;
+    return rank->catalog->entries.items[index].value.bytes[0] & how;
+}
+
+static void answer_with(struct finishing_rank *rank, uint32_t index, uint32_t first,
+                        uint32_t second)
+{
+    buffer_put_number(&rank->catalog->entries.items[index].answer, first);
+    buffer_put_number(&rank->catalog->entries.items[index].answer, second);
+}
+
+static void answer_names(struct finishing_rank *rank, struct numbering *numbering,
+                         enum entry_kind kind)
+{
+    entry_list list = entries_of(rank->catalog, kind);
+    ARRAY_EACH (index, &list) {
+        struct cursor key = catalog_key(rank->catalog, *index);
+        const char *name = keep_text(numbering, cursor_text(&key));
+        answer_with(rank, *index,
+                    kind == ENTRY_FUNCTION ? numbering->profile.functions.count
+                                           : numbering->profile.regions.count,
+                    numbering->regions.count);
+        if (is_used(rank, *index, USE_PROFILE) && kind == ENTRY_FUNCTION)
+            *ARRAY_PUSH(&numbering->profile.functions) = name;
+        else if (is_used(rank, *index, USE_PROFILE))
+            *ARRAY_PUSH(&numbering->profile.regions) = name;
+        if (is_used(rank, *index, USE_TRACE))
+            *ARRAY_PUSH(&numbering->regions) =
+                (struct archive_region){name, kind, cursor_number(&key)};
+    }
+    ARRAY_FREE(&list);
+}
+
+/* The texts are kept once, so equal sites have equal pointers. */
+struct site_identity {
+    const char *file, *function;
+    uint64_t line;
+};
+
+static uint32_t number_site(struct map *numbers, struct frame site, bool *added)
+{
+    return map_number(
+        numbers,
+        map_at(numbers, &(struct site_identity){site.file, site.function, site.line}, added));
+}
+
+static void answer_sites(struct finishing_rank *rank, struct numbering *numbering)
+{
+    entry_list all = entries_of(rank->catalog, ENTRY_SITE), used = {0};
+    struct resolver resolver = {0};
+    /* The keys are distinct, so the resolver numbers them in order. */
+    ARRAY_EACH (index, &all)
+        if (is_used(rank, *index, USE_PROFILE) || is_used(rank, *index, USE_TRACE)) {
+            *ARRAY_PUSH(&used) = *index;
+            resolver_add(&resolver, catalog_key(rank->catalog, *index));
+        }
+    struct map in_profile = MAP_OF(struct site_identity, bool), in_archive = in_profile;
+    for (size_t i = 0; i < used.count; i++) {
+        struct frame site = resolver_frame(&resolver, i);
+        site.file = keep_text(numbering, site.file);
+        site.function = keep_text(numbering, site.function);
+        bool new_in_profile = false, new_in_archive = false;
+        uint32_t index = used.items[i];
+        answer_with(
+            rank, index,
+            is_used(rank, index, USE_PROFILE) ? number_site(&in_profile, site, &new_in_profile) : 0,
+            is_used(rank, index, USE_TRACE) ? number_site(&in_archive, site, &new_in_archive) : 0);
+        if (new_in_profile)
+            *ARRAY_PUSH(&numbering->profile.sites) = site;
+        if (new_in_archive)
+            *ARRAY_PUSH(&numbering->sites) = site;
+    }
+    notes_add_all(&rank->job->notes, &resolver.notes);
+    /* With the right file back in place, `mpitrace recover` can find the lines yet. */
+    if (resolver.lacks_files)
+        rank->job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+    resolver_free(&resolver);
+    map_free(&in_profile);
+    map_free(&in_archive);
+    ARRAY_FREE(&all);
+    ARRAY_FREE(&used);
+}
+
+/* Parents come before their children, and siblings roughly in the order made. */
+static int by_depth(const void *left, const void *right)
+{
+    const struct comm_definition *a = &((const struct archive_comm *)left)->definition;
+    const struct comm_definition *b = &((const struct archive_comm *)right)->definition;
+    return a->depth != b->depth ? ORDER(a->depth, b->depth)
+           : a->id != b->id     ? ORDER(a->id, b->id)
+                                : ORDER(a->name, b->name);
+}
+
+static void collect_comms(struct finishing_rank *rank, struct numbering *numbering)
+{
+    bool has_world = false;
+    for (uint32_t i = 0; i < rank->catalog->entries.count; i++) {
+        if (catalog_kind(rank->catalog, i) != ENTRY_COMM)
+            continue;
+        struct comm_value value =
+            comm_value_decode(cursor_over(&rank->catalog->entries.items[i].value));
+        ARRAY_FREE(&value.collectives);
+        cursor_number(&value.definition);
+        struct comm_definition definition =
+            comm_definition_decode(&value.definition, rank->job->size);
+        definition.label = keep_text(numbering, definition.label);
+        has_world |= definition.name == WORLD_NAME;
+        *ARRAY_PUSH(&numbering->comms) = (struct archive_comm){definition, .entry = i};
+    }
+    /* Readers expect it, used or not. */
+    if (!has_world)
+        *ARRAY_PUSH(&numbering->comms) =
+            (struct archive_comm){{.name = WORLD_NAME,
+                                   .local = {.count = (int32_t)rank->job->size, .stride = 1},
+                                   .label = "MPI_COMM_WORLD"},
+                                  .entry = NO_REFERENCE};
+    ARRAY_SORT(&numbering->comms, by_depth);
+}
+
+/* Group 0 lists the locations, and the groups of epochs follow it. */
+static void answer_comms(struct finishing_rank *rank, struct numbering *numbering)
+{
+    uint32_t counts[COMM_GROUP + 1] = {[COMM_GROUP] = 1}, comm_count = 0;
+    collect_comms(rank, numbering);
+    ARRAY_EACH (comm, &numbering->comms) {
+        const struct comm_definition *definition = &comm->definition;
+        comm->comm = definition->kind == COMM_GROUP ? NO_REFERENCE : comm_count++;
+        comm->of_its_kind = counts[definition->kind]++;
+        if (comm->entry == NO_REFERENCE)
+            continue;
+        struct catalog_entry *entry = &rank->catalog->entries.items[comm->entry];
+        struct comm_value value = comm_value_decode(cursor_over(&entry->value));
+        if (value.holders != (uint64_t)definition->local.count + definition->remote.count)
+            value.collectives.count = 0;
+        comm->creation_recorded = rank_list_contains(&value.collectives, 1);
+        answer_with(rank, comm->entry, comm->comm, comm->of_its_kind);
+        rank_list_encode(&value.collectives, &entry->answer);
+        ARRAY_FREE(&value.collectives);
+        buffer_free(&entry->value);
+    }
+}
+
+static void take_notes(struct finishing_rank *rank)
+{
+    entry_list list = entries_of(rank->catalog, ENTRY_NOTE);
+    ARRAY_EACH (index, &list) {
+        struct cursor key = catalog_key(rank->catalog, *index);
+        const struct note_value *note =
+            (struct note_value *)rank->catalog->entries.items[*index].value.bytes;
+        if (note->ranks == rank->job->size)
+            notes_add(&rank->job->notes, NOTE(NOTE_STORED, cursor_text(&key)));
+        else if (note->ranks == 1)
+            notes_add(&rank->job->notes,
+                      NOTE(NOTE_ON_ONE_RANK, note->lowest_rank, cursor_text(&key)));
+        else
+            notes_add(&rank->job->notes, NOTE(NOTE_ON_SOME_RANKS, note->lowest_rank,
+                                              note->ranks - 1, cursor_text(&key)));
+    }
+    ARRAY_FREE(&list);
+}
+
+static void take_job(struct finishing_rank *rank, struct numbering *numbering)
+{
+    uint32_t index = names_find(&rank->catalog->keys, &(char){ENTRY_JOB}, 1);
+    struct cursor value = index == NAMES_NONE
+                              ? cursor_on("", 0)
+                              : cursor_over(&rank->catalog->entries.items[index].value);
+    cursor_number(&value);
+    numbering->send_pattern = cursor_number(&value);
+    numbering->with_text = cursor_number(&value);
+    numbering->profile.program = keep_text(numbering, cursor_text(&value));
+    numbering->profile.rank_count = rank->job->size;
+    numbering->profile.recovered = !rank->job->finishing->own;
+    rank_list_parse(&numbering->text_ranks, cursor_text(&value), &(struct error){0});
+}
+
+/* Threads are reckoned with through JOB_LARGE_FILES. */
+static bool definitions_may_be_large(const struct finishing_job *job)
+{
+    enum { BYTES_EACH = 128, SMALL_BYTES = 200 << 10 };
+    const struct numbering *numbering = job->numbering;
+    uint64_t bytes =
+        ((uint64_t)job->size + numbering->texts.list.count + numbering->sites.count) * BYTES_EACH;
+    ARRAY_EACH (text, &numbering->texts.list)
+        bytes += text->size;
+    ARRAY_EACH (comm, &numbering->comms)
+        bytes += BYTES_EACH +
+                 4 * ((uint64_t)comm->definition.local.count + comm->definition.remote.count);
+    return bytes > SMALL_BYTES || (job->rounds.flags & JOB_LARGE_FILES);
+}
+
+void answer_entries(struct finishing_rank *rank)
+{
+    struct numbering *numbering = allocate(1, sizeof *numbering);
+    rank->job->numbering = numbering;
+    *ARRAY_PUSH(&numbering->profile.regions) = "";
+    take_job(rank, numbering);
+    take_notes(rank);
+    answer_names(rank, numbering, ENTRY_FUNCTION);
+    answer_names(rank, numbering, ENTRY_REGION);
+    answer_names(rank, numbering, ENTRY_MARKER);
+    answer_sites(rank, numbering);
+    answer_comms(rank, numbering);
+    answer_nodes(rank->catalog, numbering);
+    if (definitions_may_be_large(rank->job))
+        rank->job->rounds.own_flags |= JOB_LARGE_DEFINITIONS;
+}
+
+void numbering_free(const struct numbering *finished)
+{
+    struct numbering *numbering = (struct numbering *)finished;
+    if (!numbering)
+        return;
+    ARRAY_EACH (comm, &numbering->comms)
+        comm_definition_free(&comm->definition);
+    names_free(&numbering->texts);
+    profile_job_free(&numbering->profile);
+    ARRAY_FREE(&numbering->text_ranks);
+    ARRAY_FREE(&numbering->regions);
+    ARRAY_FREE(&numbering->sites);
+    ARRAY_FREE(&numbering->comms);
+    free(numbering);
+}

@@ -1,0 +1,38 @@
+/* Everything that the job refers to, as rank 0 has numbered it for the profile and the archive. */
+#ifndef MPITRACE_FINISH_NAMES_NUMBERING_H
+#define MPITRACE_FINISH_NAMES_NUMBERING_H
+
+#include "finish/names/catalog.h"
+
+struct archive_region {
+    const char *name;
+    enum entry_kind kind;
+    enum function_role role;
+};
+
+struct archive_comm {
+    struct comm_definition definition;
+    uint32_t entry, comm, of_its_kind;
+    bool creation_recorded;
+};
+
+/* Texts point into `texts`. */
+struct numbering {
+    struct names texts;
+    struct profile_job profile; /* without the notes */
+    bool send_pattern, with_text;
+    rank_list text_ranks;
+
+    ARRAY(struct archive_region) regions;
+    ARRAY(struct frame) sites;
+    ARRAY(struct archive_comm) comms;
+    int64_t begin_wall_ns, clock_error_ns; /* the latter is -1 if unknown */
+};
+
+/* Answers every entry of rank 0's catalog, and sets the job's numbering. */
+void answer_entries(struct finishing_rank *rank);
+/* The part of that which timelines.c does. */
+void answer_nodes(struct catalog *catalog, struct numbering *numbering);
+void numbering_free(const struct numbering *finished);
+
+#endif

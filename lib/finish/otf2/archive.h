@@ -1,0 +1,22 @@
+/* Writes the OTF2 archive: each rank its events, and then rank 0 the definitions. */
+#ifndef MPITRACE_FINISH_OTF2_ARCHIVE_H
+#define MPITRACE_FINISH_OTF2_ARCHIVE_H
+
+#include "finish/state.h"
+
+/* What went into the archive for one rank. struct profile_rank explains the figures. */
+struct archive_counts {
+    uint32_t threads;
+    uint64_t traced_calls, paired_messages, outside_messages, ambiguous_messages;
+};
+
+/* Writes into the draft folder unless JOB_NO_ARCHIVE is known, sets rank->written, and tells rank 0
+ * of the rank's locations or its failure. */
+void write_events(struct finishing_rank *rank);
+void receive_locations(struct finishing_rank *rank, uint32_t from, struct cursor *message);
+/* Completes the draft with the definitions and the anchor, which go into `folder`. It fails if any
+ * rank has, and gives the first reason. */
+bool write_global_definitions(struct finishing_job *job, const char *folder, struct error *error);
+void location_table_free(struct location_table *table);
+
+#endif

@@ -1,0 +1,65 @@
+/* The second pass over a rank's journal: its slots become OTF2 events. */
+#ifndef MPITRACE_FINISH_OTF2_EVENT_WRITER_H
+#define MPITRACE_FINISH_OTF2_EVENT_WRITER_H
+
+#include "finish/names/references.h"
+#include "finish/otf2/encoder.h"
+#include "finish/otf2/locations.h"
+
+/* The call whose parts are being written. Its Leave waits until they all are. */
+struct open_call {
+    bool open, has_details, epoch_unpaired;
+    bool in_window_collective; /* which ends after the completions inside it */
+    uint32_t region;
+    uint64_t end_ns;
+    uint32_t window, window_operation;
+    uint64_t unpaired, ambiguous;
+};
+
+struct open_scope {
+    uint32_t region;
+    int depth; /* of a named region; -1 for a call */
+};
+
+struct known_comm {
+    uint32_t id;
+    struct comm_definition *definition; /* NULL if the archive lacks it */
+    const struct comm_reference *reference;
+};
+
+struct event_writer {
+    struct finishing_rank *rank;
+    struct journal *journal;
+    struct timeline timeline;
+    struct event_encoder *encoder;
+    struct archive_counts *counts;
+    ARRAY(struct location_report) locations;
+
+    bool in_location; /* not before the thread has an event */
+    struct location_report location;
+    uint64_t thread, now_ns;
+    struct map written_threads;
+    bool in_bracket, knows_bracket_begin, after_drop;
+    uint64_t bracket_begin_ns;
+    ARRAY(struct open_scope) stack;
+    struct open_call call;
+
+    struct known_comm comm;
+    struct known_head {
+        uint64_t head;
+        uint32_t region, site;
+    } heads[256];
+};
+
+/* OTF2 refuses a time that goes backwards. */
+static inline uint64_t advance_to(struct event_writer *self, uint64_t ns)
+{
+    return self->now_ns = ns > self->now_ns ? ns : self->now_ns;
+}
+
+/* Of the open call. */
+void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end);
+/* Writes what was held back, and attaches the attributes of its Leave. */
+void finish_parts(struct event_writer *self);
+
+#endif

@@ -1,0 +1,274 @@
+/* Locations, brackets, calls and regions. call_parts.c writes what lies inside a call. */
+#include "base/hash.h"
+#include "finish/otf2/event_writer.h"
+
+static uint64_t ns_of(const struct event_writer *self, uint64_t ticks)
+{
+    return timeline_ns(&self->timeline, ticks);
+}
+
+static const struct known_head *known_head(struct event_writer *self, const struct slot *slot)
+{
+    struct known_head *known = &self->heads[slot->head * HASH_MULTIPLIER >> 56];
+    if (known->head != slot->head)
+        *known = (struct known_head){
+            slot->head, reference_to(self->rank, ENTRY_FUNCTION, event_function(slot)).in_archive,
+            reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive};
+    return known;
+}
+
+static void close_call(struct event_writer *self)
+{
+    if (!self->call.open)
+        return;
+    finish_parts(self);
+    encoder_leave(self->encoder, advance_to(self, self->call.end_ns), self->call.region);
+    self->call.open = false;
+}
+
+static void leave_down_to(struct event_writer *self, size_t count, uint64_t ns)
+{
+    while (self->stack.count > count)
+        encoder_leave(self->encoder, advance_to(self, ns),
+                      self->stack.items[--self->stack.count].region);
+}
+
+/* `ticks` is 0 if the end is unknown. */
+static void end_bracket(struct event_writer *self, uint64_t ticks)
+{
+    close_call(self);
+    if (self->in_bracket) {
+        self->location.end_ns = advance_to(self, ticks ? ns_of(self, ticks) : 0);
+        leave_down_to(self, 0, self->now_ns);
+    }
+    self->in_bracket = self->knows_bracket_begin = false;
+}
+
+static void open_location(struct event_writer *self)
+{
+    /* A journal that lost slots may name a thread twice, and a location can be written only once.
+     */
+    uint32_t thread = (uint32_t)self->thread & INT32_MAX;
+    while (map_find(&self->written_threads, &thread))
+        thread = self->counts->threads++;
+    map_at(&self->written_threads, &thread, NULL);
+    self->location.rank = self->rank->rank;
+    self->location.thread = thread;
+    self->in_location = true;
+    encoder_begin_location(self->encoder, thread);
+    self->now_ns = 0;
+}
+
+static void close_location(struct event_writer *self)
+{
+    if (self->in_location) {
+        self->location.events = encoder_end_location(self->encoder);
+        *ARRAY_PUSH(&self->locations) = self->location;
+    }
+    self->in_location = false;
+    self->location = (struct location_report){0};
+}
+
+/* A gap is marked only once something follows it, since Scalasca fails on a trailing OFF. */
+static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
+{
+    uint64_t ns = self->knows_bracket_begin && self->bracket_begin_ns < first_event_ns
+                      ? self->bracket_begin_ns
+                      : first_event_ns;
+    if (self->in_location) {
+        encoder_put(self->encoder, self->now_ns, EVT_MEASUREMENT,
+                    &(struct event_fields){.tag = OTF2_MEASUREMENT_OFF});
+        encoder_put(self->encoder, advance_to(self, ns), EVT_MEASUREMENT,
+                    &(struct event_fields){.tag = OTF2_MEASUREMENT_ON});
+    } else {
+        open_location(self);
+        self->location.begin_ns = advance_to(self, ns);
+    }
+    if (self->after_drop)
+        self->location.dropped_until_ns = self->now_ns;
+    self->after_drop = false;
+    self->in_bracket = true;
+}
+
+static void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
+{
+    if (!self->in_bracket)
+        begin_bracket(self, ns);
+    encoder_enter(self->encoder, advance_to(self, ns), region, site);
+}
+
+static void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+{
+    const struct known_head *known = known_head(self, slot);
+    enter(self, known->region, known->site, ns_of(self, event_begin(slot)));
+    self->call = (struct open_call){.open = true, .region = known->region, .end_ns = end_ns};
+}
+
+static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
+{
+    return ns_of(self, event_begin(slot) + event_duration(slot));
+}
+
+static void resume_call(struct event_writer *self, const struct slot *slot)
+{
+    size_t count = self->stack.count;
+    while (count && self->stack.items[count - 1].depth >= 0)
+        count--;
+    if (!count) {
+        open_call(self, slot, end_of(self, slot));
+        return;
+    }
+    leave_down_to(self, count, end_of(self, slot));
+    self->call = (struct open_call){.open = true,
+                                    .region = self->stack.items[--self->stack.count].region,
+                                    .end_ns = end_of(self, slot)};
+}
+
+/* The first site's event spans the whole run, which leaves no length for the others. */
+static void write_polls(struct event_writer *self, const struct slot *slot, const struct slot *end)
+{
+    const struct slot *figures = slot_companion(slot, end, SLOT_FIGURES);
+    if (!figures)
+        return;
+    uint64_t end_ns = end_of(self, slot);
+    const struct slot *last = end - slot > 2 * MAX_POLL_SITES ? slot + 2 * MAX_POLL_SITES : end;
+    for (const struct slot *next = slot + 2; next < last && slot_kind(next) == SLOT_POLLS;
+         next += 2)
+        if (slot_scope(next) == SCOPE_TRACE && ns_of(self, event_begin(next)) < end_ns &&
+            end_of(self, next) > end_ns)
+            end_ns = end_of(self, next);
+    double inside_ns = (double)figures->b * self->timeline.ns_per_tick;
+    encoder_attach(self->encoder, AT_CALLS, figures->a);
+    encoder_attach(self->encoder, AT_TIME_IN_CALLS, inside_ns < 0x1p62 ? (uint64_t)inside_ns : 0);
+    open_call(self, slot, end_ns);
+}
+
+/* A named region never ends a call that it was begun outside of. */
+static void leave_regions(struct event_writer *self, int depth, uint64_t ns)
+{
+    size_t count = self->stack.count;
+    while (count && self->stack.items[count - 1].depth >= depth)
+        count--;
+    leave_down_to(self, count, ns);
+}
+
+static void write_named(struct event_writer *self, const struct slot *slot)
+{
+    enum slot_kind kind = slot_kind(slot);
+    uint64_t ns = ns_of(self, event_begin(slot));
+    int depth = (int)event_function(slot);
+    if (kind != SLOT_MARKER)
+        leave_regions(self, depth, ns);
+    if (kind == SLOT_REGION_LEAVE)
+        return;
+    uint32_t region = reference_to(self->rank, kind == SLOT_MARKER ? ENTRY_MARKER : ENTRY_REGION,
+                                   event_region(slot))
+                          .in_archive;
+    enter(self, region, reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive, ns);
+    if (kind == SLOT_MARKER)
+        encoder_leave(self->encoder, self->now_ns, region);
+    else
+        *ARRAY_PUSH(&self->stack) = (struct open_scope){region, depth};
+}
+
+static void write_event(struct event_writer *self, const struct slot *slot, const struct slot *end)
+{
+    const struct known_head *known;
+    close_call(self);
+    self->counts->traced_calls += slot_calls(slot, end);
+    switch (slot_kind(slot)) {
+    case SLOT_CALL:
+        open_call(self, slot, end_of(self, slot));
+        break;
+    case SLOT_CALL_ENTER:
+        known = known_head(self, slot);
+        enter(self, known->region, known->site, ns_of(self, event_begin(slot)));
+        *ARRAY_PUSH(&self->stack) = (struct open_scope){known->region, -1};
+        break;
+    case SLOT_CALL_LEAVE:
+        resume_call(self, slot);
+        break;
+    case SLOT_CALL_UNFINISHED:
+        encoder_attach(self->encoder, AT_UNFINISHED, 1);
+        open_call(self, slot, self->timeline.job_end_ns);
+        break;
+    case SLOT_POLLS:
+        write_polls(self, slot, end);
+        break;
+    case SLOT_REGION_ENTER:
+    case SLOT_REGION_LEAVE:
+    case SLOT_MARKER:
+        write_named(self, slot);
+        break;
+    case SLOT_BRACKET:
+        end_bracket(self, slot->a);
+        self->knows_bracket_begin = true;
+        self->bracket_begin_ns = ns_of(self, slot->b);
+        break;
+    default:
+        break;
+    }
+}
+
+static void change_thread(struct event_writer *self, const struct slot *slot)
+{
+    bool gap = slot_kind(slot) == SLOT_GAP;
+    end_bracket(self, gap ? 0 : slot->a);
+    if (slot->b != self->thread)
+        close_location(self);
+    self->thread = slot->b;
+    self->after_drop = gap;
+    self->location.dropped_calls += gap ? slot->a : 0;
+}
+
+static void write_slots(const struct slot *slots, const struct slot *end, void *context)
+{
+    struct event_writer *self = context;
+    for (const struct slot *slot = slots; slot < end && !failed(&self->rank->error); slot++) {
+        enum slot_kind kind = slot_kind(slot);
+        if (kind == SLOT_THREAD || kind == SLOT_GAP)
+            change_thread(self, slot);
+        else if (slot_scope(slot) != SCOPE_TRACE)
+            continue;
+        else if (kind >= SLOT_CALL && kind <= SLOT_BRACKET)
+            write_event(self, slot, end);
+        else if (slot_is_part(slot) && self->call.open)
+            write_part(self, slot, end);
+    }
+}
+
+static void write_locations(struct event_writer *self)
+{
+    struct finishing_rank *rank = self->rank;
+    self->journal = rank->survey->has_events ? rank_journal(rank) : NULL;
+    self->encoder = encoder_open(rank->job, rank->rank, &rank->error);
+    if (self->journal && !failed(&rank->error))
+        journal_read(self->journal, write_slots, self, &rank->error);
+    close_location(self);
+    /* Every rank has its first location. */
+    self->thread = 0;
+    if (!map_find(&self->written_threads, &(uint32_t){0}) && !failed(&rank->error)) {
+        open_location(self);
+        close_location(self);
+    }
+    encoder_close(self->encoder);
+    journal_close(self->journal);
+}
+
+void write_events(struct finishing_rank *rank)
+{
+    /* All pairing is over by now, and its scratch file makes room for the events. */
+    scratch_close(&rank->job->scratch);
+    struct event_writer self = {.rank = rank,
+                                .timeline = *rank_timeline(rank),
+                                .counts = allocate(1, sizeof *self.counts),
+                                .written_threads = MAP_OF(uint32_t, bool)};
+    rank->written = self.counts;
+    self.counts->threads = rank->survey->threads;
+    if (rank->survey->can_write && !(rank->job->rounds.flags & JOB_NO_ARCHIVE))
+        write_locations(&self);
+    send_locations(rank, self.locations.items, self.locations.count);
+    map_free(&self.written_threads);
+    ARRAY_FREE(&self.locations);
+    ARRAY_FREE(&self.stack);
+}

@@ -1,0 +1,46 @@
+#include "finish/otf2/locations.h"
+
+#include "finish/survey/survey.h"
+
+void send_locations(struct finishing_rank *rank, const struct location_report *locations,
+                    size_t count)
+{
+    struct buffer message = {0}, node = {0};
+    buffer_put_text(&message, rank->error.text);
+    const char *host = rank->survey->present ? rank->survey->host : "unknown";
+    buffer_append(&node, host, strlen(host) + 1);
+    buffer_put_number(&node, rank->survey->clock_identity);
+    buffer_put_bytes(&message, node.bytes, node.size);
+    buffer_free(&node);
+    buffer_append(&message, locations, count * sizeof *locations);
+    rank_send(rank, 0, message);
+}
+
+void receive_locations(struct finishing_rank *rank, uint32_t from, struct cursor *message)
+{
+    struct finishing_job *job = rank->job;
+    if (!job->locations)
+        job->locations = allocate(1, sizeof *job->locations + job->size * sizeof(uint32_t));
+    struct location_table *table = job->locations;
+    const char *failure = cursor_text(message);
+    if (failure[0])
+        fail(&table->failure, "%s", failure);
+    struct cursor node = cursor_bytes(message);
+    table->node_of_rank[from] = names_add(&table->nodes, node.next, node.left);
+    if (!message->left) {
+        *ARRAY_PUSH(&table->ranks_without_files) = from;
+        ARRAY_PUSH(&table->list)->rank = from;
+    }
+    while (message->left)
+        cursor_read(message, ARRAY_PUSH(&table->list), sizeof(struct location_report));
+}
+
+void location_table_free(struct location_table *table)
+{
+    if (!table)
+        return;
+    names_free(&table->nodes);
+    ARRAY_FREE(&table->list);
+    ARRAY_FREE(&table->ranks_without_files);
+    free(table);
+}

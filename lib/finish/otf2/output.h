@@ -1,0 +1,43 @@
+/* Opens OTF2 archives for writing. Ranks write side by side, each through a handle of its own, and
+ * OTF2 itself sends no message. */
+#ifndef MPITRACE_FINISH_OTF2_OUTPUT_H
+#define MPITRACE_FINISH_OTF2_OUTPUT_H
+
+#include "finish/state.h"
+
+#include <otf2/otf2.h>
+
+/* Attribute ids, the same in every archive. */
+enum archive_attribute {
+    AT_SITE,
+    AT_CALLS,
+    AT_TIME_IN_CALLS,
+    AT_UNFINISHED,
+    AT_PEER,
+    AT_TAG,
+    AT_BYTES,
+    AT_COMMUNICATOR,
+    AT_UNPAIRED,
+    AT_AMBIGUOUS
+};
+
+struct otf2_output {
+    OTF2_Archive *archive;
+    struct error *error;
+    const char *shown_folder;
+    bool primary;
+    OTF2_ErrorCallback other_callback;
+};
+
+/* The primary handle makes the folder's sub-folder, and writes the anchor when it is closed. The
+ * others expect the sub-folder. Any failure until the close, which must follow, goes to *error. */
+bool otf2_output_open(struct otf2_output *output, const struct finishing_job *job,
+                      const char *folder, bool primary, struct error *error);
+bool otf2_output_close(struct otf2_output *output);
+
+static inline OTF2_LocationRef location_id(uint32_t rank, uint32_t thread)
+{
+    return (uint64_t)thread << 32 | rank;
+}
+
+#endif

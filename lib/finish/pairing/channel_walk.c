@@ -1,0 +1,197 @@
+#include "finish/pairing/channel_walk.h"
+
+/* In the id of a sorted end; a true id has 40 bits. */
+#define PERHAPS_FORGOTTEN (UINT64_C(1) << 61)
+#define UNCERTAIN (UINT64_C(1) << 62)
+#define DROPPED (UINT64_C(1) << 63)
+
+struct directed_envelope {
+    struct envelope envelope;
+    uint32_t direction;
+};
+
+/* A receive that never completed, or a call that was cut off, may or may not have taken a message.
+ * The ends at all later places on its channels then have uncertain numbers. */
+struct end_collector {
+    struct finishing_rank *rank;
+    struct journal *journal;
+    const struct id_set *wanted;
+    struct sorter *ends;
+    struct map uncertain_after; /* from a channel, perhaps with wildcards, to the first such call's
+                                   place */
+    uint64_t all_uncertain_from;
+    struct forgotten forgotten;
+    bool has_deadline, past_deadline;
+    uint64_t deadline_ticks; /* after it, some thread's calls are unknown */
+};
+
+static void mark_uncertain(struct end_collector *self, struct envelope envelope,
+                           enum direction direction, uint64_t place)
+{
+    bool added;
+    uint64_t *first =
+        map_at(&self->uncertain_after, &(struct directed_envelope){envelope, direction}, &added);
+    if (added || place < *first)
+        *first = place;
+}
+
+static bool is_uncertain(const struct end_collector *self, const struct message_end *end)
+{
+    for (int wildcards = 0; self->uncertain_after.count && wildcards < 4; wildcards++) {
+        struct directed_envelope key = {end->envelope, end->direction};
+        if (wildcards & 1)
+            key.envelope.peer = PEER_ANY;
+        if (wildcards & 2)
+            key.envelope.tag = TAG_ANY;
+        const uint64_t *first = map_find(&self->uncertain_after, &key);
+        if (first && end->last_place > *first)
+            return true;
+    }
+    return end->last_place >= self->all_uncertain_from || self->past_deadline;
+}
+
+static void mark_open_receives(const struct slot *slots, const struct slot *end, void *context)
+{
+    struct end_collector *self = context;
+    for (const struct slot *slot = slots; slot < end; slot++)
+        if (slot_kind(slot) == SLOT_IRECV && opens_or_settles_receive(slot) &&
+            id_set_has(&self->rank->survey->open_receives, part_id(slot)))
+            mark_uncertain(self, part_envelope(slot), RECEIVING, 2 * part_id(slot));
+}
+
+static void mark_unfinished(struct end_collector *self, const struct ring_view *ring)
+{
+    const struct ring_header *header = &ring->header;
+    for (uint64_t i = 0; ring_view_in_call(ring) && i < header->intent_count && i < MAX_INTENTS;
+         i++) {
+        const struct slot *intent = &header->intents[i];
+        enum slot_kind kind = slot_kind(intent);
+        bool sending = kind == SLOT_SEND || kind == SLOT_ISEND,
+             receiving = kind == SLOT_RECV || kind == SLOT_IRECV;
+        /* A request whose post is in the trace is only being waited for. */
+        if ((sending || receiving) && part_id(intent) &&
+            !id_set_has(&self->rank->survey->half_traced, part_id(intent)))
+            mark_uncertain(self, part_envelope(intent), sending ? SENDING : RECEIVING,
+                           2 * part_id(intent));
+    }
+}
+
+static void mark_uncertain_channels(struct end_collector *self)
+{
+    struct journal *journal = self->journal;
+    if (self->rank->survey->open_receives.count)
+        journal_read(journal, mark_open_receives, self, &self->rank->error);
+    ARRAY_EACH (ring, &journal->rings) {
+        if (journal->rings.count == 1 ||
+            (journal->definitions.ending & ENDED_IN_FINALIZE && ring->source != RING_UNSEEN))
+            continue;
+        mark_unfinished(self, ring);
+        if (ring->source == RING_UNSEEN) {
+            self->all_uncertain_from = 0;
+        } else if (ring->source == RING_COPY &&
+                   (!self->has_deadline ||
+                    ticks_between(self->deadline_ticks, ring->header.anchor.ticks) < 0)) {
+            self->has_deadline = true;
+            self->deadline_ticks = ring->header.anchor.ticks;
+        }
+    }
+}
+
+static void collect_ends(const struct slot *slots, const struct slot *end, void *context)
+{
+    struct end_collector *self = context;
+    struct finishing_rank *rank = self->rank;
+    for (const struct slot *slot = slots; slot < end; slot++) {
+        enum slot_kind kind = slot_kind(slot);
+        struct message_end message;
+        if (self->has_deadline && (kind == SLOT_CALL || kind == SLOT_CALL_LEAVE))
+            self->past_deadline =
+                ticks_between(self->deadline_ticks, event_begin(slot) + event_duration(slot)) > 0;
+        if (kind == SLOT_FORGOTTEN)
+            self->forgotten = forgotten_in(slot);
+        if (kind == SLOT_GAP && self->journal->incomplete)
+            self->all_uncertain_from = 0;
+        if (!slot_is_part(slot) || !message_end_of(slot, end, &message))
+            continue;
+        uint32_t key = 2 * message.envelope.peer + message.direction;
+        const struct comm_definition *comm =
+            comm_defined(&self->journal->definitions, message.envelope.comm);
+        if (!id_set_has(self->wanted, key) || !comm)
+            continue;
+        uint64_t id = kind == SLOT_RECV_DONE && id_set_has(&rank->survey->half_traced, message.id)
+                          ? 0
+                          : message.id;
+        if (id && is_uncertain(self, &message))
+            id |= UNCERTAIN;
+        if (id && message.last_place > 2 * self->forgotten.after_id &&
+            may_be_forgotten(&self->forgotten, message.envelope))
+            id |= PERHAPS_FORGOTTEN;
+        if (kind == SLOT_DROPPED_SENDS || kind == SLOT_DROPPED_RECVS)
+            id = DROPPED;
+        sorter_add(self->ends, (struct sorted_end){{key, message.envelope.tag, comm->name},
+                                                   message.first_place,
+                                                   message.last_place,
+                                                   message.count,
+                                                   id,
+                                                   message.bytes});
+    }
+}
+
+void sort_own_ends(struct finishing_rank *rank, const struct id_set *wanted, struct sorter *ends)
+{
+    struct end_collector collector = {.rank = rank,
+                                      .journal = rank_journal(rank),
+                                      .wanted = wanted,
+                                      .ends = ends,
+                                      .uncertain_after = MAP_OF(struct directed_envelope, uint64_t),
+                                      .all_uncertain_from = UINT64_MAX};
+    if (!collector.journal)
+        return;
+    /* With several threads, what one of them lost may come before what any other did. */
+    if (collector.journal->incomplete && collector.journal->rings.count > 1)
+        collector.all_uncertain_from = 0;
+    mark_uncertain_channels(&collector);
+    journal_read(collector.journal, collect_ends, &collector, &rank->error);
+    map_free(&collector.uncertain_after);
+    journal_close(collector.journal);
+}
+
+struct channel_walk channel_walk_start(struct sorter *ends)
+{
+    struct channel_walk walk = {.ends = ends, .channel.peer_and_direction = UINT32_MAX};
+    sorter_rewind(ends);
+    walk.has_next = sorter_next(ends, &walk.next);
+    return walk;
+}
+
+bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
+{
+    while (walk->has_next) {
+        struct sorted_end end = walk->next;
+        walk->has_next = sorter_next(walk->ends, &walk->next);
+        if (compare_channels(&walk->channel, &end.channel)) {
+            walk->channel = end.channel;
+            walk->count = walk->latest_place = walk->cancelled_place = 0;
+            walk->has_dropped_count = false;
+        }
+        bool overlaps = end.first <= walk->latest_place ||
+                        (walk->has_next && !compare_channels(&end.channel, &walk->next.channel) &&
+                         walk->next.first <= end.last);
+        bool forgotten = (end.id & PERHAPS_FORGOTTEN) && !walk->has_dropped_count;
+        *found = (struct numbered_end){.channel = end.channel,
+                                       .number = walk->count,
+                                       .bytes = end.bytes,
+                                       .id = end.id & ~(PERHAPS_FORGOTTEN | UNCERTAIN | DROPPED),
+                                       .uncertain = overlaps || forgotten || end.id & UNCERTAIN,
+                                       .cancelled = end.first == walk->cancelled_place};
+        walk->count += end.count;
+        walk->has_dropped_count |= end.id == DROPPED;
+        if (end.count < 0 && end.id != DROPPED)
+            walk->cancelled_place = end.first;
+        else if (end.last > walk->latest_place)
+            walk->latest_place = end.last;
+        if (found->id)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,103 @@
+/* A rank's share of the profile, which it sends to rank 0. */
+#include "finish/names/references.h"
+#include "finish/otf2/archive.h"
+#include "finish/publishing/publication.h"
+#include "profile/writer.h"
+
+static uint64_t ns_in(const struct finishing_rank *rank, uint64_t ticks)
+{
+    double ns = (double)(int64_t)ticks * rank_timeline(rank)->ns_per_tick + 0.5;
+    return ns > 0 && ns < 0x1p62 ? (uint64_t)ns : 0;
+}
+
+/* A rank that was cut off recorded until its last sign of life, or the job's if it was in a call.
+ */
+static uint64_t elapsed_ns(const struct finishing_rank *rank, bool with_provisional)
+{
+    const struct gate_state *gate = &rank->survey->gate;
+    uint64_t ns =
+        ns_in(rank, gate->recorded_ticks + (with_provisional ? gate->provisional_ticks : 0));
+    if (gate->scope == SCOPE_NONE || (gate->scope == SCOPE_PROVISIONAL && !with_provisional))
+        return ns;
+    uint64_t last_ns = timeline_ns(rank_timeline(rank), rank->survey->last_ticks),
+             job_end_ns = rank_timeline(rank)->job_end_ns;
+    return ns + ns_in(rank, ticks_between(gate->since_ticks, rank->survey->last_ticks)) +
+           (rank->survey->unfinished_calls && job_end_ns > last_ns ? job_end_ns - last_ns : 0);
+}
+
+static void add_rows(const struct finishing_rank *rank, struct profile_rank *figures,
+                     bool with_provisional)
+{
+    uint64_t nested_ns = 0;
+    for (size_t i = 0; i < rank->survey->tallies.map.count; i++) {
+        uint64_t site;
+        bool provisional;
+        struct profile_row row = tally_row(&rank->survey->tallies, i, &site, &provisional);
+        row.ns = ns_in(rank, row.ns);
+        /* A row can fall below zero only if the journal lost the call that a receive belongs to. */
+        if ((provisional && !with_provisional) || (int64_t)row.calls < 0 ||
+            !(row.calls | row.bytes | row.ns))
+            continue;
+        if (row.kind == ROW_PEER && site < rank->job->size)
+            *ARRAY_PUSH(&figures->peers) = (struct profile_peer){site, row.calls, row.bytes};
+        nested_ns += row.kind == ROW_NESTED ? row.ns : 0;
+        if (row.kind > ROW_MARKER)
+            continue;
+        figures->mpi_ns += row.kind == ROW_CALL ? row.ns : 0;
+        row.site = reference_to(rank, ENTRY_SITE, site).in_profile;
+        row.function =
+            row.kind == ROW_CALL ? reference_to(rank, ENTRY_FUNCTION, row.function).in_profile : 0;
+        row.region = row.region ? reference_to(rank, ENTRY_REGION, row.region).in_profile : 0;
+        *ARRAY_PUSH(&figures->rows) = row;
+    }
+    figures->mpi_ns -= nested_ns < figures->mpi_ns ? nested_ns : figures->mpi_ns;
+}
+
+void send_profile(struct finishing_rank *rank)
+{
+    const struct survey *survey = rank->survey;
+    struct archive_counts written =
+        rank->job->rounds.flags & JOB_NO_ARCHIVE ? (struct archive_counts){0} : *rank->written;
+    struct profile_rank figures = {.rank = rank->rank,
+                                   .threads = rank->written->threads,
+                                   .ending = survey->ending,
+                                   .host = survey->present ? survey->host : "",
+                                   .traced_calls = written.traced_calls,
+                                   .dropped_calls = survey->dropped_calls,
+                                   .unfinished_calls = survey->unfinished_calls,
+                                   .paired_messages = written.paired_messages,
+                                   .outside_messages = written.outside_messages,
+                                   .ambiguous_messages = written.ambiguous_messages};
+    bool with_provisional = !(rank->job->rounds.flags & JOB_STARTED);
+    figures.elapsed_ns = elapsed_ns(rank, with_provisional);
+    add_rows(rank, &figures, with_provisional);
+    uint64_t calls = 0;
+    ARRAY_EACH (row, &figures.rows)
+        calls += row->kind == ROW_CALL ? row->calls : 0;
+    uint64_t sums[SUMS] = {[SUM_PROFILED] = calls,
+                           [SUM_TRACED] = figures.traced_calls,
+                           [SUM_DROPPED] = figures.dropped_calls,
+                           [SUM_UNFINISHED] = figures.unfinished_calls,
+                           [SUM_PAIRED] = figures.paired_messages,
+                           [SUM_OUTSIDE] = figures.outside_messages,
+                           [SUM_AMBIGUOUS] = figures.ambiguous_messages,
+                           [SUM_ABSENT] = figures.ending == ENDING_ABSENT};
+    struct buffer message = {0};
+    buffer_append(&message, sums, sizeof sums);
+    profile_encode_rank(&figures, &message);
+    ARRAY_FREE(&figures.rows);
+    ARRAY_FREE(&figures.peers);
+    rank_send(rank, 0, message);
+}
+
+void receive_profile(struct finishing_rank *rank, uint32_t from, struct cursor *message)
+{
+    (void)from;
+    struct publication *publication = rank->job->publication;
+    uint64_t sums[SUMS];
+    cursor_read(message, sums, sizeof sums);
+    for (int i = 0; i < SUMS; i++)
+        publication->sums[i] += sums[i];
+    if (publication->profile_writer)
+        profile_append(publication->profile_writer, message->next, message->left);
+}

@@ -1,0 +1,139 @@
+/* Rank 0 moves the results into the run folder once they are whole. The anchor appears last, so no
+ * reader can take a cut archive for a whole one, and the journal goes only after that. */
+#include "base/archive_names.h"
+#include "base/files.h"
+#include "finish/names/numbering.h"
+#include "finish/otf2/archive.h"
+#include "finish/publishing/publication.h"
+#include "finish/survey/survey.h"
+#include "hpct/text_files.h"
+#include "journal/write/writer.h"
+#include "profile/writer.h"
+#include "run/links.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define HEAD_FOLDER "head"
+#define SPENT_JOURNAL_FOLDER ".spent-journal"
+
+static bool remove_in(const char *folder, const char *name)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool removed = remove_tree(path);
+    free(path);
+    return removed;
+}
+
+static bool move(const char *from_folder, const char *from_name, const char *folder,
+                 const char *name)
+{
+    char *from = format_text("%s/%s", from_folder, from_name),
+         *to = format_text("%s/%s", folder, name);
+    bool moved = rename(from, to) == 0;
+    free(from);
+    free(to);
+    return moved;
+}
+
+void prepare_folder(struct finishing_rank *rank)
+{
+    struct finishing_job *job = rank->job;
+    job->publication = allocate(1, sizeof *job->publication);
+    char *events = format_text("%s/" ARCHIVE_NAME, job->draft_folder);
+    if (access(job->finishing->folder, F_OK) != 0 && errno == ENOENT) {
+        notes_add(&job->notes, NOTE(NOTE_FOLDER_REMADE));
+        job->rounds.own_flags |= JOB_FOLDER_REMADE;
+    }
+    if (!remove_tree(job->draft_folder) || !make_folders(events)) {
+        fail(&job->publication->archive_error, "cannot write in %s: %m",
+             job->finishing->shown_folder);
+        job->rounds.own_flags |= JOB_NO_ARCHIVE;
+    }
+    free(events);
+}
+
+static bool complete_archive(struct finishing_job *job, struct error *error)
+{
+    const char *folder = job->finishing->folder, *draft = job->draft_folder;
+    char *head = format_text("%s/" HEAD_FOLDER, draft);
+    bool whole = write_global_definitions(job, head, error) &&
+                 ((remove_in(folder, ARCHIVE_ANCHOR) && remove_in(folder, ARCHIVE_NAME) &&
+                   move(draft, ARCHIVE_NAME, folder, ARCHIVE_NAME) &&
+                   move(head, ARCHIVE_NAME ".def", folder, ARCHIVE_NAME ".def") &&
+                   move(head, ARCHIVE_ANCHOR, folder, ARCHIVE_ANCHOR)) ||
+                  fail(error, "cannot move the archive into %s: %m", job->finishing->shown_folder));
+    free(head);
+    return whole;
+}
+
+/* The draft goes in any case, which on a full disk makes room for the profile. */
+void publish_archive(struct finishing_rank *rank)
+{
+    struct finishing_job *job = rank->job;
+    struct publication *publication = job->publication;
+    if (!complete_archive(job, &publication->archive_error)) {
+        job->rounds.own_flags |= JOB_NO_ARCHIVE;
+        notes_add(&job->notes, NOTE(NOTE_NO_ARCHIVE, publication->archive_error.text));
+    }
+    remove_tree(job->draft_folder);
+    char *path = format_text("%s/" PROFILE_FILE, job->finishing->folder);
+    publication->profile_writer = profile_create(path, &publication->profile_error);
+    free(path);
+}
+
+static bool is_listed(uint32_t rank, void *ranks)
+{
+    return rank_list_contains(ranks, rank);
+}
+
+void publish_profile(struct finishing_rank *rank)
+{
+    struct finishing_job *job = rank->job;
+    struct publication *publication = job->publication;
+    struct error *error = &publication->profile_error;
+    const char *folder = job->finishing->folder;
+    struct profile_job profile = job->numbering->profile;
+    ARRAY_EACH (note, &job->notes.list)
+        *ARRAY_PUSH(&profile.notes) = note->text;
+    if (!publication->profile_writer ||
+        !profile_close(publication->profile_writer, &profile, error) ||
+        (job->numbering->with_text &&
+         !profile_write_texts(folder, is_listed, (void *)&job->numbering->text_ranks, error)) ||
+        (job->numbering->send_pattern && !profile_write_send_matrix(folder, error)))
+        job->rounds.own_flags |= JOB_NO_PROFILE;
+    ARRAY_FREE(&profile.notes);
+    link_text_profiles(folder);
+    /* One rename ends the journal, so that a kill never leaves part of one. */
+    if (((job->rounds.flags | job->rounds.own_flags) &
+         (JOB_NO_ARCHIVE | JOB_NO_PROFILE | JOB_KEEP_JOURNAL)) ||
+        (!move(folder, JOURNAL_FOLDER, folder, SPENT_JOURNAL_FOLDER) && errno != ENOENT))
+        job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+}
+
+void remove_journal(struct finishing_rank *rank)
+{
+    struct finishing_job *job = rank->job;
+    struct journal_writer *own = job->finishing->own;
+    bool keep = job->rounds.flags & JOB_KEEP_JOURNAL, saved = keep && own && journal_save(own);
+    if (keep && own && !saved)
+        job->rounds.own_flags |= JOB_JOURNAL_UNSAVED;
+    if (rank->survey->ring_folder && (saved || !keep))
+        journal_remove_rings(rank->survey->ring_folder, rank->rank);
+    if (keep)
+        return;
+    if (own)
+        journal_release(own);
+    /* The large file is each rank's own to remove. */
+    char *spent = format_text("%s/" SPENT_JOURNAL_FOLDER, job->finishing->folder),
+         *spool = format_text(SPOOL_FILE, spent, rank->rank);
+    unlink(spool);
+    free(spool);
+    free(spent);
+}
+
+void remove_spent_journal(const char *folder)
+{
+    remove_in(folder, SPENT_JOURNAL_FOLDER);
+}

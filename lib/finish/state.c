@@ -1,0 +1,14 @@
+#include "finish/state.h"
+
+struct journal *rank_journal(struct finishing_rank *rank)
+{
+    struct journal_writer *own = rank->job->finishing->own;
+    return own ? journal_open_own(own, &rank->error)
+               : journal_open(rank->job->journal_folder, rank->rank, &rank->error);
+}
+
+void rank_send(struct finishing_rank *rank, uint32_t to, struct buffer message)
+{
+    struct exchange *exchange = rank->job->finishing->exchange;
+    exchange->send(exchange, rank->rank, to, message);
+}

@@ -1,0 +1,57 @@
+/* What the phases of finishing hand on to each other. Each pointer below belongs to the folder that
+ * is named beside it: only that folder changes what it points to, and its header says what later
+ * phases may read. A pointer is NULL until its phase has begun. */
+#ifndef MPITRACE_FINISH_STATE_H
+#define MPITRACE_FINISH_STATE_H
+
+#include "base/notes.h"
+#include "exchange/rounds.h"
+#include "finish/finish.h"
+#include "finish/pairing/sorter.h"
+#include "journal/read/reader.h"
+
+/* The flags of struct rounds, beside ROUNDS_BROKEN. */
+enum job_flags {
+    JOB_NO_ARCHIVE = 2,    /* the profile may still be written */
+    JOB_STARTED = 4,       /* some rank opened a bracket */
+    JOB_LARGE_FILES = 8,   /* some location may have megabytes of events */
+    JOB_KEEP_JOURNAL = 16, /* a later recover may find more */
+    JOB_NO_PROFILE = 32,
+    JOB_LARGE_DEFINITIONS = 64,
+    JOB_JOURNAL_UNSAVED = 128, /* the journal that is kept lacks what only a process knew */
+    JOB_FOLDER_REMADE = 256
+};
+
+/* What the ranks in one process share. */
+struct finishing_job {
+    const struct finishing *finishing;
+    struct rounds rounds;
+    uint32_t size;
+    char *journal_folder, *draft_folder;
+    struct scratch scratch;
+    struct finishing_rank *ranks;
+
+    /* Only where rank 0 is. */
+    struct notes notes;                /* for the profile and the user; any phase may add one */
+    const struct numbering *numbering; /* names/ */
+    struct location_table *locations;  /* otf2/ */
+    struct publication *publication;   /* publishing/ */
+};
+
+struct finishing_rank {
+    struct finishing_job *job;
+    uint32_t rank;
+    struct error error;                   /* why a step failed, which costs the job its archive */
+    const struct survey *survey;          /* survey/ */
+    struct catalog *catalog;              /* names/ */
+    struct references *references;        /* names/ */
+    struct pairing *pairing;              /* pairing/ */
+    const struct archive_counts *written; /* otf2/ */
+};
+
+/* Opened for one step at a time, so that one process can serve thousands of ranks. The caller
+ * closes it. NULL after a failure. */
+struct journal *rank_journal(struct finishing_rank *rank);
+void rank_send(struct finishing_rank *rank, uint32_t to, struct buffer message);
+
+#endif

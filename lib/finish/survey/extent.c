@@ -1,0 +1,33 @@
+/* How far a rank's journal reaches: in time, in threads and in size. */
+#include "finish/survey/surveyor.h"
+
+/* Under 4 MiB of events for certain. */
+enum { SMALL_SLOT_COUNT = 32768 };
+
+void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks, bool traced)
+{
+    struct survey *survey = self->survey;
+    if (traced && (!self->has_first_ticks || ticks_between(survey->first_ticks, begin_ticks) < 0)) {
+        survey->first_ticks = begin_ticks;
+        self->has_first_ticks = true;
+    }
+    if (ticks_between(survey->last_ticks, end_ticks) > 0)
+        survey->last_ticks = end_ticks;
+}
+
+void extent_add_thread(struct surveyor *self, uint64_t thread)
+{
+    if (thread < UINT32_MAX && thread >= self->survey->threads)
+        self->survey->threads = thread + 1;
+}
+
+void extent_end(struct surveyor *self)
+{
+    ARRAY_EACH (ring, &self->journal->rings)
+        if (ring->source != RING_UNSEEN)
+            extent_add(self, 0, ring->header.anchor.ticks, false);
+    if (self->survey->gate.since_ticks)
+        extent_add(self, 0, self->survey->gate.since_ticks, false);
+    if (self->slot_count > SMALL_SLOT_COUNT)
+        self->job->rounds.own_flags |= JOB_LARGE_FILES;
+}

@@ -1,0 +1,36 @@
+/* What is missing from a rank's journal, and the notes that say so. */
+#include "finish/survey/surveyor.h"
+
+void losses_add(struct survey *survey, const struct slot *slot)
+{
+    survey->has_gap = true;
+    if (slot_kind(slot) == SLOT_FORGOTTEN)
+        notes_add(&survey->notes, NOTE(NOTE_CHANNELS_FORGOTTEN));
+    else if (survey->traced)
+        survey->dropped_calls += slot->a;
+}
+
+void losses_end(struct surveyor *self)
+{
+    struct survey *survey = self->survey;
+    const struct journal *journal = self->journal;
+    bool fault_is_told = !survey->can_write || (self->job->rounds.flags & JOB_FOLDER_REMADE);
+    ARRAY_EACH (note, &journal->definitions.notes.list)
+        if (!fault_is_told || note->code != NOTE_JOURNAL_UNWRITABLE)
+            notes_add(&survey->notes, note_copy(note));
+    bool copies_are_final = journal->definitions.ending & ENDED_WITH_COPIES;
+    ARRAY_EACH (ring, &journal->rings) {
+        if (ring->source == RING_ITSELF || (ring->source == RING_COPY && copies_are_final))
+            continue;
+        notes_add(&survey->notes,
+                  ring->source == RING_COPY ? NOTE(NOTE_RING_ONLY_COPIED) : NOTE(NOTE_RING_GONE));
+        self->job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+        survey->has_gap |= journal->rings.count > 1;
+    }
+    if (journal->incomplete)
+        notes_add(&survey->notes, NOTE(NOTE_CALLS_LOST));
+    if (!journal->own && (journal->rings.items[0].header.lossy & UNSAVED_DEFINITIONS))
+        notes_add(&survey->notes, NOTE(NOTE_DEFINITIONS_LOST));
+    /* A thread that was cut off in a send may have come before another's. */
+    survey->has_gap |= journal->rings.count > 1 && survey->unfinished_calls;
+}

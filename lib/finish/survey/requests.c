@@ -1,0 +1,27 @@
+/* Finds the requests that lack a half. Each half toggles the request's id in a set, so those that
+ * have both leave it again. */
+#include "finish/survey/surveyor.h"
+
+bool requests_add(struct survey *survey, const struct slot *slot, const struct slot *end)
+{
+    if (opens_or_settles_receive(slot))
+        id_set_toggle(&survey->open_receives, part_id(slot));
+    if (slot_scope(slot) != SCOPE_TRACE)
+        return false;
+    switch (slot_kind(slot)) {
+    case SLOT_SEND:
+    case SLOT_RECV:
+    case SLOT_COLLECTIVE:
+    case SLOT_EPOCH:
+    case SLOT_VOLUME:
+    case SLOT_RECV_UNPAIRED:
+    case SLOT_PROBED:
+        return true;
+    case SLOT_ICOLLECTIVE:
+    case SLOT_COLLECTIVE_DONE:
+        slot = slot_companion(slot, end, SLOT_TRANSFER);
+        return slot && id_set_toggle(&survey->half_traced, part_id(slot));
+    default:
+        return id_set_toggle(&survey->half_traced, part_id(slot));
+    }
+}

@@ -1,0 +1,159 @@
+/* The first pass over a rank's journal: its profile, what it refers to, and what it must agree on
+ * with other ranks. */
+#include "base/files.h"
+#include "finish/survey/surveyor.h"
+#include "journal/write/writer.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void survey_slots(const struct slot *slots, const struct slot *end, void *context)
+{
+    struct surveyor *self = context;
+    struct survey *survey = self->survey;
+    tallies_fold(&survey->tallies, slots, end);
+    self->slot_count += end - slots;
+    for (const struct slot *slot = slots; slot < end; slot++) {
+        enum slot_kind kind = slot_kind(slot);
+        bool traced = survey->traced && slot_scope(slot) == SCOPE_TRACE;
+        struct message_end message;
+        if (kind >= SLOT_CALL && kind <= SLOT_MARKER) {
+            extent_add(self, event_begin(slot), event_begin(slot) + event_duration(slot), traced);
+            survey->unfinished_calls += kind == SLOT_CALL_UNFINISHED;
+            survey->has_events |= traced;
+            if (traced)
+                uses_add_event(self, slot);
+        } else if (survey->traced && slot_is_part(slot)) {
+            bool is_whole = requests_add(survey, slot, end);
+            if (traced)
+                uses_add_part(self, slot, is_whole);
+            if (message_end_of(slot, end, &message))
+                digests_add(self, &message);
+            else if (kind == SLOT_FORGOTTEN)
+                losses_add(survey, slot);
+        } else if (kind == SLOT_BRACKET) {
+            extent_add(self, slot->b, slot->b, traced);
+        } else if (kind == SLOT_THREAD || kind == SLOT_GAP) {
+            extent_add_thread(self, slot->b);
+            if (kind == SLOT_GAP)
+                losses_add(survey, slot);
+        }
+    }
+}
+
+static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
+                           struct journal *journal)
+{
+    struct finishing_job *job = rank->job;
+    const struct definitions *definitions = &journal->definitions;
+    if (definitions->process.world_size != job->size)
+        return fail(&rank->error, "the journal of rank %u is from a job of %u ranks, not %u",
+                    rank->rank, definitions->process.world_size, job->size);
+    survey->traced = survey->can_write && !(definitions->ending & ENDED_WITHOUT_TRACE);
+    survey->gate = journal->rings.items[0].header.gate;
+    survey->last_ticks = definitions->alignments.items[0].anchor.ticks;
+    struct surveyor surveyor = {.job = job, .journal = journal, .survey = survey};
+    if (!journal_read(journal, survey_slots, &surveyor, &rank->error))
+        return false;
+    extent_end(&surveyor);
+    uses_end(survey);
+    losses_end(&surveyor);
+    job->rounds.own_flags |= survey->gate.started ? JOB_STARTED : 0;
+    survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;
+    survey->host = copy_text(definitions->process.host);
+    survey->clock_identity = definitions->process.clock_identity;
+    if (definitions->process.ring_folder[0])
+        survey->ring_folder = copy_text(definitions->process.ring_folder);
+    return true;
+}
+
+/* A full disk is the whole job's fault, and shows when the events are written. */
+static bool can_write_in(const char *folder, uint32_t rank)
+{
+    char *path = format_text("%s/%u.probe", folder, rank);
+    bool made = replace_file(path, "", 0) || errno == ENOSPC || errno == EDQUOT;
+    int cause = errno;
+    unlink(path);
+    free(path);
+    errno = cause;
+    return made;
+}
+
+/* A rank that was killed while it set up has no definitions, and nothing in its spool. */
+static bool has_left_a_journal(const char *folder, uint32_t rank)
+{
+    char *definitions = format_text(DEFINITIONS_FILE, folder, rank),
+         *spool = format_text(SPOOL_FILE, folder, rank);
+    struct stat status;
+    bool found = stat(definitions, &status) == 0 || errno != ENOENT ||
+                 (stat(spool, &status) == 0 && status.st_size > (off_t)sizeof(struct file_mark));
+    free(definitions);
+    free(spool);
+    return found;
+}
+
+/* Gives the rank an empty survey, in place of any that it has. */
+static struct survey *new_survey(struct finishing_rank *rank, bool can_write)
+{
+    struct survey *survey = allocate(1, sizeof *survey);
+    *survey = (struct survey){.can_write = can_write,
+                              .tallies = NO_TALLIES,
+                              .ending = ENDING_ABSENT,
+                              .uses = MAP_OF(uint64_t, uint8_t),
+                              .comms = MAP_OF(uint32_t, rank_list),
+                              .digests = MAP_OF(uint32_t, struct message_digest)};
+    survey_free(rank->survey);
+    rank->survey = survey;
+    return survey;
+}
+
+struct journal *survey_rank(struct finishing_rank *rank)
+{
+    struct finishing_job *job = rank->job;
+    const struct finishing *finishing = job->finishing;
+    struct survey *survey = new_survey(rank, true);
+    if (!finishing->own && !has_left_a_journal(job->journal_folder, rank->rank))
+        return NULL;
+    if (finishing->own && !(job->rounds.flags & JOB_NO_ARCHIVE) &&
+        !can_write_in(job->draft_folder, rank->rank)) {
+        survey->can_write = false;
+        notes_add(&survey->notes, NOTE(NOTE_EVENTS_UNWRITABLE, finishing->shown_folder));
+        if (finishing->own->spool_fd >= 0)
+            job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+    }
+    struct journal *journal = rank_journal(rank);
+    survey->present = journal && survey_journal(rank, survey, journal);
+    if (survey->present)
+        return journal;
+    journal_close(journal);
+    survey = new_survey(rank, survey->can_write);
+    if (finishing->own || finishing->salvage) {
+        notes_add(&survey->notes, NOTE(NOTE_RANK_LEFT_OUT, rank->error.text));
+        rank->error.text[0] = '\0';
+        job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+    } else {
+        job->rounds.breakdown = rank->error;
+        job->rounds.own_flags |= ROUNDS_BROKEN;
+    }
+    return NULL;
+}
+
+void survey_free(const struct survey *finished)
+{
+    struct survey *survey = (struct survey *)finished;
+    if (!survey)
+        return;
+    for (size_t i = 0; i < survey->comms.count; i++)
+        ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
+    notes_free(&survey->notes);
+    tallies_free(&survey->tallies);
+    map_free(&survey->uses);
+    map_free(&survey->comms);
+    map_free(&survey->digests);
+    id_set_free(&survey->half_traced);
+    id_set_free(&survey->open_receives);
+    free(survey->host);
+    free(survey->ring_folder);
+    free(survey);
+}

@@ -1,0 +1,63 @@
+/* What the first pass over a rank's journal finds. */
+#ifndef MPITRACE_FINISH_SURVEY_SURVEY_H
+#define MPITRACE_FINISH_SURVEY_SURVEY_H
+
+#include "finish/id_set.h"
+#include "finish/names/catalog.h"
+
+enum use { USE_TRACE = 1, USE_PROFILE = 2, USE_PROVISIONAL = 4 };
+
+/* Of the messages to or from one peer. If both sides' figures agree and neither is irregular, every
+ * message between them pairs. */
+struct message_digest {
+    uint64_t sum, traced;
+    bool irregular;
+    bool lacks_sizes; /* the receiver must learn some from the sender */
+};
+
+struct survey {
+    bool present; /* the rank's journal can be read */
+    bool traced;  /* and goes into the archive */
+    bool can_write;
+    struct notes notes;
+    struct tallies tallies;
+    struct gate_state gate;
+    enum profile_ending ending;
+    uint64_t clock_identity;
+    char *host, *ring_folder; /* the latter is NULL unless the rank has one of its own */
+
+    /* extent.c */
+    bool has_events;
+    uint32_t threads;
+    uint64_t unfinished_calls;
+    uint64_t first_ticks; /* of the trace */
+    uint64_t last_ticks;  /* the last that the rank is known to have run */
+
+    /* uses.c */
+    struct map
+        uses; /* from the use_key of a function, site, region or marker to a byte of enum use */
+    struct map comms; /* from an id to the rank_list of its traced collectives */
+
+    /* requests.c */
+    struct id_set
+        half_traced; /* requests whose start or completion is in the trace, but not both */
+    struct id_set open_receives; /* posted, but not known to be completed or cancelled */
+
+    /* digests.c */
+    struct map digests; /* from 2 * peer + direction */
+
+    /* losses.c */
+    bool has_gap; /* calls were dropped or lost, so a digest proves nothing */
+    uint64_t dropped_calls;
+};
+
+static inline uint64_t use_key(enum entry_kind kind, uint64_t number)
+{
+    return (uint64_t)kind << 56 | number;
+}
+
+/* Sets rank->survey. Returns the journal for the caller to close; NULL unless `present`. */
+struct journal *survey_rank(struct finishing_rank *rank);
+void survey_free(const struct survey *finished);
+
+#endif

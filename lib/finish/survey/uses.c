@@ -1,0 +1,65 @@
+/* The functions, sites, regions and communicators that a rank refers to. */
+#include "base/hash.h"
+#include "finish/survey/surveyor.h"
+
+static void use(struct survey *survey, enum entry_kind kind, uint64_t number, enum use how)
+{
+    *(uint8_t *)map_at(&survey->uses, &(uint64_t){use_key(kind, number)}, NULL) |= how;
+}
+
+/* Returns its collectives, or NULL if the journal does not define it. */
+static rank_list *use_comm(struct surveyor *self, uint32_t id)
+{
+    if (id != self->recent_comm_id) {
+        self->recent_comm_id = id;
+        self->recent_collectives = comm_defined(&self->journal->definitions, id)
+                                       ? map_at(&self->survey->comms, &id, NULL)
+                                       : NULL;
+    }
+    return self->recent_collectives;
+}
+
+void uses_add_event(struct surveyor *self, const struct slot *slot)
+{
+    enum slot_kind kind = slot_kind(slot);
+    uint64_t *recent = &self->recent_heads[slot->head * HASH_MULTIPLIER >> 56];
+    if (kind == SLOT_REGION_ENTER || kind == SLOT_REGION_LEAVE || kind == SLOT_MARKER)
+        use(self->survey, kind == SLOT_MARKER ? ENTRY_MARKER : ENTRY_REGION, event_region(slot),
+            USE_TRACE);
+    else if (*recent != slot->head)
+        use(self->survey, ENTRY_FUNCTION, event_function(slot), USE_TRACE);
+    if (*recent != slot->head)
+        use(self->survey, ENTRY_SITE, event_site(slot), USE_TRACE);
+    *recent = slot->head;
+}
+
+void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole)
+{
+    enum slot_kind kind = slot_kind(slot);
+    rank_list *collectives = use_comm(self, part_envelope(slot).comm);
+    if (kind == SLOT_EPOCH)
+        use_comm(self, part_envelope(slot).peer);
+    else if ((kind == SLOT_COLLECTIVE || kind == SLOT_ICOLLECTIVE ||
+              kind == SLOT_COLLECTIVE_DONE) &&
+             is_whole && collectives)
+        rank_list_append(collectives, part_id(slot));
+}
+
+void uses_end(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->comms.count; i++)
+        rank_list_tidy(map_value(&survey->comms, i));
+    for (size_t i = 0; i < survey->tallies.map.count; i++) {
+        uint64_t site;
+        bool provisional;
+        struct profile_row row = tally_row(&survey->tallies, i, &site, &provisional);
+        enum use how = provisional ? USE_PROVISIONAL : USE_PROFILE;
+        if (row.kind > ROW_MARKER)
+            continue;
+        use(survey, ENTRY_SITE, site, how);
+        if (row.kind == ROW_CALL)
+            use(survey, ENTRY_FUNCTION, row.function, how);
+        if (row.region)
+            use(survey, ENTRY_REGION, row.region, how);
+    }
+}
