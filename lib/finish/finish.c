@@ -1,5 +1,4 @@
 /* The phases of finishing. Each is a step on one rank's data, and a round of the exchange. */
-#include "base/archive_names.h"
 #include "finish/names/numbering.h"
 #include "finish/names/references.h"
 #include "finish/otf2/archive.h"
@@ -89,7 +88,7 @@ bool finish(const struct finishing *finishing)
                            .purpose = "finishing",
                            .show_progress = finishing->show_progress},
                 .size = exchange->size,
-                .journal_folder = format_text("%s/" JOURNAL_FOLDER, finishing->folder),
+                .journal_folder = journal_folder_in(finishing->folder),
                 .draft_folder = format_text("%s/draft", finishing->folder),
                 .ranks = allocate(exchange->rank_count, sizeof(struct finishing_rank))}};
     struct finishing_job *job = &self.job;

@@ -18,7 +18,4 @@ struct finishing {
  * Returns whether the results are whole. Only then may the journal have been removed. */
 bool finish(const struct finishing *finishing);
 
-/* Completes the removal of a journal, which a kill may have interrupted. */
-void remove_spent_journal(const char *folder);
-
 #endif

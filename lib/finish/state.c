@@ -1,5 +1,7 @@
 #include "finish/state.h"
 
+#include "journal/write/writer.h"
+
 struct journal *rank_journal(struct finishing_rank *rank)
 {
     struct journal_writer *own = rank->job->finishing->own;

@@ -41,12 +41,12 @@ struct finishing_job {
 struct finishing_rank {
     struct finishing_job *job;
     uint32_t rank;
-    struct error error;                   /* why a step failed, which costs the job its archive */
-    const struct survey *survey;          /* survey/ */
-    struct catalog *catalog;              /* names/ */
-    struct references *references;        /* names/ */
-    struct pairing *pairing;              /* pairing/ */
-    const struct archive_counts *written; /* otf2/ */
+    struct error error;                 /* why a step failed, which costs the job its archive */
+    const struct survey *survey;        /* survey/ */
+    struct catalog *catalog;            /* names/ */
+    struct references *references;      /* names/ */
+    struct pairing *pairing;            /* pairing/ */
+    const struct profile_rank *written; /* otf2/: just the threads, traced calls and messages */
 };
 
 /* Opened for one step at a time, so that one process can serve thousands of ranks. The caller

@@ -64,11 +64,11 @@ static bool recover(const char *folder, bool salvage, struct error *error)
     if (!folder_has(folder, JOURNAL_FOLDER)) {
         if (!folder_has(folder, ARCHIVE_ANCHOR))
             return fail(error, "%s holds neither a journal nor an archive", folder);
-        remove_spent_journal(folder);
+        journal_remove_retired_folder(folder);
         say("%s is complete already; next: mpitrace summary", folder);
         return true;
     }
-    char *journal_folder = format_text("%s/" JOURNAL_FOLDER, folder);
+    char *journal_folder = journal_folder_in(folder);
     struct exchange exchange = exchange_in_process(size_of_dead_job(journal_folder, folder, error));
     free(journal_folder);
     char *shown_folder = shell_word(folder);

@@ -42,12 +42,9 @@ static void merge_node(struct node_value *kept, struct cursor incoming)
     cursor_read(&incoming, &other, sizeof other);
     if (other.lowest_rank < kept->lowest_rank) {
         kept->lowest_rank = other.lowest_rank;
-        kept->first = other.first;
+        kept->clock.first = other.clock.first;
     }
-    if (ticks_between(kept->last.anchor.ticks, other.last.anchor.ticks) > 0)
-        kept->last = other.last;
-    if (other.baseline.ticks > kept->baseline.ticks)
-        kept->baseline = other.baseline;
+    clock_readings_extend(&kept->clock, &other.clock);
     if (other.has_events &&
         (!kept->has_events || ticks_between(kept->first_ticks, other.first_ticks) < 0))
         kept->first_ticks = other.first_ticks;

@@ -39,8 +39,7 @@ struct comm_value comm_value_decode(struct cursor cursor);
 
 struct node_value {
     uint64_t lowest_rank;
-    struct alignment first, last; /* the same one if the job did not finish */
-    struct anchor baseline;       /* the longest stretch seen on both local clocks */
+    struct clock_readings clock;
     uint64_t has_events, first_ticks, last_ticks;
 };
 
@@ -76,8 +75,8 @@ static inline enum entry_kind catalog_kind(const struct catalog *catalog, uint32
 /* What follows the kind. */
 static inline struct cursor catalog_key(const struct catalog *catalog, uint32_t index)
 {
-    return cursor_on(names_text(&catalog->keys, index) + 1,
-                     catalog->keys.list.items[index].size - 1);
+    struct cursor key = names_cursor(&catalog->keys, index);
+    return cursor_on(key.next + 1, key.left - 1);
 }
 
 /* One level of the tree each. */

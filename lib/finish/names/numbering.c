@@ -2,13 +2,9 @@
  * first. */
 #include "finish/names/numbering.h"
 
+#include "finish/names/timeline.h"
 #include "finish/survey/survey.h"
 #include "sites/resolver.h"
-
-static const char *keep_text(struct numbering *numbering, const char *text)
-{
-    return names_text(&numbering->texts, names_add_text(&numbering->texts, text));
-}
 
 typedef ARRAY(uint32_t) entry_list;
 
@@ -52,7 +48,7 @@ static void answer_names(struct finishing_rank *rank, struct numbering *numberin
     entry_list list = entries_of(rank->catalog, kind);
     ARRAY_EACH (index, &list) {
         struct cursor key = catalog_key(rank->catalog, *index);
-        const char *name = keep_text(numbering, cursor_text(&key));
+        const char *name = names_keep(&numbering->texts, cursor_text(&key));
         answer_with(rank, *index,
                     kind == ENTRY_FUNCTION ? numbering->profile.functions.count
                                            : numbering->profile.regions.count,
@@ -94,8 +90,8 @@ static void answer_sites(struct finishing_rank *rank, struct numbering *numberin
     struct map in_profile = MAP_OF(struct site_identity, bool), in_archive = in_profile;
     for (size_t i = 0; i < used.count; i++) {
         struct frame site = resolver_frame(&resolver, i);
-        site.file = keep_text(numbering, site.file);
-        site.function = keep_text(numbering, site.function);
+        site.file = names_keep(&numbering->texts, site.file);
+        site.function = names_keep(&numbering->texts, site.function);
         bool new_in_profile = false, new_in_archive = false;
         uint32_t index = used.items[i];
         answer_with(
@@ -140,7 +136,7 @@ static void collect_comms(struct finishing_rank *rank, struct numbering *numberi
         cursor_number(&value.definition);
         struct comm_definition definition =
             comm_definition_decode(&value.definition, rank->job->size);
-        definition.label = keep_text(numbering, definition.label);
+        definition.label = names_keep(&numbering->texts, definition.label);
         has_world |= definition.name == WORLD_NAME;
         *ARRAY_PUSH(&numbering->comms) = (struct archive_comm){definition, .entry = i};
     }
@@ -205,7 +201,7 @@ static void take_job(struct finishing_rank *rank, struct numbering *numbering)
     cursor_number(&value);
     numbering->send_pattern = cursor_number(&value);
     numbering->with_text = cursor_number(&value);
-    numbering->profile.program = keep_text(numbering, cursor_text(&value));
+    numbering->profile.program = names_keep(&numbering->texts, cursor_text(&value));
     numbering->profile.rank_count = rank->job->size;
     numbering->profile.recovered = !rank->job->finishing->own;
     rank_list_parse(&numbering->text_ranks, cursor_text(&value), &(struct error){0});

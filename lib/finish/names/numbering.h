@@ -31,8 +31,6 @@ struct numbering {
 
 /* Answers every entry of rank 0's catalog, and sets the job's numbering. */
 void answer_entries(struct finishing_rank *rank);
-/* The part of that which timelines.c does. */
-void answer_nodes(struct catalog *catalog, struct numbering *numbering);
 void numbering_free(const struct numbering *finished);
 
 #endif

@@ -65,22 +65,11 @@ static void describe_comm(struct finishing_rank *rank, const struct definitions 
 
 static void describe_node(struct finishing_rank *rank, const struct journal *journal)
 {
-    const struct definitions *definitions = &journal->definitions;
-    struct anchor born = definitions->process.born;
-    struct node_value node = {.lowest_rank = rank->rank,
-                              .first = definitions->alignments.items[0],
-                              .last =
-                                  definitions->alignments.items[definitions->alignments.count - 1],
-                              .has_events = rank->survey->has_events,
-                              .first_ticks = rank->survey->first_ticks,
-                              .last_ticks = rank->survey->last_ticks};
-    struct anchor latest = definitions->process.joined;
-    ARRAY_EACH (ring, &journal->rings)
-        if (ring->header.anchor.ns > latest.ns)
-            latest = ring->header.anchor;
-    node.baseline = (struct anchor){latest.ticks - born.ticks, latest.ns - born.ns};
+    const struct survey *survey = rank->survey;
+    struct node_value node = {rank->rank, journal_clock_readings(journal), survey->has_events,
+                              survey->first_ticks, survey->last_ticks};
     struct buffer key = key_of(ENTRY_NODE);
-    buffer_put_number(&key, definitions->process.clock_identity);
+    buffer_put_number(&key, survey->clock_identity);
     rank->references->node_entry = add(rank, key, &node, sizeof node);
 }
 

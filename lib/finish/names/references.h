@@ -2,6 +2,7 @@
 #ifndef MPITRACE_FINISH_NAMES_REFERENCES_H
 #define MPITRACE_FINISH_NAMES_REFERENCES_H
 
+#include "finish/names/timeline.h"
 #include "finish/survey/survey.h"
 
 /* Of a function, site, region or marker. */
@@ -14,20 +15,6 @@ struct comm_reference {
     uint32_t comm, of_its_kind; /* as Comm, and as RmaWin, IoHandle or Group */
     rank_list collectives;      /* those that all members have in the trace */
 };
-
-/* From ticks to the archive's nanoseconds. */
-struct timeline {
-    uint64_t origin_ticks;
-    double origin_ns, ns_per_tick;
-    uint64_t job_end_ns; /* the last moment that any rank is known to have run */
-};
-
-static inline uint64_t timeline_ns(const struct timeline *timeline, uint64_t ticks)
-{
-    double ns = timeline->origin_ns +
-                (double)ticks_between(timeline->origin_ticks, ticks) * timeline->ns_per_tick;
-    return ns > 0 && ns < 0x1p62 ? (uint64_t)(int64_t)ns : 0;
-}
 
 /* Enters what the survey found into the rank's catalog. `journal` is NULL if the rank has none. */
 void references_start(struct finishing_rank *rank, const struct journal *journal);

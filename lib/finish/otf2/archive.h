@@ -4,12 +4,6 @@
 
 #include "finish/state.h"
 
-/* What went into the archive for one rank. struct profile_rank explains the figures. */
-struct archive_counts {
-    uint32_t threads;
-    uint64_t traced_calls, paired_messages, outside_messages, ambiguous_messages;
-};
-
 /* Writes into the draft folder unless JOB_NO_ARCHIVE is known, sets rank->written, and tells rank 0
  * of the rank's locations or its failure. */
 void write_events(struct finishing_rank *rank);

@@ -6,49 +6,27 @@ static_assert((int)OP_CREATE == OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
                   (int)OP_DESTROY == OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
               "enum operation follows OTF2's order");
 
-/* A part, decoded. */
-struct call_part {
-    enum slot_kind kind;
-    struct envelope envelope;
-    uint64_t id, bytes;
-    const struct slot *transfer;
-    struct known_comm comm;
-};
-
-static struct known_comm comm_numbered(struct event_writer *self, uint32_t id)
+static void select_comm(struct event_writer *self, uint32_t id)
 {
     if (self->comm.id != id) {
         const struct comm_reference *reference = reference_to_comm(self->rank, id);
         self->comm = (struct known_comm){
             id, reference ? comm_defined(&self->journal->definitions, id) : NULL, reference};
     }
-    return self->comm;
 }
 
-static struct call_part decode(struct event_writer *self, const struct slot *slot,
-                               const struct slot *end)
+static bool is_on(const struct event_writer *self, enum comm_kind kind)
 {
-    struct envelope envelope = part_envelope(slot);
-    return (struct call_part){slot_kind(slot),
-                              envelope,
-                              part_id(slot),
-                              part_bytes(slot),
-                              slot_companion(slot, end, SLOT_TRANSFER),
-                              comm_numbered(self, envelope.comm)};
-}
-
-static bool is_on(const struct call_part *part, enum comm_kind kind)
-{
-    return part->comm.definition && part->comm.definition->kind == kind;
+    return self->comm.definition && self->comm.definition->kind == kind;
 }
 
 /* The peer's rank in the communicator; -1 for any, or if unknown. */
-static int32_t peer_in_comm(const struct call_part *part)
+static int32_t peer_in_comm(const struct event_writer *self, const struct decoded_part *part)
 {
     int32_t peer = part->envelope.peer;
     if (peer >= PEER_FOREIGN_BASE)
         return peer - PEER_FOREIGN_BASE;
-    return part->comm.definition ? members_find(comm_peers(part->comm.definition), peer) : -1;
+    return self->comm.definition ? members_find(comm_peers(self->comm.definition), peer) : -1;
 }
 
 static void at_entry(struct event_writer *self, enum event_type type,
@@ -69,33 +47,32 @@ static bool is_half_traced(struct event_writer *self, uint64_t id)
 }
 
 /* The first such part of a call is described. */
-static void describe_part(struct event_writer *self, const struct call_part *part, bool is_message)
+static void describe_part(struct event_writer *self, const struct decoded_part *part,
+                          bool is_message)
 {
     if (self->call.has_details)
         return;
     self->call.has_details = true;
     if (is_message) {
-        encoder_attach(self->encoder, AT_PEER, peer_in_comm(part));
+        encoder_attach(self->encoder, AT_PEER, peer_in_comm(self, part));
         encoder_attach(self->encoder, AT_TAG, part->envelope.tag < 0 ? -1 : part->envelope.tag);
     }
     if (part->bytes != UNKNOWN_BYTES)
         encoder_attach(self->encoder, AT_BYTES, part->bytes);
-    if (part->comm.definition && part->comm.reference->comm != NO_REFERENCE)
-        encoder_attach(self->encoder, AT_COMMUNICATOR, part->comm.reference->comm);
+    if (self->comm.definition && self->comm.reference->comm != NO_REFERENCE)
+        encoder_attach(self->encoder, AT_COMMUNICATOR, self->comm.reference->comm);
 }
 
-static enum pairing_result result_of(struct event_writer *self, const struct call_part *part)
+static enum pairing_result result_of(struct event_writer *self, const struct decoded_part *part)
 {
-    bool is_receive_request = part->kind == SLOT_IRECV || part->kind == SLOT_RECV_DONE ||
-                              part->kind == SLOT_RECV_CANCELLED;
-    if (!part->comm.definition || part->kind == SLOT_RECV_UNPAIRED ||
-        (is_receive_request && is_half_traced(self, part->id)))
+    if (!self->comm.definition || part->kind == SLOT_RECV_UNPAIRED ||
+        (kind_is(part->kind, KIND_RECEIVE_REQUEST) && is_half_traced(self, part->id)))
         return END_UNPAIRED;
     return pairing_result_of(self->rank->pairing, part->id);
 }
 
 /* Counts each message end once: at its post, or for a receive at its completion if that is here. */
-static void leave_unpaired(struct event_writer *self, const struct call_part *part,
+static void leave_unpaired(struct event_writer *self, const struct decoded_part *part,
                            enum pairing_result result)
 {
     enum slot_kind kind = part->kind;
@@ -109,7 +86,7 @@ static void leave_unpaired(struct event_writer *self, const struct call_part *pa
                                 : &self->counts->outside_messages);
 }
 
-static void write_message(struct event_writer *self, const struct call_part *part)
+static void write_message(struct event_writer *self, const struct decoded_part *part)
 {
     if (part->envelope.peer == PEER_NONE)
         return;
@@ -123,18 +100,18 @@ static void write_message(struct event_writer *self, const struct call_part *par
         return;
     }
     enum slot_kind kind = part->kind;
-    struct event_fields event = {.handle = part->comm.reference->comm,
+    struct event_fields event = {.handle = self->comm.reference->comm,
                                  .tag = part->envelope.tag,
                                  .bytes = part->bytes,
                                  .id = part->id};
-    if (kind == SLOT_SEND || kind == SLOT_ISEND) {
+    if (kind_is(kind, KIND_SEND)) {
         self->counts->paired_messages++;
-        event.peer = peer_in_comm(part);
+        event.peer = peer_in_comm(self, part);
         at_entry(self,
                  kind == SLOT_SEND || is_half_traced(self, part->id) ? EVT_MPI_SEND : EVT_MPI_ISEND,
                  &event);
     } else if (kind == SLOT_RECV || kind == SLOT_RECV_DONE) {
-        event.peer = peer_in_comm(part);
+        event.peer = peer_in_comm(self, part);
         if (kind == SLOT_RECV_DONE && part->bytes == UNKNOWN_BYTES)
             event.bytes = pairing_learned_size(self->rank->pairing, part->id);
         at_exit(self, kind == SLOT_RECV ? EVT_MPI_RECV : EVT_MPI_IRECV, &event);
@@ -146,7 +123,7 @@ static void write_message(struct event_writer *self, const struct call_part *par
     }
 }
 
-static uint32_t root_of(const struct call_part *part)
+static uint32_t root_of(const struct decoded_part *part)
 {
     int32_t root = part->envelope.peer;
     return root >= 0           ? (uint32_t)root
@@ -155,27 +132,27 @@ static uint32_t root_of(const struct call_part *part)
                                : OTF2_COLLECTIVE_ROOT_NONE;
 }
 
-static void write_collective(struct event_writer *self, const struct call_part *part)
+static void write_collective(struct event_writer *self, const struct decoded_part *part)
 {
-    const struct comm_reference *comm = part->comm.reference;
-    if (!part->comm.definition || !rank_list_contains(&comm->collectives, part->id)) {
+    const struct comm_reference *comm = self->comm.reference;
+    if (!self->comm.definition || !rank_list_contains(&comm->collectives, part->id)) {
         describe_part(self, part, false);
         self->call.unpaired++;
         return;
     }
-    const struct slot *transfer = part->transfer;
-    uint64_t usual = comm_peers(part->comm.definition)->count * part->bytes;
+    uint64_t usual = comm_peers(self->comm.definition)->count * part->bytes;
     struct event_fields event = {.handle = comm->comm,
                                  .peer = root_of(part),
                                  .tag = part->envelope.tag,
-                                 .bytes = transfer ? transfer->a : usual,
-                                 .received_bytes = transfer ? transfer->b : usual,
-                                 .id = transfer ? part_id(transfer) : 0};
-    if (is_on(part, COMM_FILE)) {
+                                 .bytes = part->has_transfer ? part->sent_bytes : usual,
+                                 .received_bytes =
+                                     part->has_transfer ? part->received_bytes : usual,
+                                 .id = part->request};
+    if (is_on(self, COMM_FILE)) {
         event.handle = comm->of_its_kind;
-        event.tag = part->comm.definition->access_mode;
+        event.tag = self->comm.definition->access_mode;
         at_exit(self, part->envelope.tag == OP_CREATE ? EVT_IO_CREATE : EVT_IO_DESTROY, &event);
-    } else if (is_on(part, COMM_WINDOW)) {
+    } else if (is_on(self, COMM_WINDOW)) {
         at_entry(self, EVT_RMA_COLLECTIVE_BEGIN, &event);
         self->call.in_window_collective = true;
         self->call.window = comm->of_its_kind;
@@ -192,7 +169,9 @@ static void write_collective(struct event_writer *self, const struct call_part *
 
 static void end_window_collective(struct event_writer *self)
 {
-    struct event_fields event = {.handle = self->call.window, .tag = self->call.window_operation};
+    struct event_fields event = {.handle = self->call.window,
+                                 .peer = OTF2_COLLECTIVE_ROOT_NONE,
+                                 .tag = self->call.window_operation};
     if (event.tag == OP_CREATE || event.tag == OP_DESTROY)
         at_exit(self, event.tag == OP_CREATE ? EVT_RMA_CREATE : EVT_RMA_DESTROY, &event);
     event.flags =
@@ -200,7 +179,7 @@ static void end_window_collective(struct event_writer *self)
     at_exit(self, EVT_RMA_COLLECTIVE_END, &event);
 }
 
-static void write_access(struct event_writer *self, const struct call_part *part,
+static void write_access(struct event_writer *self, const struct decoded_part *part,
                          struct event_fields event)
 {
     static const OTF2_RmaAtomicType atomics[] = {
@@ -210,38 +189,39 @@ static void write_access(struct event_writer *self, const struct call_part *part
     uint32_t operation = part->envelope.tag;
     if (operation == RMA_PUT || operation == RMA_GET) {
         at_entry(self, operation == RMA_PUT ? EVT_RMA_PUT : EVT_RMA_GET, &event);
-    } else if (operation < COUNT_OF(atomics) && part->transfer) {
+    } else if (operation < COUNT_OF(atomics) && part->has_transfer) {
         event.tag = atomics[operation];
-        event.bytes = part->transfer->a;
-        event.received_bytes = part->transfer->b;
+        event.bytes = part->sent_bytes;
+        event.received_bytes = part->received_bytes;
         at_entry(self, EVT_RMA_ATOMIC, &event);
     }
     if (is_half_traced(self, part->id))
         at_exit(self, EVT_RMA_COMPLETE_BLOCKING, &event);
 }
 
-static void write_epoch(struct event_writer *self, const struct call_part *part,
+static void write_epoch(struct event_writer *self, const struct decoded_part *part,
                         struct event_fields event)
 {
-    struct known_comm group = comm_numbered(self, part->envelope.peer);
-    if (self->call.epoch_unpaired || !group.definition || group.definition->kind != COMM_GROUP) {
+    const struct comm_reference *group = reference_to_comm(self->rank, part->envelope.peer);
+    if (self->call.epoch_unpaired || !group ||
+        comm_defined(&self->journal->definitions, part->envelope.peer)->kind != COMM_GROUP) {
         describe_part(self, part, false);
         self->call.unpaired++;
         return;
     }
-    event.peer = group.reference->of_its_kind;
+    event.peer = group->of_its_kind;
     if (part->envelope.tag != TAG_EPOCH_OPEN)
         event.flags = OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY;
     at_exit(self, EVT_RMA_GROUP_SYNC, &event);
 }
 
-static void write_one_sided(struct event_writer *self, const struct call_part *part)
+static void write_one_sided(struct event_writer *self, const struct decoded_part *part)
 {
-    if (!is_on(part, COMM_WINDOW))
+    if (!is_on(self, COMM_WINDOW))
         return;
     /* OTF2 too takes a peer of all ones for all targets. */
-    struct event_fields event = {.handle = part->comm.reference->of_its_kind,
-                                 .peer = peer_in_comm(part),
+    struct event_fields event = {.handle = self->comm.reference->of_its_kind,
+                                 .peer = peer_in_comm(self, part),
                                  .tag = part->envelope.tag ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED,
                                  .bytes = part->bytes,
                                  .id = part->id};
@@ -257,15 +237,15 @@ static void write_one_sided(struct event_writer *self, const struct call_part *p
         at_exit(self, part->kind == SLOT_RMA_DONE ? EVT_RMA_COMPLETE : EVT_RMA_UNLOCK, &event);
 }
 
-static void write_transfer(struct event_writer *self, const struct call_part *part)
+static void write_transfer(struct event_writer *self, const struct decoded_part *part)
 {
-    if (!is_on(part, COMM_FILE) || is_half_traced(self, part->id)) {
+    if (!is_on(self, COMM_FILE) || is_half_traced(self, part->id)) {
         describe_part(self, part, false);
         return;
     }
     int flags = part->envelope.tag;
     struct event_fields event = {
-        .handle = part->comm.reference->of_its_kind,
+        .handle = self->comm.reference->of_its_kind,
         .tag = flags & IO_WRITE ? OTF2_IO_OPERATION_MODE_WRITE : OTF2_IO_OPERATION_MODE_READ,
         .flags = (flags & IO_COLLECTIVE ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : 0) |
                  (flags & IO_NON_BLOCKING ? OTF2_IO_OPERATION_FLAG_NON_BLOCKING : 0),
@@ -282,7 +262,8 @@ static void write_transfer(struct event_writer *self, const struct call_part *pa
 
 void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end)
 {
-    struct call_part part = decode(self, slot, end);
+    struct decoded_part part = decode_part(slot, end);
+    select_comm(self, part.envelope.comm);
     switch (part.kind) {
     case SLOT_SEND:
     case SLOT_ISEND:

@@ -83,83 +83,15 @@ void encoder_leave(struct event_encoder *self, uint64_t ns, uint32_t region)
     OTF2_EvtWriter_Leave(self->writer, attributes, ns, region);
 }
 
-#define PUT(Record, ...) OTF2_EvtWriter_##Record(writer, NULL, ns, ##__VA_ARGS__)
+#define PUT(type, Record, ...)                                                                     \
+    case type:                                                                                     \
+        OTF2_EvtWriter_##Record(self->writer, NULL, ns, ##__VA_ARGS__);                            \
+        break;
 
-static OTF2_ErrorCode put(OTF2_EvtWriter *writer, uint64_t ns, enum event_type type,
-                          const struct event_fields *event)
-{
-    switch (type) {
-    case EVT_MPI_SEND:
-        return PUT(MpiSend, event->peer, event->handle, event->tag, event->bytes);
-    case EVT_MPI_ISEND:
-        return PUT(MpiIsend, event->peer, event->handle, event->tag, event->bytes, event->id);
-    case EVT_MPI_ISEND_COMPLETE:
-        return PUT(MpiIsendComplete, event->id);
-    case EVT_MPI_RECV:
-        return PUT(MpiRecv, event->peer, event->handle, event->tag, event->bytes);
-    case EVT_MPI_IRECV_REQUEST:
-        return PUT(MpiIrecvRequest, event->id);
-    case EVT_MPI_IRECV:
-        return PUT(MpiIrecv, event->peer, event->handle, event->tag, event->bytes, event->id);
-    case EVT_MPI_CANCELLED:
-        return PUT(MpiRequestCancelled, event->id);
-    case EVT_COLLECTIVE_BEGIN:
-        return PUT(MpiCollectiveBegin);
-    case EVT_COLLECTIVE_END:
-        return PUT(MpiCollectiveEnd, event->tag, event->handle, event->peer, event->bytes,
-                   event->received_bytes);
-    case EVT_COLLECTIVE_REQUEST:
-        return PUT(NonBlockingCollectiveRequest, event->id);
-    case EVT_COLLECTIVE_COMPLETE:
-        return PUT(NonBlockingCollectiveComplete, event->tag, event->handle, event->peer,
-                   event->bytes, event->received_bytes, event->id);
-    case EVT_RMA_COLLECTIVE_BEGIN:
-        return PUT(RmaCollectiveBegin);
-    case EVT_RMA_COLLECTIVE_END:
-        return PUT(RmaCollectiveEnd, event->tag, event->flags, event->handle,
-                   OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
-    case EVT_RMA_CREATE:
-        return PUT(RmaWinCreate, event->handle);
-    case EVT_RMA_DESTROY:
-        return PUT(RmaWinDestroy, event->handle);
-    case EVT_RMA_PUT:
-        return PUT(RmaPut, event->handle, event->peer, event->bytes, event->id);
-    case EVT_RMA_GET:
-        return PUT(RmaGet, event->handle, event->peer, event->bytes, event->id);
-    case EVT_RMA_ATOMIC:
-        return PUT(RmaAtomic, event->handle, event->peer, event->tag, event->bytes,
-                   event->received_bytes, event->id);
-    case EVT_RMA_COMPLETE_BLOCKING:
-        return PUT(RmaOpCompleteBlocking, event->handle, event->id);
-    case EVT_RMA_COMPLETE:
-        return PUT(RmaOpCompleteNonBlocking, event->handle, event->id);
-    case EVT_RMA_GROUP_SYNC:
-        return PUT(RmaGroupSync, event->flags, event->handle, event->peer);
-    case EVT_RMA_LOCK:
-        return PUT(RmaRequestLock, event->handle, event->peer, event->id, event->tag);
-    case EVT_RMA_UNLOCK:
-        return PUT(RmaReleaseLock, event->handle, event->peer, event->id);
-    case EVT_IO_CREATE:
-        return PUT(IoCreateHandle, event->handle, event->tag, OTF2_IO_CREATION_FLAG_NONE,
-                   OTF2_IO_STATUS_FLAG_NONE);
-    case EVT_IO_DESTROY:
-        return PUT(IoDestroyHandle, event->handle);
-    case EVT_IO_BEGIN:
-        return PUT(IoOperationBegin, event->handle, event->tag, event->flags, event->bytes,
-                   event->id);
-    case EVT_IO_ISSUED:
-        return PUT(IoOperationIssued, event->handle, event->id);
-    case EVT_IO_COMPLETE:
-        return PUT(IoOperationComplete, event->handle, event->bytes, event->id);
-    case EVT_MEASUREMENT:
-        return PUT(MeasurementOnOff, event->tag);
-    }
-    return OTF2_ERROR_INVALID_ARGUMENT;
-}
-
-/* A failure reaches the error through OTF2's callback. */
 void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
                  const struct event_fields *event)
 {
-    put(self->writer, ns, type, event);
+    switch (type) {
+        EVENT_TYPES(PUT, *event)
+    }
 }

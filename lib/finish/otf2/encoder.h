@@ -4,38 +4,44 @@
 
 #include "finish/otf2/output.h"
 
-/* OTF2's event records, apart from Enter and Leave. */
-enum event_type {
-    EVT_MPI_SEND,
-    EVT_MPI_ISEND,
-    EVT_MPI_ISEND_COMPLETE,
-    EVT_MPI_RECV,
-    EVT_MPI_IRECV_REQUEST,
-    EVT_MPI_IRECV,
-    EVT_MPI_CANCELLED,
-    EVT_COLLECTIVE_BEGIN,
-    EVT_COLLECTIVE_END,
-    EVT_COLLECTIVE_REQUEST,
-    EVT_COLLECTIVE_COMPLETE,
-    EVT_RMA_COLLECTIVE_BEGIN,
-    EVT_RMA_COLLECTIVE_END,
-    EVT_RMA_CREATE,
-    EVT_RMA_DESTROY,
-    EVT_RMA_PUT,
-    EVT_RMA_GET,
-    EVT_RMA_ATOMIC,
-    EVT_RMA_COMPLETE_BLOCKING,
-    EVT_RMA_COMPLETE,
-    EVT_RMA_GROUP_SYNC,
-    EVT_RMA_LOCK,
-    EVT_RMA_UNLOCK,
-    EVT_IO_CREATE,
-    EVT_IO_DESTROY,
-    EVT_IO_BEGIN,
-    EVT_IO_ISSUED,
-    EVT_IO_COMPLETE,
-    EVT_MEASUREMENT
-};
+/* All but Enter and Leave: our name, OTF2's, and what the record takes from the event_fields `e`.
+ */
+#define EVENT_TYPES(X, e)                                                                          \
+    X(EVT_MPI_SEND, MpiSend, (e).peer, (e).handle, (e).tag, (e).bytes)                             \
+    X(EVT_MPI_ISEND, MpiIsend, (e).peer, (e).handle, (e).tag, (e).bytes, (e).id)                   \
+    X(EVT_MPI_ISEND_COMPLETE, MpiIsendComplete, (e).id)                                            \
+    X(EVT_MPI_RECV, MpiRecv, (e).peer, (e).handle, (e).tag, (e).bytes)                             \
+    X(EVT_MPI_IRECV_REQUEST, MpiIrecvRequest, (e).id)                                              \
+    X(EVT_MPI_IRECV, MpiIrecv, (e).peer, (e).handle, (e).tag, (e).bytes, (e).id)                   \
+    X(EVT_MPI_CANCELLED, MpiRequestCancelled, (e).id)                                              \
+    X(EVT_COLLECTIVE_BEGIN, MpiCollectiveBegin)                                                    \
+    X(EVT_COLLECTIVE_END, MpiCollectiveEnd, (e).tag, (e).handle, (e).peer, (e).bytes,              \
+      (e).received_bytes)                                                                          \
+    X(EVT_COLLECTIVE_REQUEST, NonBlockingCollectiveRequest, (e).id)                                \
+    X(EVT_COLLECTIVE_COMPLETE, NonBlockingCollectiveComplete, (e).tag, (e).handle, (e).peer,       \
+      (e).bytes, (e).received_bytes, (e).id)                                                       \
+    X(EVT_RMA_COLLECTIVE_BEGIN, RmaCollectiveBegin)                                                \
+    X(EVT_RMA_COLLECTIVE_END, RmaCollectiveEnd, (e).tag, (e).flags, (e).handle, (e).peer, 0, 0)    \
+    X(EVT_RMA_CREATE, RmaWinCreate, (e).handle)                                                    \
+    X(EVT_RMA_DESTROY, RmaWinDestroy, (e).handle)                                                  \
+    X(EVT_RMA_PUT, RmaPut, (e).handle, (e).peer, (e).bytes, (e).id)                                \
+    X(EVT_RMA_GET, RmaGet, (e).handle, (e).peer, (e).bytes, (e).id)                                \
+    X(EVT_RMA_ATOMIC, RmaAtomic, (e).handle, (e).peer, (e).tag, (e).bytes, (e).received_bytes,     \
+      (e).id)                                                                                      \
+    X(EVT_RMA_COMPLETE_BLOCKING, RmaOpCompleteBlocking, (e).handle, (e).id)                        \
+    X(EVT_RMA_COMPLETE, RmaOpCompleteNonBlocking, (e).handle, (e).id)                              \
+    X(EVT_RMA_GROUP_SYNC, RmaGroupSync, (e).flags, (e).handle, (e).peer)                           \
+    X(EVT_RMA_LOCK, RmaRequestLock, (e).handle, (e).peer, (e).id, (e).tag)                         \
+    X(EVT_RMA_UNLOCK, RmaReleaseLock, (e).handle, (e).peer, (e).id)                                \
+    X(EVT_IO_CREATE, IoCreateHandle, (e).handle, (e).tag, 0, 0)                                    \
+    X(EVT_IO_DESTROY, IoDestroyHandle, (e).handle)                                                 \
+    X(EVT_IO_BEGIN, IoOperationBegin, (e).handle, (e).tag, (e).flags, (e).bytes, (e).id)           \
+    X(EVT_IO_ISSUED, IoOperationIssued, (e).handle, (e).id)                                        \
+    X(EVT_IO_COMPLETE, IoOperationComplete, (e).handle, (e).bytes, (e).id)                         \
+    X(EVT_MEASUREMENT, MeasurementOnOff, (e).tag)
+
+#define EVENT_TYPE_NAME(type, ...) type,
+enum event_type { EVENT_TYPES(EVENT_TYPE_NAME, ) };
 
 /* Each type takes the fields that it needs. The values are those of the OTF2 format. */
 struct event_fields {

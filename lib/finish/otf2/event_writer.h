@@ -5,6 +5,7 @@
 #include "finish/names/references.h"
 #include "finish/otf2/encoder.h"
 #include "finish/otf2/locations.h"
+#include "journal/format/decoder.h"
 
 /* The call whose parts are being written. Its Leave waits until they all are. */
 struct open_call {
@@ -32,7 +33,7 @@ struct event_writer {
     struct journal *journal;
     struct timeline timeline;
     struct event_encoder *encoder;
-    struct archive_counts *counts;
+    struct profile_rank *counts;
     ARRAY(struct location_report) locations;
 
     bool in_location; /* not before the thread has an event */
@@ -44,7 +45,7 @@ struct event_writer {
     ARRAY(struct open_scope) stack;
     struct open_call call;
 
-    struct known_comm comm;
+    struct known_comm comm; /* of the part being written */
     struct known_head {
         uint64_t head;
         uint32_t region, site;

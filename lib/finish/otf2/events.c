@@ -106,7 +106,7 @@ static void open_call(struct event_writer *self, const struct slot *slot, uint64
 
 static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
 {
-    return ns_of(self, event_begin(slot) + event_duration(slot));
+    return ns_of(self, event_end(slot));
 }
 
 static void resume_call(struct event_writer *self, const struct slot *slot)
@@ -127,8 +127,8 @@ static void resume_call(struct event_writer *self, const struct slot *slot)
 /* The first site's event spans the whole run, which leaves no length for the others. */
 static void write_polls(struct event_writer *self, const struct slot *slot, const struct slot *end)
 {
-    const struct slot *figures = slot_companion(slot, end, SLOT_FIGURES);
-    if (!figures)
+    struct decoded_polls polls = decode_polls(slot, end);
+    if (!polls.calls)
         return;
     uint64_t end_ns = end_of(self, slot);
     const struct slot *last = end - slot > 2 * MAX_POLL_SITES ? slot + 2 * MAX_POLL_SITES : end;
@@ -137,9 +137,9 @@ static void write_polls(struct event_writer *self, const struct slot *slot, cons
         if (slot_scope(next) == SCOPE_TRACE && ns_of(self, event_begin(next)) < end_ns &&
             end_of(self, next) > end_ns)
             end_ns = end_of(self, next);
-    double inside_ns = (double)figures->b * self->timeline.ns_per_tick;
-    encoder_attach(self->encoder, AT_CALLS, figures->a);
-    encoder_attach(self->encoder, AT_TIME_IN_CALLS, inside_ns < 0x1p62 ? (uint64_t)inside_ns : 0);
+    struct timescale durations = {.ns_per_tick = self->timeline.scale.ns_per_tick};
+    encoder_attach(self->encoder, AT_CALLS, polls.calls);
+    encoder_attach(self->encoder, AT_TIME_IN_CALLS, timescale_ns(&durations, polls.inside_ticks));
     open_call(self, slot, end_ns);
 }
 
@@ -200,25 +200,25 @@ static void write_event(struct event_writer *self, const struct slot *slot, cons
     case SLOT_MARKER:
         write_named(self, slot);
         break;
-    case SLOT_BRACKET:
-        end_bracket(self, slot->a);
-        self->knows_bracket_begin = true;
-        self->bracket_begin_ns = ns_of(self, slot->b);
-        break;
     default:
         break;
     }
 }
 
-static void change_thread(struct event_writer *self, const struct slot *slot)
+static void cross_boundary(struct event_writer *self, const struct slot *slot)
 {
-    bool gap = slot_kind(slot) == SLOT_GAP;
-    end_bracket(self, gap ? 0 : slot->a);
-    if (slot->b != self->thread)
+    struct decoded_boundary boundary = decode_boundary(slot);
+    end_bracket(self, boundary.end_ticks);
+    if (slot_kind(slot) == SLOT_BRACKET) {
+        self->knows_bracket_begin = true;
+        self->bracket_begin_ns = ns_of(self, boundary.begin_ticks);
+        return;
+    }
+    if (boundary.thread != self->thread)
         close_location(self);
-    self->thread = slot->b;
-    self->after_drop = gap;
-    self->location.dropped_calls += gap ? slot->a : 0;
+    self->thread = boundary.thread;
+    self->after_drop = slot_kind(slot) == SLOT_GAP;
+    self->location.dropped_calls += boundary.dropped_calls;
 }
 
 static void write_slots(const struct slot *slots, const struct slot *end, void *context)
@@ -226,14 +226,13 @@ static void write_slots(const struct slot *slots, const struct slot *end, void *
     struct event_writer *self = context;
     for (const struct slot *slot = slots; slot < end && !failed(&self->rank->error); slot++) {
         enum slot_kind kind = slot_kind(slot);
-        if (kind == SLOT_THREAD || kind == SLOT_GAP)
-            change_thread(self, slot);
-        else if (slot_scope(slot) != SCOPE_TRACE)
-            continue;
-        else if (kind >= SLOT_CALL && kind <= SLOT_BRACKET)
-            write_event(self, slot, end);
-        else if (slot_is_part(slot) && self->call.open)
+        bool traced = slot_scope(slot) == SCOPE_TRACE;
+        if (traced && kind_is(kind, KIND_PART) && self->call.open)
             write_part(self, slot, end);
+        else if (traced && kind_is(kind, KIND_EVENT))
+            write_event(self, slot, end);
+        else if (kind_is(kind, KIND_BOUNDARY) && (traced || kind != SLOT_BRACKET))
+            cross_boundary(self, slot);
     }
 }
 

@@ -65,14 +65,11 @@ static void mark_unfinished(struct end_collector *self, const struct ring_view *
     for (uint64_t i = 0; ring_view_in_call(ring) && i < header->intent_count && i < MAX_INTENTS;
          i++) {
         const struct slot *intent = &header->intents[i];
-        enum slot_kind kind = slot_kind(intent);
-        bool sending = kind == SLOT_SEND || kind == SLOT_ISEND,
-             receiving = kind == SLOT_RECV || kind == SLOT_IRECV;
+        enum direction direction = slot_is(intent, KIND_SEND) ? SENDING : RECEIVING;
         /* A request whose post is in the trace is only being waited for. */
-        if ((sending || receiving) && part_id(intent) &&
+        if (slot_is(intent, KIND_SEND | KIND_RECEIVE) && part_id(intent) &&
             !id_set_has(&self->rank->survey->half_traced, part_id(intent)))
-            mark_uncertain(self, part_envelope(intent), sending ? SENDING : RECEIVING,
-                           2 * part_id(intent));
+            mark_uncertain(self, part_envelope(intent), direction, 2 * part_id(intent));
     }
 }
 
@@ -104,14 +101,13 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
     for (const struct slot *slot = slots; slot < end; slot++) {
         enum slot_kind kind = slot_kind(slot);
         struct message_end message;
-        if (self->has_deadline && (kind == SLOT_CALL || kind == SLOT_CALL_LEAVE))
-            self->past_deadline =
-                ticks_between(self->deadline_ticks, event_begin(slot) + event_duration(slot)) > 0;
+        if (self->has_deadline && kind_is(kind, KIND_RETURNED))
+            self->past_deadline = ticks_between(self->deadline_ticks, event_end(slot)) > 0;
         if (kind == SLOT_FORGOTTEN)
             self->forgotten = forgotten_in(slot);
         if (kind == SLOT_GAP && self->journal->incomplete)
             self->all_uncertain_from = 0;
-        if (!slot_is_part(slot) || !message_end_of(slot, end, &message))
+        if (!kind_is(kind, KIND_PART) || !message_end_of(slot, end, &message))
             continue;
         uint32_t key = 2 * message.envelope.peer + message.direction;
         const struct comm_definition *comm =

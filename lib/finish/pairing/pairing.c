@@ -89,17 +89,18 @@ static void close_run(struct outbox *outbox, bool last_for_peer)
 
 void send_runs(struct finishing_rank *rank)
 {
-    if (!rank->pairing->to_sort.count)
+    struct pairing *self = rank->pairing;
+    if (!self->to_sort.count)
         return;
-    sort_own_ends(rank, &rank->pairing->to_sort, &rank->pairing->own_ends);
+    sort_own_ends(rank, &self->to_sort, &self->own_ends);
     struct outbox outbox = {.rank = rank};
-    struct channel_walk walk = channel_walk_start(&rank->pairing->own_ends);
+    struct channel_walk walk = channel_walk_start(&self->own_ends);
     for (struct numbered_end end; channel_walk_next(&walk, &end);) {
         struct sorted_end *run = &outbox.run;
         if (end.cancelled)
             continue;
         uint64_t bytes =
-            id_set_has(&rank->pairing->with_sizes, end.channel.peer_and_direction) ? end.bytes : 0;
+            id_set_has(&self->with_sizes, end.channel.peer_and_direction) ? end.bytes : 0;
         if (run->count && run->bytes == bytes && !compare_channels(&run->channel, &end.channel) &&
             run->last + 1 == end.number && run->id == end.uncertain) {
             run->last++;
@@ -111,7 +112,7 @@ void send_runs(struct finishing_rank *rank)
     }
     close_run(&outbox, true);
     if (rank->job->finishing->exchange->rank_count > 1)
-        sorter_rest(&rank->pairing->own_ends);
+        sorter_rest(&self->own_ends);
 }
 
 void receive_runs(struct finishing_rank *rank, uint32_t from, struct cursor *message)
@@ -126,31 +127,32 @@ void receive_runs(struct finishing_rank *rank, uint32_t from, struct cursor *mes
 
 void pair_messages(struct finishing_rank *rank)
 {
-    struct channel_walk walk = channel_walk_start(&rank->pairing->own_ends);
+    struct pairing *self = rank->pairing;
+    struct channel_walk walk = channel_walk_start(&self->own_ends);
     struct sorted_end run;
-    sorter_rewind(&rank->pairing->peers_ends);
-    bool has_run = sorter_next(&rank->pairing->peers_ends, &run);
+    sorter_rewind(&self->peers_ends);
+    bool has_run = sorter_next(&self->peers_ends, &run);
     for (struct numbered_end end; channel_walk_next(&walk, &end);) {
         /* A cancelled send needs no partner, but it does need its cancelling in the archive. */
         if (end.cancelled) {
             if (id_set_has(&rank->survey->half_traced, end.id))
-                id_set_add(&rank->pairing->unpaired, end.id);
+                id_set_add(&self->unpaired, end.id);
             continue;
         }
         int order = 0;
         while (has_run && ((order = compare_channels(&run.channel, &end.channel)) < 0 ||
                            (!order && run.last < end.number)))
-            has_run = sorter_next(&rank->pairing->peers_ends, &run);
+            has_run = sorter_next(&self->peers_ends, &run);
         bool has_partner = has_run && !order && run.first <= end.number;
         if (end.uncertain || (has_partner && run.id))
-            id_set_add(&rank->pairing->ambiguous, end.id);
+            id_set_add(&self->ambiguous, end.id);
         else if (!has_partner)
-            id_set_add(&rank->pairing->unpaired, end.id);
+            id_set_add(&self->unpaired, end.id);
         else if (end.bytes == UNKNOWN_BYTES)
-            *(uint64_t *)map_at(&rank->pairing->learned_sizes, &end.id, NULL) = run.bytes;
+            *(uint64_t *)map_at(&self->learned_sizes, &end.id, NULL) = run.bytes;
     }
-    sorter_free(&rank->pairing->own_ends);
-    sorter_free(&rank->pairing->peers_ends);
+    sorter_free(&self->own_ends);
+    sorter_free(&self->peers_ends);
 }
 
 enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id)

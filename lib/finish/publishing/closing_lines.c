@@ -64,7 +64,7 @@ void clean_up_and_tell_user(const struct finishing_job *job)
     if (finishing->exchange->first_rank != 0)
         return;
     if (!(job->rounds.flags & ROUNDS_BROKEN)) {
-        remove_spent_journal(finishing->folder);
+        journal_remove_retired_folder(finishing->folder);
         tell_user(job);
         return;
     }

@@ -1,12 +1,11 @@
 /* A rank's share of the profile, which it sends to rank 0. */
 #include "finish/names/references.h"
-#include "finish/otf2/archive.h"
 #include "finish/publishing/publication.h"
 #include "profile/writer.h"
 
 static uint64_t ns_in(const struct finishing_rank *rank, uint64_t ticks)
 {
-    double ns = (double)(int64_t)ticks * rank_timeline(rank)->ns_per_tick + 0.5;
+    double ns = (double)(int64_t)ticks * rank_timeline(rank)->scale.ns_per_tick + 0.5;
     return ns > 0 && ns < 0x1p62 ? (uint64_t)ns : 0;
 }
 
@@ -56,18 +55,14 @@ static void add_rows(const struct finishing_rank *rank, struct profile_rank *fig
 void send_profile(struct finishing_rank *rank)
 {
     const struct survey *survey = rank->survey;
-    struct archive_counts written =
-        rank->job->rounds.flags & JOB_NO_ARCHIVE ? (struct archive_counts){0} : *rank->written;
-    struct profile_rank figures = {.rank = rank->rank,
-                                   .threads = rank->written->threads,
-                                   .ending = survey->ending,
-                                   .host = survey->present ? survey->host : "",
-                                   .traced_calls = written.traced_calls,
-                                   .dropped_calls = survey->dropped_calls,
-                                   .unfinished_calls = survey->unfinished_calls,
-                                   .paired_messages = written.paired_messages,
-                                   .outside_messages = written.outside_messages,
-                                   .ambiguous_messages = written.ambiguous_messages};
+    struct profile_rank figures = *rank->written;
+    if (rank->job->rounds.flags & JOB_NO_ARCHIVE)
+        figures = (struct profile_rank){.threads = figures.threads};
+    figures.rank = rank->rank;
+    figures.ending = survey->ending;
+    figures.host = survey->present ? survey->host : "";
+    figures.dropped_calls = survey->dropped_calls;
+    figures.unfinished_calls = survey->unfinished_calls;
     bool with_provisional = !(rank->job->rounds.flags & JOB_STARTED);
     figures.elapsed_ns = elapsed_ns(rank, with_provisional);
     add_rows(rank, &figures, with_provisional);

@@ -15,26 +15,30 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define HEAD_FOLDER "head"
-#define SPENT_JOURNAL_FOLDER ".spent-journal"
-
-static bool remove_in(const char *folder, const char *name)
+/* Replaces the folder's entry of that name with the one in `from_folder`, or with nothing if NULL.
+ */
+static bool replace(const char *folder, const char *name, const char *from_folder)
 {
-    char *path = format_text("%s/%s", folder, name);
-    bool removed = remove_tree(path);
-    free(path);
-    return removed;
-}
-
-static bool move(const char *from_folder, const char *from_name, const char *folder,
-                 const char *name)
-{
-    char *from = format_text("%s/%s", from_folder, from_name),
-         *to = format_text("%s/%s", folder, name);
-    bool moved = rename(from, to) == 0;
+    char *to = format_text("%s/%s", folder, name),
+         *from = from_folder ? format_text("%s/%s", from_folder, name) : NULL;
+    bool replaced = remove_tree(to) && (!from || rename(from, to) == 0);
     free(from);
     free(to);
-    return moved;
+    return replaced;
+}
+
+static bool complete_archive(struct finishing_job *job, struct error *error)
+{
+    const char *folder = job->finishing->folder;
+    char *head = format_text("%s/head", job->draft_folder);
+    bool whole =
+        write_global_definitions(job, head, error) &&
+        ((replace(folder, ARCHIVE_ANCHOR, NULL) &&
+          replace(folder, ARCHIVE_NAME, job->draft_folder) &&
+          replace(folder, ARCHIVE_NAME ".def", head) && replace(folder, ARCHIVE_ANCHOR, head)) ||
+         fail(error, "cannot move the archive into %s: %m", job->finishing->shown_folder));
+    free(head);
+    return whole;
 }
 
 void prepare_folder(struct finishing_rank *rank)
@@ -52,20 +56,6 @@ void prepare_folder(struct finishing_rank *rank)
         job->rounds.own_flags |= JOB_NO_ARCHIVE;
     }
     free(events);
-}
-
-static bool complete_archive(struct finishing_job *job, struct error *error)
-{
-    const char *folder = job->finishing->folder, *draft = job->draft_folder;
-    char *head = format_text("%s/" HEAD_FOLDER, draft);
-    bool whole = write_global_definitions(job, head, error) &&
-                 ((remove_in(folder, ARCHIVE_ANCHOR) && remove_in(folder, ARCHIVE_NAME) &&
-                   move(draft, ARCHIVE_NAME, folder, ARCHIVE_NAME) &&
-                   move(head, ARCHIVE_NAME ".def", folder, ARCHIVE_NAME ".def") &&
-                   move(head, ARCHIVE_ANCHOR, folder, ARCHIVE_ANCHOR)) ||
-                  fail(error, "cannot move the archive into %s: %m", job->finishing->shown_folder));
-    free(head);
-    return whole;
 }
 
 /* The draft goes in any case, which on a full disk makes room for the profile. */
@@ -105,10 +95,9 @@ void publish_profile(struct finishing_rank *rank)
         job->rounds.own_flags |= JOB_NO_PROFILE;
     ARRAY_FREE(&profile.notes);
     link_text_profiles(folder);
-    /* One rename ends the journal, so that a kill never leaves part of one. */
     if (((job->rounds.flags | job->rounds.own_flags) &
          (JOB_NO_ARCHIVE | JOB_NO_PROFILE | JOB_KEEP_JOURNAL)) ||
-        (!move(folder, JOURNAL_FOLDER, folder, SPENT_JOURNAL_FOLDER) && errno != ENOENT))
+        !journal_folder_retire(folder))
         job->rounds.own_flags |= JOB_KEEP_JOURNAL;
 }
 
@@ -125,15 +114,5 @@ void remove_journal(struct finishing_rank *rank)
         return;
     if (own)
         journal_release(own);
-    /* The large file is each rank's own to remove. */
-    char *spent = format_text("%s/" SPENT_JOURNAL_FOLDER, job->finishing->folder),
-         *spool = format_text(SPOOL_FILE, spent, rank->rank);
-    unlink(spool);
-    free(spool);
-    free(spent);
-}
-
-void remove_spent_journal(const char *folder)
-{
-    remove_in(folder, SPENT_JOURNAL_FOLDER);
+    journal_remove_retired_rank(job->finishing->folder, rank->rank);
 }

@@ -15,10 +15,13 @@ void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks,
         survey->last_ticks = end_ticks;
 }
 
-void extent_add_thread(struct surveyor *self, uint64_t thread)
+void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool traced)
 {
-    if (thread < UINT32_MAX && thread >= self->survey->threads)
-        self->survey->threads = thread + 1;
+    struct decoded_boundary boundary = decode_boundary(slot);
+    if (slot_kind(slot) == SLOT_BRACKET)
+        extent_add(self, boundary.begin_ticks, boundary.begin_ticks, traced);
+    else if (boundary.thread < UINT32_MAX && boundary.thread >= self->survey->threads)
+        self->survey->threads = boundary.thread + 1;
 }
 
 void extent_end(struct surveyor *self)

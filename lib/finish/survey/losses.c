@@ -7,7 +7,7 @@ void losses_add(struct survey *survey, const struct slot *slot)
     if (slot_kind(slot) == SLOT_FORGOTTEN)
         notes_add(&survey->notes, NOTE(NOTE_CHANNELS_FORGOTTEN));
     else if (survey->traced)
-        survey->dropped_calls += slot->a;
+        survey->dropped_calls += decode_boundary(slot).dropped_calls;
 }
 
 void losses_end(struct surveyor *self)

@@ -19,8 +19,8 @@ bool requests_add(struct survey *survey, const struct slot *slot, const struct s
         return true;
     case SLOT_ICOLLECTIVE:
     case SLOT_COLLECTIVE_DONE:
-        slot = slot_companion(slot, end, SLOT_TRANSFER);
-        return slot && id_set_toggle(&survey->half_traced, part_id(slot));
+        return decode_part(slot, end).has_transfer &&
+               id_set_toggle(&survey->half_traced, decode_part(slot, end).request);
     default:
         return id_set_toggle(&survey->half_traced, part_id(slot));
     }

@@ -5,7 +5,6 @@
 #include "journal/write/writer.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void survey_slots(const struct slot *slots, const struct slot *end, void *context)
@@ -18,13 +17,13 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         enum slot_kind kind = slot_kind(slot);
         bool traced = survey->traced && slot_scope(slot) == SCOPE_TRACE;
         struct message_end message;
-        if (kind >= SLOT_CALL && kind <= SLOT_MARKER) {
-            extent_add(self, event_begin(slot), event_begin(slot) + event_duration(slot), traced);
+        if (kind_is(kind, KIND_EVENT)) {
+            extent_add(self, event_begin(slot), event_end(slot), traced);
             survey->unfinished_calls += kind == SLOT_CALL_UNFINISHED;
             survey->has_events |= traced;
             if (traced)
                 uses_add_event(self, slot);
-        } else if (survey->traced && slot_is_part(slot)) {
+        } else if (survey->traced && kind_is(kind, KIND_PART)) {
             bool is_whole = requests_add(survey, slot, end);
             if (traced)
                 uses_add_part(self, slot, is_whole);
@@ -32,10 +31,8 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
                 digests_add(self, &message);
             else if (kind == SLOT_FORGOTTEN)
                 losses_add(survey, slot);
-        } else if (kind == SLOT_BRACKET) {
-            extent_add(self, slot->b, slot->b, traced);
-        } else if (kind == SLOT_THREAD || kind == SLOT_GAP) {
-            extent_add_thread(self, slot->b);
+        } else if (kind_is(kind, KIND_BOUNDARY)) {
+            extent_add_boundary(self, slot, traced);
             if (kind == SLOT_GAP)
                 losses_add(survey, slot);
         }
@@ -80,19 +77,6 @@ static bool can_write_in(const char *folder, uint32_t rank)
     return made;
 }
 
-/* A rank that was killed while it set up has no definitions, and nothing in its spool. */
-static bool has_left_a_journal(const char *folder, uint32_t rank)
-{
-    char *definitions = format_text(DEFINITIONS_FILE, folder, rank),
-         *spool = format_text(SPOOL_FILE, folder, rank);
-    struct stat status;
-    bool found = stat(definitions, &status) == 0 || errno != ENOENT ||
-                 (stat(spool, &status) == 0 && status.st_size > (off_t)sizeof(struct file_mark));
-    free(definitions);
-    free(spool);
-    return found;
-}
-
 /* Gives the rank an empty survey, in place of any that it has. */
 static struct survey *new_survey(struct finishing_rank *rank, bool can_write)
 {
@@ -113,13 +97,13 @@ struct journal *survey_rank(struct finishing_rank *rank)
     struct finishing_job *job = rank->job;
     const struct finishing *finishing = job->finishing;
     struct survey *survey = new_survey(rank, true);
-    if (!finishing->own && !has_left_a_journal(job->journal_folder, rank->rank))
+    if (!finishing->own && !journal_exists(job->journal_folder, rank->rank))
         return NULL;
     if (finishing->own && !(job->rounds.flags & JOB_NO_ARCHIVE) &&
         !can_write_in(job->draft_folder, rank->rank)) {
         survey->can_write = false;
         notes_add(&survey->notes, NOTE(NOTE_EVENTS_UNWRITABLE, finishing->shown_folder));
-        if (finishing->own->spool_fd >= 0)
+        if (journal_has_files(finishing->own))
             job->rounds.own_flags |= JOB_KEEP_JOURNAL;
     }
     struct journal *journal = rank_journal(rank);

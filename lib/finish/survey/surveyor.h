@@ -4,6 +4,7 @@
 #define MPITRACE_FINISH_SURVEY_SURVEYOR_H
 
 #include "finish/survey/survey.h"
+#include "journal/format/decoder.h"
 #include "journal/format/message_end.h"
 
 struct surveyor {
@@ -26,7 +27,7 @@ struct surveyor {
 };
 
 void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks, bool traced);
-void extent_add_thread(struct surveyor *self, uint64_t thread);
+void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool traced);
 void extent_end(struct surveyor *self);
 
 void uses_add_event(struct surveyor *self, const struct slot *slot);

@@ -23,7 +23,7 @@ void uses_add_event(struct surveyor *self, const struct slot *slot)
 {
     enum slot_kind kind = slot_kind(slot);
     uint64_t *recent = &self->recent_heads[slot->head * HASH_MULTIPLIER >> 56];
-    if (kind == SLOT_REGION_ENTER || kind == SLOT_REGION_LEAVE || kind == SLOT_MARKER)
+    if (!kind_is(kind, KIND_CALL))
         use(self->survey, kind == SLOT_MARKER ? ENTRY_MARKER : ENTRY_REGION, event_region(slot),
             USE_TRACE);
     else if (*recent != slot->head)
@@ -39,9 +39,8 @@ void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole
     rank_list *collectives = use_comm(self, part_envelope(slot).comm);
     if (kind == SLOT_EPOCH)
         use_comm(self, part_envelope(slot).peer);
-    else if ((kind == SLOT_COLLECTIVE || kind == SLOT_ICOLLECTIVE ||
-              kind == SLOT_COLLECTIVE_DONE) &&
-             is_whole && collectives)
+    else if ((kind_is(kind, KIND_COLLECTIVE) || kind == SLOT_COLLECTIVE_DONE) && is_whole &&
+             collectives)
         rank_list_append(collectives, part_id(slot));
 }
 
