@@ -1,11 +1,11 @@
 /* mpitrace recover: finishes a job as MPI_Finalize would have, with all ranks in one process. */
-#include "base/archive_names.h"
 #include "base/safe_text.h"
 #include "finish/finish.h"
 #include "journal/read/reader.h"
 #include "report/progress.h"
 #include "run/folder.h"
 #include "run/links.h"
+#include "run/operand.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
 
@@ -61,9 +61,10 @@ static bool recover(const char *folder, bool salvage, struct error *error)
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return fail(error, "another mpitrace recover is at work in %s", folder);
-    if (!folder_has(folder, JOURNAL_FOLDER)) {
-        if (!folder_has(folder, ARCHIVE_ANCHOR))
-            return fail(error, "%s holds neither a journal nor an archive", folder);
+    enum run_state state = run_state(folder, error);
+    if (state == RUN_MISSING)
+        return false;
+    if (state == RUN_FINISHED) {
         journal_remove_retired_folder(folder);
         say("%s is complete already; next: mpitrace summary", folder);
         return true;
@@ -80,7 +81,7 @@ static bool recover(const char *folder, bool salvage, struct error *error)
                                                              .clear_progress = progress_clear});
     free(shown_folder);
     if (whole)
-        unlink_meeting_place(folder);
+        unlink_meeting_link(folder);
     return whole;
 }
 

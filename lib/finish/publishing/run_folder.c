@@ -9,7 +9,7 @@
 #include "hpct/text_files.h"
 #include "journal/write/writer.h"
 #include "profile/writer.h"
-#include "run/links.h"
+#include "run/folder.h"
 
 #include <errno.h>
 #include <stdio.h>
