@@ -135,7 +135,7 @@ static void print_tasks(struct draft *file, const task_list *tasks)
 static const struct profile_rank *notable_task(const struct overview *overview, int which)
 {
     size_t count = overview->sorted_tasks.count;
-    return count ? &overview->sorted_tasks.items[notable_place(which, count)] : NULL;
+    return count ? &overview->sorted_tasks.items[notable_index(which, count)] : NULL;
 }
 
 /* The additions come first, so that the sorted tasks end the file, as in HPCT's. */

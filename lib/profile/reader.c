@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct part {
+struct stored_part {
     struct profile_frame frame;
     off_t offset;
 };
@@ -24,7 +24,7 @@ struct firsts {
 struct profile_reader {
     char *path;
     int fd;
-    ARRAY(struct part) parts; /* by rank, then the job's */
+    ARRAY(struct stored_part) parts; /* by rank, then the job's */
     char *job_bytes, *rank_bytes;
     struct profile_job job;
     struct profile_rank rank;
@@ -67,8 +67,8 @@ static bool check_header(const struct profile_reader *reader, off_t file_size, s
 
 static int by_owner(const void *a, const void *b)
 {
-    return ORDER(le32toh(((const struct part *)a)->frame.owner),
-                 le32toh(((const struct part *)b)->frame.owner));
+    return ORDER(le32toh(((const struct stored_part *)a)->frame.owner),
+                 le32toh(((const struct stored_part *)b)->frame.owner));
 }
 
 static bool find_parts(struct profile_reader *reader, off_t file_size, struct error *error)
@@ -81,7 +81,7 @@ static bool find_parts(struct profile_reader *reader, off_t file_size, struct er
         if (!read_bytes(reader, &frame, sizeof frame, offset, error))
             return false;
         offset += sizeof frame;
-        *ARRAY_PUSH(&reader->parts) = (struct part){frame, offset};
+        *ARRAY_PUSH(&reader->parts) = (struct stored_part){frame, offset};
         uint32_t size = le32toh(frame.size_bytes);
         if (!size || size > PROFILE_MAX_PART_BYTES)
             return damaged(reader, "a part has an impossible size", error);
@@ -101,7 +101,7 @@ static bool find_parts(struct profile_reader *reader, off_t file_size, struct er
 static bool load_part(const struct profile_reader *reader, size_t index, char **bytes,
                       struct cursor *cursor, struct error *error)
 {
-    const struct part *part = &reader->parts.items[index];
+    const struct stored_part *part = &reader->parts.items[index];
     size_t size = le32toh(part->frame.size_bytes);
     *bytes = reallocate(*bytes, size, 1);
     *cursor = cursor_on(*bytes, size);

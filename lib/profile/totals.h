@@ -6,7 +6,7 @@
 #include "profile/profile.h"
 
 /* Rows are always grouped by kind, and those of regions and markers by their name. */
-enum grouping { BY_FUNCTION = 1, BY_SITE = 2, BY_REGION = 4, BY_BIN = 8 };
+enum total_grouping { BY_FUNCTION = 1, BY_SITE = 2, BY_REGION = 4, BY_BIN = 8 };
 
 /* Fields outside the grouping are 0. */
 struct total_key {
@@ -57,7 +57,7 @@ int compare_mpi_time(const void *profile_rank_a, const void *profile_rank_b);
 enum { NOTABLE_LEAST, NOTABLE_MEDIAN, NOTABLE_MOST, NOTABLE_RANKS };
 
 /* Where those three stand among `count` sorted ranks. */
-static inline size_t notable_place(int which, size_t count)
+static inline size_t notable_index(int which, size_t count)
 {
     return which == NOTABLE_MOST ? count - 1 : which * (count / 2);
 }

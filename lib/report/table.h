@@ -35,6 +35,12 @@ struct cell {
 struct table {
     const struct column *columns;
     ARRAY(struct cell) cells;
+    /* A long table may have millions of rows, so sections.h has them made as it prints them. */
+    struct {
+        size_t count;
+        void (*add)(struct table *table, const void *subject, size_t row);
+        const void *subject;
+    } rows;
 };
 
 /* Each adds the next cell, row by row. Texts are copied and may hold any bytes. A NULL text or

@@ -87,9 +87,9 @@ void usage_error(const struct command *command, const char *format, ...)
     exit(EXIT_USAGE);
 }
 
-void require_one_format(const struct command *command, bool json, bool csv)
+void require_one_format(const struct command *command, const struct report_form *form)
 {
-    if (json && csv)
+    if (form->json && form->csv)
         usage_error(command, "choose one of --json and --csv");
 }
 

@@ -2,9 +2,7 @@
 #ifndef MPITRACE_TOOLS_OPTIONS_H
 #define MPITRACE_TOOLS_OPTIONS_H
 
-#include "base/error.h"
-
-#include <stddef.h>
+#include "report/sections.h"
 
 #define VERSION_LINE "mpitrace " PACKAGE_VERSION " for " MPI_NAME
 
@@ -51,7 +49,15 @@ char **parse_options(const struct command *command, int argc, char **argv);
 /* Prints the reason and where to find help, and exits with EXIT_USAGE. */
 _Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 
+/* Rows of an option table that fill in a struct report_form. */
+// clang-format off
+#define FORM_OPTIONS(form, top_help, json_help, csv_help)                                          \
+    {"top", "N", option_count, &(form)->top, top_help, 'n'},                                       \
+    {"json", NULL, option_flag, &(form)->json, json_help, 0},                                      \
+    {"csv", NULL, option_flag, &(form)->csv, csv_help, 0}
+// clang-format on
+
 /* A usage error if both --json and --csv were given. */
-void require_one_format(const struct command *command, bool json, bool csv);
+void require_one_format(const struct command *command, const struct report_form *form);
 
 #endif

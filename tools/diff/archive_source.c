@@ -1,13 +1,9 @@
 #include "tools/diff/archive_source.h"
 
-#include "base/archive_names.h"
 #include "base/map.h"
 #include "base/names.h"
-#include "run/folder.h"
+#include "run/operand.h"
 #include "trace/trace.h"
-
-#include <dirent.h>
-#include <fnmatch.h>
 
 struct row_key {
     uint32_t function, site;
@@ -22,31 +18,6 @@ struct archive {
     struct map row_numbers; /* of the rank being read */
     uint64_t gaps_ns;       /* of the thread being read */
 };
-
-static bool is_anchor(const char *name)
-{
-    return fnmatch("*.otf2", name, 0) == 0;
-}
-
-static bool holds_anchor(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    bool found = false;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = is_anchor(entry->d_name);
-    if (listing)
-        closedir(listing);
-    return found;
-}
-
-bool is_bare_archive(const char *path)
-{
-    char *folder = find_run_folder(path, &(struct error){0});
-    bool is_bare = folder && !folder_has(folder, PROFILE_FILE) &&
-                   !folder_has(folder, JOURNAL_FOLDER) && (is_anchor(path) || holds_anchor(path));
-    free(folder);
-    return is_bare;
-}
 
 static bool add_span(void *context, const struct span *span)
 {
@@ -114,26 +85,28 @@ static void describe_job(struct archive *archive)
     ARRAY_EACH (site, &trace->sites)
         *ARRAY_PUSH(&job->sites) = (struct frame){site->file, site->function, site->line};
     *ARRAY_PUSH(&job->regions) = "";
-    *ARRAY_PUSH(&job->notes) =
-        "The archive gives only the calls that its tracer kept, and no bytes.";
 }
 
-bool archive_source_open(struct source *source, const char *path, struct error *error)
+static const struct source_format archive_format = {
+    .name = "archive", .has_sites = true, .read_rank = read_rank, .release = release};
+
+bool archive_source_open(struct profile_source *source, const char *path, struct error *error)
 {
-    *source = (struct source){0};
-    struct trace *trace = trace_open(path, error);
+    *source = (struct profile_source){0};
+    char *anchor = find_anchor_file(path, error);
+    struct trace *trace = anchor ? trace_open(anchor, error) : NULL;
+    free(anchor);
     if (!trace)
         return false;
     struct archive *archive = allocate(1, sizeof *archive);
     *archive = (struct archive){.trace = trace, .row_numbers = MAP_OF(struct row_key, size_t)};
     describe_job(archive);
-    *source = (struct source){.kind = SOURCE_ARCHIVE,
-                              .path = copy_text(trace->path),
-                              .job = &archive->job,
-                              .rank_count_is_known = true,
-                              .read_rank = read_rank,
-                              .release = release,
-                              .state = archive};
+    *source = (struct profile_source){.format = &archive_format,
+                                      .path = copy_text(trace->path),
+                                      .job = &archive->job,
+                                      .rank_count_is_known = true,
+                                      .state = archive};
+    notes_add(&source->notes, NOTE(NOTE_ARCHIVE_AS_PROFILE));
     ARRAY_EACH (thread, &trace->threads) {
         if (thread->event_count) {
             rank_list_add(&source->ranks, thread->rank, thread->rank);

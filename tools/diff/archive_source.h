@@ -2,12 +2,10 @@
 #ifndef MPITRACE_DIFF_ARCHIVE_SOURCE_H
 #define MPITRACE_DIFF_ARCHIVE_SOURCE_H
 
-#include "tools/summary/source.h"
+#include "profile/source.h"
 
-/* Whether the path is such an archive's anchor file or folder. */
-bool is_bare_archive(const char *path);
 /* Rows have no bytes, since tracers charge them to different calls. The caller closes the source,
  * also after a failure. */
-bool archive_source_open(struct source *source, const char *path, struct error *error);
+bool archive_source_open(struct profile_source *source, const char *path, struct error *error);
 
 #endif

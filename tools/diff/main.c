@@ -1,5 +1,7 @@
 /* mpitrace diff: what changed between two runs. */
 #include "base/units.h"
+#include "run/operand.h"
+#include "summary/input.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
 #include "tools/diff/archive_source.h"
@@ -7,26 +9,26 @@
 
 enum { EXIT_EXCEEDED = 3, DEFAULT_ROWS = 12 };
 
-struct request {
+struct diff_options {
     struct threshold threshold;
     struct choice metric, table;
-    uint64_t top;
-    bool json, csv;
+    struct report_form form;
 };
 
-static bool open_run(struct source *source, char *path, struct error *error)
+static bool open_run(struct profile_source *source, char *path, struct error *error)
 {
-    return is_bare_archive(path) ? archive_source_open(source, path, error)
-                                 : source_open(source, (char *[]){path, NULL}, error);
+    return operand_kind(path) == OPERAND_ARCHIVE
+               ? archive_source_open(source, path, error)
+               : source_open(source, (char *[]){path, NULL}, error);
 }
 
-static bool is_whole(const struct source *source)
+static bool is_whole(const struct profile_source *source)
 {
     return source->rank_count_is_known &&
            rank_list_size(&source->with_calls) == source->job->rank_count;
 }
 
-static rank_list common_ranks(const struct source sources[SIDES])
+static rank_list common_ranks(const struct profile_source sources[SIDES])
 {
     rank_list common = {0};
     ARRAY_EACH (range, &sources[BEFORE].with_calls)
@@ -37,33 +39,29 @@ static rank_list common_ranks(const struct source sources[SIDES])
 }
 
 /* Sums over different ranks would show changes that are not there. */
-static bool digest_runs(const struct source sources[SIDES], struct digest digests[SIDES],
-                        note_list *notes, struct error *error)
+static bool summarize_runs(const struct profile_source sources[SIDES],
+                           struct summary summaries[SIDES], struct notes *notes,
+                           struct error *error)
 {
     rank_list common = common_ranks(sources);
     if (!common.count)
         return fail(error, "%s and %s have the calls of no rank in common", sources[BEFORE].path,
                     sources[AFTER].path);
     bool whole = is_whole(&sources[BEFORE]) && is_whole(&sources[AFTER]);
-    if (!whole) {
-        char *phrase = ranks_phrase(&common);
-        *ARRAY_PUSH(notes) =
-            format_text("This compares only what both runs have the calls of: %s.", phrase);
-        free(phrase);
-    }
+    if (!whole)
+        notes_add(notes, NOTE(NOTE_ONLY_COMMON_RANKS, format_ranks(&common, NAMED_RANGES).text));
     uint32_t counts[SIDES] = {sources[BEFORE].job->rank_count, sources[AFTER].job->rank_count};
     if (sources[BEFORE].rank_count_is_known && sources[AFTER].rank_count_is_known &&
         counts[BEFORE] != counts[AFTER])
-        *ARRAY_PUSH(notes) =
-            format_text("A ran on %s rank%s and B on %s; figures are sums over ranks.",
-                        format_count(counts[BEFORE]).text, plural(counts[BEFORE]),
-                        format_count(counts[AFTER]).text);
+        notes_add(notes, NOTE(NOTE_RANK_COUNTS_DIFFER, format_count(counts[BEFORE]).text,
+                              plural(counts[BEFORE]), format_count(counts[AFTER]).text));
     for (int side = 0; side < SIDES && !failed(error); side++) {
-        digest_make(&digests[side], &sources[side], whole ? &sources[side].ranks : &common, error);
-        note_list own = {0};
-        note_profile_gaps(&own, &digests[side]);
-        ARRAY_EACH (note, &own)
-            *ARRAY_PUSH(notes) = format_text("%c: %s", 'A' + side, *note);
+        summary_make(&summaries[side], &sources[side], whole ? &sources[side].ranks : &common,
+                     error);
+        struct notes own = {0};
+        note_profile_gaps(&own, &summaries[side]);
+        ARRAY_EACH (note, &own.list)
+            notes_add(notes, NOTE(NOTE_ON_ONE_RUN, 'A' + side, note->text));
         notes_free(&own);
     }
     ARRAY_FREE(&common);
@@ -71,54 +69,53 @@ static bool digest_runs(const struct source sources[SIDES], struct digest digest
 }
 
 /* Returns whether the threshold is exceeded. */
-static bool compare(const struct source sources[SIDES], const struct request *request,
+static bool compare(const struct profile_source sources[SIDES], const struct diff_options *options,
                     struct error *error)
 {
-    struct digest digests[SIDES] = {0};
-    struct report report = {.digests = digests,
-                            .threshold = request->threshold,
-                            .has_bytes = sources[BEFORE].kind != SOURCE_ARCHIVE &&
-                                         sources[AFTER].kind != SOURCE_ARCHIVE};
+    struct summary summaries[SIDES] = {0};
+    struct report report = {.summaries = summaries,
+                            .threshold = options->threshold,
+                            .has_bytes = sources[BEFORE].format->has_bytes &&
+                                         sources[AFTER].format->has_bytes};
     if (report.threshold.metric == METRIC_BYTES && !report.has_bytes)
         return fail(error, "%s is an archive without a profile, so its bytes cannot be compared",
-                    sources[sources[AFTER].kind == SOURCE_ARCHIVE].path);
-    if (digest_runs(sources, digests, &report.notes, error)) {
+                    sources[sources[AFTER].format->has_bytes ? BEFORE : AFTER].path);
+    if (summarize_runs(sources, summaries, &report.notes, error)) {
         report_make(&report);
-        if (request->json)
+        if (options->form.json)
             report_print_json(&report);
-        else if (request->csv)
-            report_print_csv(&report, request->table.index == 1);
+        else if (options->form.csv)
+            report_print_csv(&report, &options->form, options->table.index == 1);
         else
-            report_print_text(&report, request->top);
+            report_print_text(&report, options->form.top);
     }
     report_free(&report);
     for (int side = 0; side < SIDES; side++)
-        digest_free(&digests[side]);
+        summary_free(&summaries[side]);
     return report.exceeding;
 }
 
 int main(int argc, char **argv)
 {
     static const char *const table_names[] = {"functions", "sites", NULL};
-    struct request request = {.threshold = {.growth = -1, .noise_ns = -1},
-                              .metric = {metric_names, METRIC_TIME},
-                              .table = {table_names, -1},
-                              .top = DEFAULT_ROWS};
-    const struct tool_option options[] = {
-        {"threshold", "PERCENT", option_percent, &request.threshold.growth,
+    struct diff_options options = {.threshold = {.growth = -1, .noise_ns = -1},
+                                   .metric = {metric_names, METRIC_TIME},
+                                   .table = {table_names, -1},
+                                   .form.top = DEFAULT_ROWS};
+    const struct tool_option option_table[] = {
+        {"threshold", "PERCENT", option_percent, &options.threshold.growth,
          "exit with 3 if the total, a function or a call site grew by more than this", 0},
-        {"metric", "NAME", option_choice, &request.metric,
+        {"metric", "NAME", option_choice, &options.metric,
          "what to judge and sort by: time (the default), calls, bytes, or elapsed for the longest "
          "rank's time",
          0},
-        {"noise", "TIME", option_time, &request.threshold.noise_ns,
+        {"noise", "TIME", option_time, &options.threshold.noise_ns,
          "a time must also grow by more than this; by default 1% of A's recorded time over all "
          "ranks",
          0},
-        {"top", "N", option_count, &request.top, "rows of each text table (12); 0 is all", 'n'},
-        {"json", NULL, option_flag, &request.json, "everything, as JSON", 0},
-        {"csv", NULL, option_flag, &request.csv, "one table, as CSV", 0},
-        {"table", "NAME", option_choice, &request.table,
+        FORM_OPTIONS(&options.form, "rows of each text table (12); 0 is all", "everything, as JSON",
+                     "one table, as CSV"),
+        {"table", "NAME", option_choice, &options.table,
          "for --csv: functions (the default) or sites", 't'},
         {0},
     };
@@ -129,20 +126,20 @@ int main(int argc, char **argv)
         .epilogue =
             "A run is a run folder, an mpi_profile text file or a folder of them, or another\n"
             "tracer's OTF2 archive.",
-        .options = options,
+        .options = option_table,
         .min_operands = SIDES,
         .max_operands = SIDES,
     };
     char **paths = parse_options(&command, argc, argv);
-    require_one_format(&command, request.json, request.csv);
-    if (request.table.index >= 0 && !request.csv)
+    require_one_format(&command, &options.form);
+    if (options.table.index >= 0 && !options.form.csv)
         usage_error(&command, "--table needs --csv");
-    request.threshold.metric = request.metric.index;
+    options.threshold.metric = options.metric.index;
     struct error error = {0};
-    struct source sources[SIDES] = {0};
+    struct profile_source sources[SIDES] = {0};
     bool exceeded = open_run(&sources[BEFORE], paths[BEFORE], &error) &&
                     open_run(&sources[AFTER], paths[AFTER], &error) &&
-                    compare(sources, &request, &error);
+                    compare(sources, &options, &error);
     for (int side = 0; side < SIDES; side++)
         source_close(&sources[side]);
     if (failed(&error))

@@ -1,8 +1,9 @@
 #include "tools/diff/report.h"
 
+#include <sys/param.h>
+
 /* Of the first run's recorded time. */
 #define DEFAULT_NOISE_SHARE 0.01
-#define TEXT_ROUNDING_NS INT64_C(1000000)
 
 const char *const metric_names[] = {[METRIC_TIME] = "time",
                                     [METRIC_CALLS] = "calls",
@@ -61,9 +62,9 @@ static void judge_and_sort(struct report *report, change_list *changes)
                 &report->threshold.metric);
 }
 
-static bool knows_sites(const struct digest *digest)
+static bool knows_sites(const struct summary *summary)
 {
-    ARRAY_EACH (site, &digest->job->sites)
+    ARRAY_EACH (site, &summary->job->sites)
         if (*site->file)
             return true;
     return false;
@@ -74,7 +75,7 @@ static void add_up(struct report *report)
     report->elapsed.name = "Recorded time";
     report->all_calls.name = "MPI";
     for (int side = 0; side < SIDES; side++) {
-        report->elapsed.figures[side].ns = report->digests[side].longest_elapsed_ns;
+        report->elapsed.figures[side].ns = report->summaries[side].longest_elapsed_ns;
         struct total *sum = &report->all_calls.figures[side];
         ARRAY_EACH (function, &report->functions) {
             if (starts_or_ends_mpi(function->name))
@@ -86,31 +87,29 @@ static void add_up(struct report *report)
     }
 }
 
-static int64_t default_noise_ns(const struct digest digests[SIDES], bool of_elapsed)
+static int64_t default_noise_ns(const struct summary summaries[SIDES], bool of_elapsed)
 {
-    const struct digest *before = &digests[BEFORE];
+    const struct summary *before = &summaries[BEFORE];
     int64_t noise_ns =
         of_elapsed ? 0 : DEFAULT_NOISE_SHARE * (double)before->sum.figures.elapsed_ns;
-    bool is_rounded =
-        before->source->kind == SOURCE_TEXT || digests[AFTER].source->kind == SOURCE_TEXT;
-    int64_t rounding_ns = is_rounded * TEXT_ROUNDING_NS * (of_elapsed ? 1 : before->ranks.count);
-    return noise_ns > rounding_ns ? noise_ns : rounding_ns;
+    int64_t rounding_ns =
+        MAX(before->source->format->rounding_ns, summaries[AFTER].source->format->rounding_ns);
+    return MAX(noise_ns, rounding_ns * (of_elapsed ? 1 : (int64_t)before->ranks.count));
 }
 
 void report_make(struct report *report)
 {
-    const struct digest *digests = report->digests;
+    const struct summary *summaries = report->summaries;
     struct threshold *threshold = &report->threshold;
     bool of_elapsed = threshold->metric == METRIC_ELAPSED;
     if (threshold->noise_ns < 0)
-        threshold->noise_ns = default_noise_ns(digests, of_elapsed);
-    report->has_sites = knows_sites(&digests[BEFORE]) && knows_sites(&digests[AFTER]);
-    report->functions = match_functions(digests);
+        threshold->noise_ns = default_noise_ns(summaries, of_elapsed);
+    report->has_sites = knows_sites(&summaries[BEFORE]) && knows_sites(&summaries[AFTER]);
+    report->functions = match_functions(summaries);
     if (report->has_sites)
-        report->sites = match_sites(digests);
+        report->sites = match_sites(summaries);
     else
-        *ARRAY_PUSH(&report->notes) =
-            copy_text("Call sites are not compared, since a run has none.");
+        notes_add(&report->notes, NOTE(NOTE_SITES_NOT_COMPARED));
     add_up(report);
     judge(report, of_elapsed ? &report->elapsed : &report->all_calls);
     judge_and_sort(report, &report->functions);

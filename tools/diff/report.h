@@ -2,8 +2,9 @@
 #ifndef MPITRACE_DIFF_REPORT_H
 #define MPITRACE_DIFF_REPORT_H
 
-#include "tools/diff/comparison.h"
-#include "tools/summary/notes.h"
+#include "report/sections.h"
+#include "summary/gaps.h"
+#include "tools/diff/changes.h"
 
 enum metric { METRIC_TIME, METRIC_CALLS, METRIC_BYTES, METRIC_ELAPSED };
 /* Ends with NULL. */
@@ -16,16 +17,17 @@ struct threshold {
 };
 
 struct report {
-    const struct digest *digests;
+    const struct summary *summaries;
     struct threshold threshold;
-    note_list notes;
+    struct notes notes;
     bool has_sites, has_bytes;
     struct change elapsed, all_calls;
     change_list functions, sites; /* those that exceed first, then the largest change */
     size_t exceeding;
 };
 
-/* Fills in a report that has its digests, threshold and first notes. The digests must outlive it.
+/* Fills in a report that has its summaries, threshold and first notes. The summaries must outlive
+ * it.
  */
 void report_make(struct report *report);
 void report_free(struct report *report);
@@ -36,6 +38,6 @@ uint64_t measure(const struct change *change, int side, enum metric metric);
 /* max_rows of 0 means all. */
 void report_print_text(const struct report *report, size_t max_rows);
 void report_print_json(const struct report *report);
-void report_print_csv(const struct report *report, bool of_sites);
+void report_print_csv(const struct report *report, const struct report_form *form, bool of_sites);
 
 #endif

@@ -2,7 +2,6 @@
 #include "base/safe_text.h"
 #include "report/progress.h"
 #include "tools/common/options.h"
-#include "tools/common/output.h"
 #include "tools/common/result_file.h"
 #include "tools/export/export.h"
 #include "tools/trace/caveats.h"
@@ -10,27 +9,37 @@
 
 #include <unistd.h>
 
-struct format {
+struct export_format {
     const char *suffix, *signature;
     bool (*write)(const struct export_job *job, struct error *error);
     bool pairs_messages;
 };
 
-static const struct format perfetto = {".perfetto.json", PERFETTO_SIGNATURE, write_perfetto, true};
-static const struct format csv = {".csv", CSV_SIGNATURE, write_csv, false};
+static const struct export_format perfetto = {".perfetto.json", PERFETTO_SIGNATURE, write_perfetto,
+                                              true};
+static const struct export_format csv = {".csv", CSV_SIGNATURE, write_csv, false};
+
+struct export_options {
+    struct analysis_options analysis;
+    const char *output;
+    bool perfetto, csv;
+};
 
 /* Without an analysis there are no caveats, but this one must not go unsaid. */
-static void note_dropped_calls(const struct export_job *job)
+static void say_caveats(const struct export_job *job)
 {
     struct caveats caveats = {0};
     ARRAY_EACH (thread, &job->trace->threads)
         caveats.dropped_calls += thread->dropped_calls;
-    print_caveats(job->trace, job->analysis ? analysis_caveats(job->analysis) : &caveats, true);
+    struct notes notes =
+        caveat_notes(job->trace, job->analysis ? analysis_caveats(job->analysis) : &caveats);
+    say_notes(&notes);
+    notes_free(&notes);
 }
 
-static void export_trace(struct trace *trace, const struct format *format,
-                         const struct analysis_options *options, const char *name,
-                         struct error *error)
+static void write_file(struct trace *trace, const struct export_format *format,
+                       const struct analysis_options *options, const char *name,
+                       struct error *error)
 {
     struct result_file file;
     if (!selection_check(&options->selection, trace, error) ||
@@ -44,7 +53,7 @@ static void export_trace(struct trace *trace, const struct format *format,
     progress_clear();
     bool to_file = file.out != stdout;
     if (result_file_close(&file, error)) {
-        note_dropped_calls(&job);
+        say_caveats(&job);
         char *printable = printable_text(name);
         if (to_file)
             say("wrote %s", printable);
@@ -54,46 +63,38 @@ static void export_trace(struct trace *trace, const struct format *format,
         analysis_free(analysis);
 }
 
+static void export_trace(struct trace *trace, void *context, struct error *error)
+{
+    const struct export_options *options = context;
+    const struct export_format *format = options->csv ? &csv : &perfetto;
+    char *usual_name =
+        isatty(STDOUT_FILENO) ? name_after_run(trace->path, format->suffix) : copy_text("-");
+    write_file(trace, format, &options->analysis, options->output ? options->output : usual_name,
+               error);
+    free(usual_name);
+}
+
 int main(int argc, char **argv)
 {
-    struct analysis_options analysis = ANALYSIS_DEFAULTS;
-    analysis.with_messages = true;
-    const char *output = NULL;
-    bool as_perfetto = false, as_csv = false;
-    const struct tool_option options[] = {
-        {"perfetto", NULL, option_flag, &as_perfetto,
+    struct export_options options = {.analysis = ANALYSIS_DEFAULTS};
+    options.analysis.with_messages = true;
+    const struct tool_option option_table[] = {
+        {"perfetto", NULL, option_flag, &options.perfetto,
          "JSON for Perfetto, with flows for messages (the default)", 0},
-        {"csv", NULL, option_flag, &as_csv, "a row for each call, region and gap", 0},
-        {"output", "FILE", option_text, &output,
+        {"csv", NULL, option_flag, &options.csv, "a row for each call, region and gap", 0},
+        {"output", "FILE", option_text, &options.output,
          "the file to write; by default standard output, or if that is a terminal a file named "
          "after the run folder",
          'o'},
-        SELECTION_OPTIONS(&analysis.selection),
+        SELECTION_OPTIONS(&options.analysis.selection),
         {0},
     };
-    const struct command command = {
-        .name = "export",
-        .operands = "[FOLDER]",
-        .purpose = "Write a trace's calls for Perfetto, or as CSV.",
-        .epilogue = ARCHIVE_HELP,
-        .options = options,
-        .max_operands = 1,
-    };
+    const struct command command =
+        TRACE_COMMAND("export", option_table, "Write a trace's calls for Perfetto, or as CSV.");
     char **operands = parse_options(&command, argc, argv);
-    if (as_perfetto && as_csv)
+    if (options.perfetto && options.csv)
         usage_error(&command, "choose one of --perfetto and --csv");
-    const struct format *format = as_csv ? &csv : &perfetto;
-    struct error error = {0};
-    struct trace *trace = open_trace_operand(operands[0], &error);
-    if (trace) {
-        char *usual_name =
-            isatty(STDOUT_FILENO) ? name_after_run(trace->path, format->suffix) : copy_text("-");
-        export_trace(trace, format, &analysis, output ? output : usual_name, &error);
-        free(usual_name);
-    }
-    trace_close(trace);
-    ARRAY_FREE(&analysis.selection.ranks);
-    if (failed(&error))
-        exit_with(&error);
+    work_on_trace(operands[0], export_trace, &options);
+    ARRAY_FREE(&options.analysis.selection.ranks);
     return EXIT_SUCCESS;
 }

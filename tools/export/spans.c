@@ -15,7 +15,7 @@ const char *kind_of_span(const struct trace *trace, const struct span *span)
     return span->region == TRACE_NONE ? "gap" : names[trace->regions.items[span->region].kind];
 }
 
-struct walk {
+struct span_visitor {
     const struct export_job *job;
     uint32_t thread;
     void (*visit)(void *context, uint32_t thread, const struct span *span);
@@ -24,20 +24,20 @@ struct walk {
 
 static bool visit_if_selected(void *context, const struct span *span)
 {
-    const struct walk *walk = context;
-    if (selection_touches(walk->job->selection, span->begin_ns, span->end_ns))
-        walk->visit(walk->context, walk->thread, span);
-    return !ferror(walk->job->out);
+    const struct span_visitor *visitor = context;
+    if (selection_touches(visitor->job->selection, span->begin_ns, span->end_ns))
+        visitor->visit(visitor->context, visitor->thread, span);
+    return !ferror(visitor->job->out);
 }
 
 bool each_selected_span(const struct export_job *job,
                         void (*visit)(void *context, uint32_t thread, const struct span *span),
                         void *context, struct error *error)
 {
-    struct walk walk = {job, 0, visit, context};
-    for (; walk.thread < job->trace->threads.count; walk.thread++)
-        if (selects_rank(job->selection, job->trace->threads.items[walk.thread].rank) &&
-            !trace_read_spans(job->trace, walk.thread, visit_if_selected, &walk, error))
+    struct span_visitor visitor = {job, 0, visit, context};
+    for (; visitor.thread < job->trace->threads.count; visitor.thread++)
+        if (selects_rank(job->selection, job->trace->threads.items[visitor.thread].rank) &&
+            !trace_read_spans(job->trace, visitor.thread, visit_if_selected, &visitor, error))
             return false;
     return true;
 }

@@ -33,7 +33,7 @@ void print_heat_map(const struct traffic *traffic, bool by_messages)
         sum->bytes += edge->volume.bytes;
         most = fmax(most, (double)(by_messages ? sum->messages : sum->bytes));
     }
-    printf("%s from each row's rank to each column's", by_messages ? "Messages" : "Bytes");
+    printf("\n%s from each row's rank to each column's", by_messages ? "Messages" : "Bytes");
     if (step > 1)
         printf(", in blocks of %zu ranks", step);
     printf("\n%*s", LABEL_COLUMNS, "");

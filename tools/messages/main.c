@@ -5,113 +5,100 @@
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
 
-#define NOT_GIVEN UINT64_MAX
 enum { DEFAULT_TOP = 16 };
 
 enum { PAIRS, MATRIX, COMMUNICATORS, MESSAGES };
 static const char *const table_names[] = {"pairs", "matrix", "communicators", "messages", NULL};
-static const struct listing *const listings[] = {&pair_listing, &matrix_listing,
-                                                 &communicator_listing, &message_listing};
+static table_maker *const table_makers[] = {pairs_table, matrix_table, communicators_table,
+                                            messages_table};
 enum { BY_BYTES, BY_MESSAGES };
 static const char *const measure_names[] = {"bytes", "messages", NULL};
 
-struct request {
+struct messages_options {
     struct filter filter;
     struct choice table, measure;
-    uint64_t top;
-    bool json, csv, matrix, list, heat_map;
+    struct report_form form;
+    bool matrix, list, heat_map;
 };
 
-static void print_overview(const struct traffic *traffic, const struct request *request)
+static void print_overview(const struct traffic *traffic, const struct notes *notes,
+                           const struct messages_options *options)
 {
-    size_t top = request->top == NOT_GIVEN ? DEFAULT_TOP : request->top;
-    print_trace_title(traffic->trace, &request->filter.selection);
-    print_caveats(traffic->trace, analysis_caveats(traffic->analysis), false);
+    size_t top = rows_to_show(&options->form, DEFAULT_TOP);
+    print_trace_title(traffic->trace, &options->filter.selection);
+    print_notes(notes, 0);
     printf("\n%s point-to-point message%s, %s\n", format_count(traffic->total.messages).text,
            plural(traffic->total.messages), format_bytes((double)traffic->total.bytes).text);
     if (!traffic->total.messages)
         return;
-    putchar('\n');
-    if (!request->heat_map) {
-        print_listing_text(&pair_listing, traffic, top);
-        putchar('\n');
-    }
-    if (request->heat_map || (top && traffic->edges.count > top))
-        print_heat_map(traffic, request->measure.index == BY_MESSAGES);
+    if (!options->heat_map)
+        print_section(pairs_table(traffic), top);
+    if (options->heat_map || (top && traffic->edges.count > top))
+        print_heat_map(traffic, options->measure.index == BY_MESSAGES);
     else
-        print_listing_text(&matrix_listing, traffic, 0);
+        print_section(matrix_table(traffic), 0);
 }
 
-static void print_whole_json(const struct traffic *traffic)
+static void print_whole_json(const struct traffic *traffic, const struct notes *notes)
 {
     json_t *head =
         json_pack("{so sI sI}", "path", json_text(traffic->trace->path), "messages",
                   (json_int_t)traffic->total.messages, "bytes", (json_int_t)traffic->total.bytes);
-    add_caveats_json(head, traffic->trace, analysis_caveats(traffic->analysis));
+    add_caveats_json(head, analysis_caveats(traffic->analysis), notes);
     putchar('{');
     json_dumpf(head, stdout, JSON_STYLE | JSON_EMBED);
     json_decref(head);
     for (int table = PAIRS; table < MESSAGES; table++) {
         printf(",\n\"%s\": ", table_names[table]);
-        print_listing_json(listings[table], traffic);
+        print_long_section_json(table_makers[table](traffic));
     }
     printf("}\n");
 }
 
-static void print_one_table(const struct traffic *traffic, const struct request *request)
+static void report_on(struct trace *trace, void *context, struct error *error)
 {
-    const struct listing *listing =
-        listings[request->table.index < 0 ? PAIRS : request->table.index];
-    print_caveats(traffic->trace, analysis_caveats(traffic->analysis), true);
-    if (request->json) {
-        print_listing_json(listing, traffic);
-        putchar('\n');
-    } else if (request->csv) {
-        print_listing_csv(listing, traffic);
-    } else {
-        print_listing_text(listing, traffic, request->top == NOT_GIVEN ? 0 : request->top);
-    }
-}
-
-static void report_on(struct trace *trace, struct request *request, struct error *error)
-{
-    struct analysis_options options = {.selection = request->filter.selection,
-                                       .with_messages = true};
-    struct analysis *analysis = filter_prepare(&request->filter, trace, error)
-                                    ? analyse_selection(trace, &options, error)
+    struct messages_options *options = context;
+    struct analysis_options wanted = {.selection = options->filter.selection,
+                                      .with_messages = true};
+    struct analysis *analysis = filter_prepare(&options->filter, trace, error)
+                                    ? analyse_selection(trace, &wanted, error)
                                     : NULL;
     if (!analysis)
         return;
     struct traffic traffic =
-        traffic_sum(trace, analysis, &request->filter, request->table.index == MESSAGES);
-    if (request->csv || request->table.index >= 0)
-        print_one_table(&traffic, request);
-    else if (request->json)
-        print_whole_json(&traffic);
+        traffic_sum(trace, analysis, &options->filter, options->table.index == MESSAGES);
+    struct notes notes = caveat_notes(trace, analysis_caveats(analysis));
+    int table = options->table.index;
+    if (options->form.csv || table >= 0)
+        print_section_alone(table_makers[table < 0 ? PAIRS : table](&traffic), &options->form,
+                            &notes);
+    else if (options->form.json)
+        print_whole_json(&traffic, &notes);
     else
-        print_overview(&traffic, request);
+        print_overview(&traffic, &notes, options);
+    notes_free(&notes);
     traffic_free(&traffic);
     analysis_free(analysis);
 }
 
-static void settle_form(const struct command *command, struct request *request)
+static void settle_form(const struct command *command, struct messages_options *options)
 {
-    if (request->json + request->csv + request->heat_map > 1)
+    if (options->form.json + options->form.csv + options->heat_map > 1)
         usage_error(command, "choose one of --json, --csv and --heat-map");
-    if ((request->table.index >= 0) + request->list + (request->matrix || request->heat_map) > 1)
+    if ((options->table.index >= 0) + options->list + (options->matrix || options->heat_map) > 1)
         usage_error(command, "choose one of --table, --list, --matrix and --heat-map");
-    if (request->list || (request->matrix && !request->heat_map))
-        request->table.index = request->list ? MESSAGES : MATRIX;
+    if (options->list || (options->matrix && !options->heat_map))
+        options->table.index = options->list ? MESSAGES : MATRIX;
 }
 
 int main(int argc, char **argv)
 {
-    struct request request = {.filter.selection = SELECT_EVERYTHING,
-                              .table = {table_names, -1},
-                              .measure = {measure_names, BY_BYTES},
-                              .top = NOT_GIVEN};
-    struct filter *filter = &request.filter;
-    const struct tool_option options[] = {
+    struct messages_options options = {.filter.selection = SELECT_EVERYTHING,
+                                       .table = {table_names, -1},
+                                       .measure = {measure_names, BY_BYTES},
+                                       .form.top = USUAL_TOP};
+    struct filter *filter = &options.filter;
+    const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &filter->selection.ranks, "only those to or from this rank",
          'r'},
         {"ranks", "LIST", option_ranks, &filter->selection.ranks, "or these, such as 0-15,64", 0},
@@ -126,36 +113,24 @@ int main(int argc, char **argv)
          "only those sent from this time, such as 1.5 or 20ms", 0},
         {"to", "TIME", option_time, &filter->selection.to_ns, "only those sent before this time",
          0},
-        {"table", "NAME", option_choice, &request.table,
+        {"table", "NAME", option_choice, &options.table,
          "one table in full: pairs, matrix, communicators or messages", 't'},
-        {"matrix", NULL, option_flag, &request.matrix, "the same as --table matrix", 0},
-        {"list", NULL, option_flag, &request.list, "single messages: the same as --table messages",
+        {"matrix", NULL, option_flag, &options.matrix, "the same as --table matrix", 0},
+        {"list", NULL, option_flag, &options.list, "single messages: the same as --table messages",
          0},
-        {"heat-map", NULL, option_flag, &request.heat_map, "draw the matrix", 0},
-        {"by", "WHAT", option_choice, &request.measure, "shade it by bytes (default) or messages",
+        {"heat-map", NULL, option_flag, &options.heat_map, "draw the matrix", 0},
+        {"by", "WHAT", option_choice, &options.measure, "shade it by bytes (default) or messages",
          0},
-        {"top", "N", option_count, &request.top, "rows of each text table (16); 0 is all", 'n'},
-        {"json", NULL, option_flag, &request.json, "the sums, or one table, as JSON", 0},
-        {"csv", NULL, option_flag, &request.csv, "the pairs, or one table, as CSV", 0},
+        FORM_OPTIONS(&options.form, "rows of each text table (16); 0 is all",
+                     "the sums, or one table, as JSON", "the pairs, or one table, as CSV"),
         {0},
     };
-    const struct command command = {
-        .name = "messages",
-        .operands = "[FOLDER]",
-        .purpose = "Show point-to-point messages from line to line, and from rank to rank.",
-        .epilogue = ARCHIVE_HELP,
-        .options = options,
-        .max_operands = 1,
-    };
+    const struct command command =
+        TRACE_COMMAND("messages", option_table,
+                      "Show point-to-point messages from line to line, and from rank to rank.");
     char **operands = parse_options(&command, argc, argv);
-    settle_form(&command, &request);
-    struct error error = {0};
-    struct trace *trace = open_trace_operand(operands[0], &error);
-    if (trace)
-        report_on(trace, &request, &error);
-    trace_close(trace);
+    settle_form(&command, &options);
+    work_on_trace(operands[0], report_on, &options);
     filter_free(filter);
-    if (failed(&error))
-        exit_with(&error);
     return close_stdout();
 }

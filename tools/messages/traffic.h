@@ -45,21 +45,9 @@ struct traffic traffic_sum(const struct trace *trace, const struct analysis *ana
 void traffic_free(struct traffic *traffic);
 struct route route_of(const struct trace *trace, const struct message *message);
 
-/* A table whose rows are made one at a time, since there may be millions. */
-struct listing {
-    const struct column *columns;
-    size_t (*row_count)(const struct traffic *traffic);
-    void (*add_row)(struct table *table, const struct traffic *traffic, size_t row);
-};
-
-extern const struct listing pair_listing, matrix_listing, communicator_listing, message_listing;
-
-/* At most max_rows, 0 meaning all. */
-void print_listing_text(const struct listing *listing, const struct traffic *traffic,
-                        size_t max_rows);
-void print_listing_csv(const struct listing *listing, const struct traffic *traffic);
-/* An array, with an object on each line. */
-void print_listing_json(const struct listing *listing, const struct traffic *traffic);
+/* These are long tables, which read the traffic as they are printed. */
+typedef struct table table_maker(const struct traffic *traffic);
+table_maker pairs_table, matrix_table, communicators_table, messages_table;
 
 void print_heat_map(const struct traffic *traffic, bool by_messages);
 

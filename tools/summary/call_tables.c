@@ -11,44 +11,46 @@ enum { MAX_SIZE_RANGES = 8 };
     {"Per call", NULL, COLUMN_SECONDS, false}
 /* clang-format on */
 
-static void add_figures(struct table *table, const struct total *total, const struct digest *digest)
+static void add_figures(struct table *table, const struct total *total,
+                        const struct summary *summary)
 {
     table_integer(table, total->calls);
     table_integer(table, total->bytes);
     table_real(table, in_seconds(total->ns));
-    table_real(table, ratio(total->ns, digest->calls_ns));
+    table_real(table, ratio(total->ns, summary->calls_ns));
     table_real(table, ratio(total->ns, total->calls) / 1e9);
 }
 
-static void add_site(struct table *table, const struct total *total, const struct digest *digest)
+static void add_site(struct table *table, const struct total *total, const struct summary *summary)
 {
-    const struct frame *site = &digest->job->sites.items[total->key.site];
+    const struct frame *site = &summary->job->sites.items[total->key.site];
     table_site(table, site->file, site->line, site->function);
 }
 
-typedef void row_maker(struct table *table, const struct total *total, const struct digest *digest);
+typedef void row_maker(struct table *table, const struct total *total,
+                       const struct summary *summary);
 
-static void add_rows(struct table *table, const struct digest *digest, const struct totals *totals,
-                     enum profile_row_kind kind, row_maker *add_row)
+static void add_rows(struct table *table, const struct summary *summary,
+                     const struct totals *totals, enum profile_row_kind kind, row_maker *add_row)
 {
     enum total_order order = totals->grouping & BY_BIN ? ORDER_BY_NAME : ORDER_BY_TIME;
-    total_list list = totals_list(totals, kind, order, digest->job);
+    total_list list = totals_list(totals, kind, order, summary->job);
     ARRAY_EACH (total, &list)
-        add_row(table, total, digest);
+        add_row(table, total, summary);
     ARRAY_FREE(&list);
 }
 
 static void add_function(struct table *table, const struct total *total,
-                         const struct digest *digest)
+                         const struct summary *summary)
 {
-    table_text(table, total_name(total, digest->job));
-    add_figures(table, total, digest);
+    table_text(table, total_name(total, summary->job));
+    add_figures(table, total, summary);
     table_integer(table, total->ranks);
     table_real(table, in_seconds(total->max_ns));
     table_integer(table, total->max_rank);
 }
 
-struct table functions_table(const struct digest *digest)
+struct table functions_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Function", "name", COLUMN_TEXT, false},  FIGURE_COLUMNS,
@@ -56,22 +58,22 @@ struct table functions_table(const struct digest *digest)
         {"on rank", "max_rank", COLUMN_ID, false}, {0},
     };
     struct table table = {.columns = columns};
-    add_rows(&table, digest, &digest->functions, ROW_CALL, add_function);
+    add_rows(&table, summary, &summary->functions, ROW_CALL, add_function);
     return table;
 }
 
 static void add_call_site(struct table *table, const struct total *total,
-                          const struct digest *digest)
+                          const struct summary *summary)
 {
-    add_site(table, total, digest);
-    table_text(table, total_name(total, digest->job));
-    add_figures(table, total, digest);
+    add_site(table, total, summary);
+    table_text(table, total_name(total, summary->job));
+    add_figures(table, total, summary);
     table_integer(table, total->ranks);
     table_integer(table, total->throttled_calls);
-    table_text(table, digest->job->sites.items[total->key.site].function);
+    table_text(table, summary->job->sites.items[total->key.site].function);
 }
 
-struct table sites_table(const struct digest *digest)
+struct table sites_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Call site", "site", COLUMN_SITE, false},
@@ -83,23 +85,23 @@ struct table sites_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    if (digest->source->kind != SOURCE_TEXT)
-        add_rows(&table, digest, &digest->sites, ROW_CALL, add_call_site);
+    if (summary->source->format->has_sites)
+        add_rows(&table, summary, &summary->sites, ROW_CALL, add_call_site);
     return table;
 }
 
 static void add_throttled(struct table *table, const struct total *total,
-                          const struct digest *digest)
+                          const struct summary *summary)
 {
     if (!total->throttled_calls)
         return;
-    add_site(table, total, digest);
-    table_text(table, total_name(total, digest->job));
+    add_site(table, total, summary);
+    table_text(table, total_name(total, summary->job));
     table_integer(table, total->calls);
     table_integer(table, total->throttled_calls);
 }
 
-struct table throttled_table(const struct digest *digest)
+struct table throttled_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Throttled site", "site", COLUMN_SITE, false},
@@ -110,35 +112,36 @@ struct table throttled_table(const struct digest *digest)
     };
     struct table table = {.columns = columns};
     for (enum profile_row_kind kind = ROW_CALL; kind <= ROW_MARKER; kind++)
-        add_rows(&table, digest, &digest->sites, kind, add_throttled);
+        add_rows(&table, summary, &summary->sites, kind, add_throttled);
     return table;
 }
 
-static void add_region(struct table *table, const struct total *visits, const struct digest *digest)
+static void add_region(struct table *table, const struct total *visits,
+                       const struct summary *summary)
 {
     struct total_key key = {.kind = ROW_CALL, .region = visits->key.region};
-    const struct total *found = map_find(&digest->regions.map, &key);
+    const struct total *found = map_find(&summary->regions.map, &key);
     struct total calls = found ? *found : (struct total){0};
-    table_text(table, total_name(visits, digest->job));
+    table_text(table, total_name(visits, summary->job));
     table_integer(table, visits->calls);
     table_real(table, in_seconds(visits->ns));
-    table_real(table, ratio(visits->ns, digest->sum.figures.elapsed_ns));
+    table_real(table, ratio(visits->ns, summary->sum.figures.elapsed_ns));
     table_integer(table, calls.calls);
     table_integer(table, calls.bytes);
     table_real(table, in_seconds(calls.ns));
-    table_real(table, ratio(calls.ns, digest->calls_ns));
+    table_real(table, ratio(calls.ns, summary->calls_ns));
 }
 
 /* A region that was entered before the bracket, or never left, has calls but no visit. */
 static void add_unvisited_region(struct table *table, const struct total *calls,
-                                 const struct digest *digest)
+                                 const struct summary *summary)
 {
     struct total visits = {.key = {.kind = ROW_REGION, .region = calls->key.region}};
-    if (visits.key.region && !map_find(&digest->regions.map, &visits.key))
-        add_region(table, &visits, digest);
+    if (visits.key.region && !map_find(&summary->regions.map, &visits.key))
+        add_region(table, &visits, summary);
 }
 
-struct table regions_table(const struct digest *digest)
+struct table regions_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Region", "name", COLUMN_TEXT, false},
@@ -152,20 +155,20 @@ struct table regions_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    add_rows(&table, digest, &digest->regions, ROW_REGION, add_region);
-    add_rows(&table, digest, &digest->regions, ROW_CALL, add_unvisited_region);
+    add_rows(&table, summary, &summary->regions, ROW_REGION, add_region);
+    add_rows(&table, summary, &summary->regions, ROW_CALL, add_unvisited_region);
     return table;
 }
 
 static void add_region_function(struct table *table, const struct total *total,
-                                const struct digest *digest)
+                                const struct summary *summary)
 {
-    table_text(table, total->key.region ? digest->job->regions.items[total->key.region] : NULL);
-    table_text(table, total_name(total, digest->job));
-    add_figures(table, total, digest);
+    table_text(table, total->key.region ? summary->job->regions.items[total->key.region] : NULL);
+    table_text(table, total_name(total, summary->job));
+    add_figures(table, total, summary);
 }
 
-struct table region_functions_table(const struct digest *digest)
+struct table region_functions_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Region", "region", COLUMN_TEXT, false},
@@ -174,19 +177,20 @@ struct table region_functions_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    if (digest->job->regions.count > 1)
-        add_rows(&table, digest, &digest->region_calls, ROW_CALL, add_region_function);
+    if (summary->job->regions.count > 1)
+        add_rows(&table, summary, &summary->region_calls, ROW_CALL, add_region_function);
     return table;
 }
 
-static void add_marker(struct table *table, const struct total *total, const struct digest *digest)
+static void add_marker(struct table *table, const struct total *total,
+                       const struct summary *summary)
 {
-    table_text(table, total_name(total, digest->job));
+    table_text(table, total_name(total, summary->job));
     table_integer(table, total->calls);
     table_integer(table, total->ranks);
 }
 
-struct table markers_table(const struct digest *digest)
+struct table markers_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Marker", "name", COLUMN_TEXT, false},
@@ -195,7 +199,7 @@ struct table markers_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    add_rows(&table, digest, &digest->regions, ROW_MARKER, add_marker);
+    add_rows(&table, summary, &summary->regions, ROW_MARKER, add_marker);
     return table;
 }
 
@@ -204,17 +208,17 @@ static uint64_t least_bytes(unsigned bin)
     return bin > 1 ? UINT64_C(1) << (bin - 2) : 0;
 }
 
-static void add_size(struct table *table, const struct total *total, const struct digest *digest)
+static void add_size(struct table *table, const struct total *total, const struct summary *summary)
 {
     if (total->key.bin == PROFILE_NO_SIZE)
         return;
-    table_text(table, total_name(total, digest->job));
+    table_text(table, total_name(total, summary->job));
     table_integer(table, least_bytes(total->key.bin));
     table_integer(table, least_bytes(total->key.bin + 1));
-    add_figures(table, total, digest);
+    add_figures(table, total, summary);
 }
 
-struct table sizes_table(const struct digest *digest)
+struct table sizes_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Function", "name", COLUMN_TEXT, false},
@@ -224,16 +228,16 @@ struct table sizes_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    add_rows(&table, digest, &digest->sizes, ROW_CALL, add_size);
+    add_rows(&table, summary, &summary->sizes, ROW_CALL, add_size);
     return table;
 }
 
 /* Joins `width` powers of two in each range. Empty messages keep a range of their own. */
-static void add_size_ranges(struct table *table, const struct digest *digest, unsigned width)
+static void add_size_ranges(struct table *table, const struct summary *summary, unsigned width)
 {
     struct total ranges[PROFILE_BINS] = {0};
-    for (size_t i = 0; i < digest->sizes.map.count; i++) {
-        const struct total *total = map_value(&digest->sizes.map, i);
+    for (size_t i = 0; i < summary->sizes.map.count; i++) {
+        const struct total *total = map_value(&summary->sizes.map, i);
         unsigned bin = total->key.kind == ROW_CALL ? total->key.bin : PROFILE_NO_SIZE;
         struct total *range = &ranges[bin < 2 ? bin : bin - (bin - 2) % width];
         range->calls += total->calls;
@@ -246,11 +250,11 @@ static void add_size_ranges(struct table *table, const struct digest *digest, un
         unsigned end = bin == 1 ? 2 : bin + width;
         table_integer(table, least_bytes(bin));
         table_integer(table, least_bytes(end < PROFILE_BINS ? end : PROFILE_BINS));
-        add_figures(table, &ranges[bin], digest);
+        add_figures(table, &ranges[bin], summary);
     }
 }
 
-struct table size_ranges_table(const struct digest *digest)
+struct table size_ranges_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Size from", NULL, COLUMN_BYTES, false},
@@ -260,7 +264,7 @@ struct table size_ranges_table(const struct digest *digest)
     };
     struct table table = {.columns = columns};
     for (unsigned width = 1;; width++) {
-        add_size_ranges(&table, digest, width);
+        add_size_ranges(&table, summary, width);
         if (table_row_count(&table) <= MAX_SIZE_RANGES)
             return table;
         table_free(&table);

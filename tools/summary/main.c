@@ -2,17 +2,17 @@
 #include "base/clock.h"
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "run/folder.h"
+#include "run/operand.h"
+#include "summary/gaps.h"
+#include "summary/input.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
-#include "tools/summary/notes.h"
 #include "tools/summary/tables.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <time.h>
 
-#define NOT_GIVEN UINT64_MAX
 enum { GLANCE_ROWS = 8, GLANCE_NOTES = 12 };
 
 /* In the order of the text. */
@@ -34,18 +34,17 @@ static const struct section {
     {"peers", peers_table, peers_table, true},
 };
 
-struct request {
+struct summary_options {
     rank_list ranks;
     struct choice table;
-    uint64_t top;
-    bool json, csv;
+    struct report_form form;
 };
 
-static void print_title(const struct digest *digest, const rank_list *chosen)
+static void print_title(const struct summary *summary, const rank_list *chosen)
 {
-    const struct profile_job *job = digest->job;
+    const struct profile_job *job = summary->job;
     print_text(stdout, *job->program ? job->program : "A job");
-    printf(" on %s%s rank%s", digest->source->rank_count_is_known ? "" : "at least ",
+    printf(" on %s%s rank%s", summary->source->rank_count_is_known ? "" : "at least ",
            format_count(job->rank_count).text, plural(job->rank_count));
     char date[32];
     time_t start = job->start_ns / NS_PER_SECOND;
@@ -53,34 +52,31 @@ static void print_title(const struct digest *digest, const rank_list *chosen)
     if (start && localtime_r(&start, &local) && strftime(date, sizeof date, "%F %T", &local))
         printf(", started %s", date);
     printf("%s\nRead from ", job->recovered ? ", recovered" : "");
-    print_text(stdout, digest->source->path);
-    if (chosen->count) {
-        char *phrase = ranks_phrase(chosen);
-        printf("\nShowing only %s", phrase);
-        free(phrase);
-    }
+    print_text(stdout, summary->source->path);
+    if (chosen->count)
+        printf("\nShowing only %s", format_ranks(chosen, NAMED_RANGES).text);
     printf("\n\n");
 }
 
-static void print_launch_time(const struct digest *digest)
+static void print_launch_time(const struct summary *summary)
 {
     uint64_t ns = 0;
-    total_list functions = totals_list(&digest->functions, ROW_CALL, ORDER_BY_NAME, digest->job);
+    total_list functions = totals_list(&summary->functions, ROW_CALL, ORDER_BY_NAME, summary->job);
     ARRAY_EACH (function, &functions)
-        ns += starts_or_ends_mpi(total_name(function, digest->job)) ? function->ns : 0;
+        ns += starts_or_ends_mpi(total_name(function, summary->job)) ? function->ns : 0;
     ARRAY_FREE(&functions);
-    uint64_t mpi_ns = digest->timed_mpi_ns, elapsed_ns = digest->sum.figures.elapsed_ns;
-    if (ns && ns <= mpi_ns && ns < elapsed_ns && digest->source->kind == SOURCE_PROFILE)
+    uint64_t mpi_ns = summary->timed_mpi_ns, elapsed_ns = summary->sum.figures.elapsed_ns;
+    if (ns && ns <= mpi_ns && ns < elapsed_ns && summary->source->format->is_complete)
         printf("\n          %s without the %s in MPI_Init and MPI_Finalize",
                format_percent(ratio(mpi_ns - ns, elapsed_ns - ns)).text, format_ns(ns).text);
 }
 
-static void print_totals(const struct digest *digest)
+static void print_totals(const struct summary *summary)
 {
-    const struct profile_rank *sum = &digest->sum.figures;
-    const struct names *hosts = &digest->hosts;
-    bool several = digest->ranks.count > 1;
-    printf("Recorded  %s%s", format_ns(digest->longest_elapsed_ns).text,
+    const struct profile_rank *sum = &summary->sum.figures;
+    const struct names *hosts = &summary->hosts;
+    bool several = summary->ranks.count > 1;
+    printf("Recorded  %s%s", format_ns(summary->longest_elapsed_ns).text,
            several ? " on the longest rank" : "");
     if (hosts->list.count == 1) {
         printf(", on host ");
@@ -90,98 +86,75 @@ static void print_totals(const struct digest *digest)
     }
     if (sum->elapsed_ns)
         printf("\nIn MPI    %s of the time: %s of %s%s",
-               format_percent(ratio(digest->timed_mpi_ns, sum->elapsed_ns)).text,
-               format_ns(digest->timed_mpi_ns).text, format_ns(sum->elapsed_ns).text,
-               !several                              ? ""
-               : digest->timed_mpi_ns == sum->mpi_ns ? ", summed over ranks"
-                                                     : ", summed over the ranks that have a file");
-    print_launch_time(digest);
-    printf("\nCalls     %s profiled", format_count(digest->sum.calls).text);
-    if (digest->source->kind == SOURCE_PROFILE)
+               format_percent(ratio(summary->timed_mpi_ns, sum->elapsed_ns)).text,
+               format_ns(summary->timed_mpi_ns).text, format_ns(sum->elapsed_ns).text,
+               !several                               ? ""
+               : summary->timed_mpi_ns == sum->mpi_ns ? ", summed over ranks"
+                                                      : ", summed over the ranks that have a file");
+    print_launch_time(summary);
+    printf("\nCalls     %s profiled", format_count(summary->sum.calls).text);
+    if (summary->source->format->is_complete)
         printf(", %s traced; %s message%s paired", format_count(sum->traced_calls).text,
                format_count(sum->paired_messages).text, plural(sum->paired_messages));
     putchar('\n');
 }
 
-static void print_glance(const struct digest *digest, const note_list *notes,
-                         const struct request *request)
+static void print_glance(const struct summary *summary, const struct notes *notes,
+                         const struct summary_options *options)
 {
-    bool limit_given = request->top != NOT_GIVEN;
-    print_title(digest, &request->ranks);
-    print_totals(digest);
-    notes_print(notes, request->top ? GLANCE_NOTES : 0);
+    print_title(summary, &options->ranks);
+    print_totals(summary);
+    if (notes->list.count)
+        putchar('\n');
+    print_notes(notes, options->form.top ? GLANCE_NOTES : 0);
     for (const struct section *section = sections; section < sections + COUNT_OF(sections);
          section++) {
-        if (!section->make_glance || (section->only_for_chosen_ranks && !request->ranks.count))
+        if (!section->make_glance || (section->only_for_chosen_ranks && !options->ranks.count))
             continue;
-        struct table table = section->make_glance(digest);
         bool is_condensed = section->make_glance != section->make;
-        if (table_row_count(&table)) {
-            putchar('\n');
-            table_print(&table, stdout,
-                        is_condensed  ? 0
-                        : limit_given ? request->top
-                                      : GLANCE_ROWS);
-        }
-        table_free(&table);
+        print_section(section->make_glance(summary),
+                      is_condensed ? 0 : rows_to_show(&options->form, GLANCE_ROWS));
     }
 }
 
-static void print_one_table(const struct digest *digest, const note_list *notes,
-                            const struct request *request)
+static void print_whole_json(const struct summary *summary, const struct notes *notes)
 {
-    int index = request->table.index;
-    struct table table = (index < 0 ? functions_table : sections[index].make)(digest);
-    notes_say(notes);
-    if (request->json)
-        print_json(table_json(&table));
-    else if (request->csv)
-        table_print_csv(&table, stdout);
-    else
-        table_print(&table, stdout, request->top == NOT_GIVEN ? 0 : request->top);
-    table_free(&table);
-}
-
-static void print_whole_json(const struct digest *digest, const note_list *notes)
-{
-    const struct profile_job *job = digest->job;
-    const struct profile_rank *sum = &digest->sum.figures;
-    const struct source *source = digest->source;
+    const struct profile_job *job = summary->job;
+    const struct profile_rank *sum = &summary->sum.figures;
+    const struct profile_source *source = summary->source;
     const struct {
         const char *key;
         json_t *value;
     } members[] = {
         {"program", json_text(*job->program ? job->program : NULL)},
         {"path", json_text(source->path)},
-        {"source", json_text(source_kind_names[source->kind])},
+        {"source", json_text(source->format->name)},
         {"rank_count", source->rank_count_is_known ? json_integer(job->rank_count) : json_null()},
         {"ranks_with_calls", json_integer(rank_list_size(&source->with_calls))},
         {"start_unix_s", job->start_ns ? json_integer(job->start_ns / NS_PER_SECOND) : json_null()},
         {"recovered", json_boolean(job->recovered)},
-        {"elapsed_s", json_figure(in_seconds(digest->longest_elapsed_ns))},
+        {"elapsed_s", json_figure(in_seconds(summary->longest_elapsed_ns))},
         {"mpi_s", json_figure(in_seconds(sum->mpi_ns))},
-        {"mpi_share", json_figure(ratio(digest->timed_mpi_ns, sum->elapsed_ns))},
-        {"calls", json_integer(digest->sum.calls)},
+        {"mpi_share", json_figure(ratio(summary->timed_mpi_ns, sum->elapsed_ns))},
+        {"calls", json_integer(summary->sum.calls)},
         {"traced", json_integer(sum->traced_calls)},
         {"dropped", json_integer(sum->dropped_calls)},
         {"unfinished", json_integer(sum->unfinished_calls)},
         {"paired_messages", json_integer(sum->paired_messages)},
         {"outside_messages", json_integer(sum->outside_messages)},
         {"ambiguous_messages", json_integer(sum->ambiguous_messages)},
-        {"notes", notes_json(notes)},
+        {"notes", json_notes(notes)},
     };
     json_t *report = json_object();
     for (size_t i = 0; i < COUNT_OF(members); i++)
         json_object_set_new(report, members[i].key, members[i].value);
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        struct table table = sections[i].make(digest);
-        json_object_set_new(report, sections[i].name, table_json(&table));
-        table_free(&table);
-    }
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        json_object_set_new(report, sections[i].name, json_section(sections[i].make(summary)));
     print_json(report);
 }
 
-static bool check_ranks(const struct source *source, const rank_list *chosen, struct error *error)
+static bool check_ranks(const struct profile_source *source, const rank_list *chosen,
+                        struct error *error)
 {
     ARRAY_EACH (range, chosen) {
         if (source->rank_count_is_known && range->last >= source->job->rank_count)
@@ -195,25 +168,27 @@ static bool check_ranks(const struct source *source, const rank_list *chosen, st
     return true;
 }
 
-static bool summarize(const struct source *source, const struct request *request,
+static bool summarize(const struct profile_source *source, const struct summary_options *options,
                       struct error *error)
 {
-    struct digest digest;
-    bool read = digest_make(&digest, source,
-                            request->ranks.count ? &request->ranks : &source->ranks, error);
+    struct summary summary;
+    bool read = summary_make(&summary, source,
+                             options->ranks.count ? &options->ranks : &source->ranks, error);
     if (read) {
-        note_list notes = {0};
-        note_profile_gaps(&notes, &digest);
-        note_archive_gaps(&notes, &digest);
-        if (request->csv || request->table.index >= 0)
-            print_one_table(&digest, &notes, request);
-        else if (request->json)
-            print_whole_json(&digest, &notes);
+        struct notes notes = {0};
+        note_profile_gaps(&notes, &summary);
+        note_archive_gaps(&notes, &summary);
+        int table = options->table.index;
+        if (options->form.csv || table >= 0)
+            print_section_alone((table < 0 ? functions_table : sections[table].make)(&summary),
+                                &options->form, &notes);
+        else if (options->form.json)
+            print_whole_json(&summary, &notes);
         else
-            print_glance(&digest, &notes, request);
+            print_glance(&summary, &notes, options);
         notes_free(&notes);
     }
-    digest_free(&digest);
+    summary_free(&summary);
     return read;
 }
 
@@ -222,17 +197,17 @@ int main(int argc, char **argv)
     const char *table_names[COUNT_OF(sections) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         table_names[i] = sections[i].name;
-    struct request request = {.table = {table_names, -1}, .top = NOT_GIVEN};
-    const struct tool_option options[] = {
-        {"rank", "N", option_ranks, &request.ranks, "only this rank", 'r'},
-        {"ranks", "LIST", option_ranks, &request.ranks, "only these, such as 0-15,64", 0},
-        {"table", "NAME", option_choice, &request.table,
+    struct summary_options options = {.table = {table_names, -1}, .form.top = USUAL_TOP};
+    const struct tool_option option_table[] = {
+        {"rank", "N", option_ranks, &options.ranks, "only this rank", 'r'},
+        {"ranks", "LIST", option_ranks, &options.ranks, "only these, such as 0-15,64", 0},
+        {"table", "NAME", option_choice, &options.table,
          "one table in full: ranks, functions, sites, sizes, regions, region_functions, markers, "
          "throttled, losses or peers",
          't'},
-        {"top", "N", option_count, &request.top, "rows of each text table (8); 0 is all", 'n'},
-        {"json", NULL, option_flag, &request.json, "everything, or one --table, as JSON", 0},
-        {"csv", NULL, option_flag, &request.csv, "the functions, or one --table, as CSV", 0},
+        FORM_OPTIONS(&options.form, "rows of each text table (8); 0 is all",
+                     "everything, or one --table, as JSON",
+                     "the functions, or one --table, as CSV"),
         {0},
     };
     const struct command command = {
@@ -242,18 +217,18 @@ int main(int argc, char **argv)
         .epilogue =
             RUN_FOLDER_HELP "\nFILEs are the mpi_profile text files of one job, also those of "
                             "HPCT and of\nIBM's mpitrace; a folder of them will do.",
-        .options = options,
+        .options = option_table,
         .max_operands = INT_MAX,
     };
     char **paths = parse_options(&command, argc, argv);
-    require_one_format(&command, request.json, request.csv);
+    require_one_format(&command, &options.form);
     struct error error = {0};
-    struct source source;
+    struct profile_source source;
     bool done = source_open(&source, paths, &error) &&
-                check_ranks(&source, &request.ranks, &error) &&
-                summarize(&source, &request, &error);
+                check_ranks(&source, &options.ranks, &error) &&
+                summarize(&source, &options, &error);
     source_close(&source);
-    ARRAY_FREE(&request.ranks);
+    ARRAY_FREE(&options.ranks);
     if (!done)
         exit_with(&error);
     return close_stdout();

@@ -22,7 +22,7 @@ static void add_count_if(struct table *table, bool is_known, uint64_t count)
         table_blank(table);
 }
 
-static void add_rank(struct table *table, const struct digest_rank *rank)
+static void add_rank(struct table *table, const struct summary_rank *rank)
 {
     const struct profile_rank *figures = &rank->figures;
     uint64_t elapsed_ns = figures->elapsed_ns, mpi_ns = figures->mpi_ns;
@@ -37,7 +37,7 @@ static void add_rank(struct table *table, const struct digest_rank *rank)
     table_text(table, figures->host);
 }
 
-struct table ranks_table(const struct digest *digest)
+struct table ranks_table(const struct summary *summary)
 {
     static const char *const endings[] = {[ENDING_FINALIZED] = "finalized",
                                           [ENDING_CUT_SHORT] = "cut short",
@@ -55,7 +55,7 @@ struct table ranks_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    ARRAY_EACH (rank, &digest->ranks) {
+    ARRAY_EACH (rank, &summary->ranks) {
         const struct profile_rank *figures = &rank->figures;
         add_rank(&table, rank);
         table_text(&table, endings[figures->ending]);
@@ -64,7 +64,7 @@ struct table ranks_table(const struct digest *digest)
                              figures->paired_messages,   figures->outside_messages,
                              figures->ambiguous_messages};
         for (size_t i = 0; i < COUNT_OF(counts); i++)
-            add_count_if(&table, rank->has_calls && digest->source->kind == SOURCE_PROFILE,
+            add_count_if(&table, rank->has_calls && summary->source->format->is_complete,
                          counts[i]);
     }
     return table;
@@ -72,18 +72,18 @@ struct table ranks_table(const struct digest *digest)
 
 static int by_mpi_time(const void *a, const void *b)
 {
-    return compare_mpi_time(&((const struct digest_rank *)a)->figures,
-                            &((const struct digest_rank *)b)->figures);
+    return compare_mpi_time(&((const struct summary_rank *)a)->figures,
+                            &((const struct summary_rank *)b)->figures);
 }
 
-struct table notable_ranks_table(const struct digest *digest)
+struct table notable_ranks_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"MPI time", NULL, COLUMN_TEXT, false}, RANK_COLUMNS, {0}};
     static const char *const words[NOTABLE_RANKS] = {"least", "median", "most"};
     struct table table = {.columns = columns};
-    ARRAY(struct digest_rank) sorted = {0};
-    ARRAY_EACH (rank, &digest->ranks)
+    ARRAY(struct summary_rank) sorted = {0};
+    ARRAY_EACH (rank, &summary->ranks)
         if (rank->figures.ending != ENDING_ABSENT)
             *ARRAY_PUSH(&sorted) = *rank;
     ARRAY_SORT(&sorted, by_mpi_time);
@@ -91,13 +91,13 @@ struct table notable_ranks_table(const struct digest *digest)
         if (which == NOTABLE_MEDIAN && sorted.count == 2)
             continue;
         table_text(&table, words[which]);
-        add_rank(&table, &sorted.items[notable_place(which, sorted.count)]);
+        add_rank(&table, &sorted.items[notable_index(which, sorted.count)]);
     }
     ARRAY_FREE(&sorted);
     return table;
 }
 
-struct table losses_table(const struct digest *digest)
+struct table losses_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Rank", "rank", COLUMN_ID, false},
@@ -107,7 +107,7 @@ struct table losses_table(const struct digest *digest)
         {0},
     };
     struct table table = {.columns = columns};
-    ARRAY_EACH (rank, &digest->ranks) {
+    ARRAY_EACH (rank, &summary->ranks) {
         const struct profile_rank *figures = &rank->figures;
         if (!figures->dropped_calls && !figures->unfinished_calls)
             continue;
@@ -125,7 +125,7 @@ static int by_bytes(const void *left, const void *right)
     return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : ORDER(a->rank, b->rank);
 }
 
-struct table peers_table(const struct digest *digest)
+struct table peers_table(const struct summary *summary)
 {
     static const struct column columns[] = {
         {"Sent to rank", "to", COLUMN_ID, false},
@@ -135,8 +135,8 @@ struct table peers_table(const struct digest *digest)
     };
     struct table table = {.columns = columns};
     ARRAY(struct profile_peer) peers = {0};
-    for (size_t i = 0; i < digest->peers.count; i++)
-        *ARRAY_PUSH(&peers) = *(const struct profile_peer *)map_value(&digest->peers, i);
+    for (size_t i = 0; i < summary->peers.count; i++)
+        *ARRAY_PUSH(&peers) = *(const struct profile_peer *)map_value(&summary->peers, i);
     ARRAY_SORT(&peers, by_bytes);
     ARRAY_EACH (peer, &peers) {
         table_integer(&table, peer->rank);

@@ -3,9 +3,9 @@
 #define MPITRACE_SUMMARY_TABLES_H
 
 #include "report/table.h"
-#include "tools/summary/digest.h"
+#include "summary/summary.h"
 
-typedef struct table table_maker(const struct digest *digest);
+typedef struct table table_maker(const struct summary *summary);
 
 /* Of calls, the longest first. */
 table_maker functions_table, sites_table, throttled_table;

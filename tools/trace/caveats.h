@@ -1,13 +1,13 @@
-/* What limits an analysis, in sentences and in JSON. */
+/* What limits an analysis, as notes and in JSON. */
 #ifndef MPITRACE_TOOLS_TRACE_CAVEATS_H
 #define MPITRACE_TOOLS_TRACE_CAVEATS_H
 
 #include "analysis/analysis.h"
-#include "report/json.h"
+#include "report/note_forms.h"
 
-/* As lines that begin "Note:" on stdout, or for reports that have no room for them, on stderr. */
-void print_caveats(const struct trace *trace, const struct caveats *caveats, bool on_stderr);
+/* The caller frees them. */
+struct notes caveat_notes(const struct trace *trace, const struct caveats *caveats);
 /* Adds "clocks", "missing" and "notes" to a report. */
-void add_caveats_json(json_t *report, const struct trace *trace, const struct caveats *caveats);
+void add_caveats_json(json_t *report, const struct caveats *caveats, const struct notes *notes);
 
 #endif

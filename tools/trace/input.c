@@ -1,38 +1,28 @@
 #include "tools/trace/input.h"
 
-#include "base/archive_names.h"
 #include "base/units.h"
 #include "report/progress.h"
-
-#include <fnmatch.h>
+#include "tools/common/output.h"
 
 static void show_reading(void *context, uint64_t done, uint64_t total)
 {
     progress_show(context, done, total);
 }
 
-static char *find_archive(const char *operand, struct error *error)
+void work_on_trace(const char *operand, trace_work *work, void *options)
 {
-    if (operand && fnmatch("*.otf2", operand, 0) == 0)
-        return copy_text(operand);
-    char *folder = find_run_folder(operand, error);
-    if (!folder || !folder_has(folder, JOURNAL_FOLDER))
-        return folder;
-    char *anchor = find_run_file(folder, ARCHIVE_ANCHOR, error);
-    free(folder);
-    return anchor;
-}
-
-struct trace *open_trace_operand(const char *operand, struct error *error)
-{
-    char *path = find_archive(operand, error);
-    struct trace *trace = path ? trace_open(path, error) : NULL;
-    free(path);
+    struct error error = {0};
+    char *anchor = find_run_archive(operand, &error);
+    struct trace *trace = anchor ? trace_open(anchor, &error) : NULL;
+    free(anchor);
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";
+        work(trace, options, &error);
     }
-    return trace;
+    trace_close(trace);
+    if (failed(&error))
+        exit_with(&error);
 }
 
 bool check_selected_times(const struct trace *trace, const struct selection *selection,

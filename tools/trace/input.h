@@ -3,13 +3,22 @@
 #define MPITRACE_TOOLS_TRACE_INPUT_H
 
 #include "analysis/analysis.h"
-#include "run/folder.h"
+#include "run/operand.h"
 
 #define ARCHIVE_HELP RUN_FOLDER_HELP " Another tracer's folder or\n.otf2 file will also do."
 
-/* The operand is as for find_run_folder, or any OTF2 anchor file or its folder. Reading the trace
- * shows progress. Returns NULL with the reason in *error. */
-struct trace *open_trace_operand(const char *operand, struct error *error);
+/* The struct command of a tool whose one operand is an archive. */
+#define TRACE_COMMAND(command_name, option_table, command_purpose)                                 \
+    {                                                                                              \
+        .name = (command_name), .operands = "[FOLDER]", .purpose = (command_purpose),              \
+        .epilogue = ARCHIVE_HELP, .options = (option_table), .max_operands = 1                     \
+    }
+
+typedef void trace_work(struct trace *trace, void *options, struct error *error);
+
+/* Opens the archive that find_run_archive finds, and has the work done. Reading the trace shows
+ * progress. Exits with the reason if either fails. */
+void work_on_trace(const char *operand, trace_work *work, void *options);
 
 /* Rows of an option table, for tools that write out a part of the trace. */
 // clang-format off

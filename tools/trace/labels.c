@@ -81,11 +81,8 @@ void print_trace_title(const struct trace *trace, const struct selection *select
         print_text(stdout, trace->creator);
     }
     putchar('\n');
-    if (selection->ranks.count) {
-        char *list = rank_list_format(&selection->ranks, MAX_RANGES);
-        printf("Showing only rank%s %s\n", plural(rank_list_size(&selection->ranks)), list);
-        free(list);
-    }
+    if (selection->ranks.count)
+        printf("Showing only %s\n", format_ranks(&selection->ranks, MAX_RANGES).text);
     if (selection->from_ns != INT64_MIN || selection->to_ns != INT64_MAX)
         printf("Showing only the time from %s to %s\n",
                selection->from_ns == INT64_MIN ? "the start" : format_ns(selection->from_ns).text,

@@ -4,7 +4,7 @@
 
 #include "analysis/report.h"
 #include "base/clock.h"
-#include "report/table.h"
+#include "report/sections.h"
 
 static inline double seconds_of(int64_t ns)
 {

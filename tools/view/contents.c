@@ -228,7 +228,7 @@ bool contents_gather(struct contents *contents, struct trace *trace,
                                   .matrix = MAP_OF(int64_t[2], struct matrix_cell)};
     find_range(contents);
     contents->spans = contents->waits = contents->gaps = contents->path =
-        (struct lane){.limit = limit, .range_ns = contents->end_ns - contents->begin_ns};
+        (struct view_lane){.limit = limit, .range_ns = contents->end_ns - contents->begin_ns};
     for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
         struct thread_reading reading = {contents, thread};
         if (has_thread(contents, thread) &&

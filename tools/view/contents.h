@@ -29,7 +29,7 @@ struct contents {
     const struct selection *selection;
     int64_t begin_ns, end_ns; /* the recorded range, cut to the selection */
     struct map sites;         /* struct call_site to struct site_total, numbered for the page */
-    struct lane spans, waits, gaps, path;
+    struct view_lane spans, waits, gaps, path;
     uint64_t message_count, arrow_count; /* sent in the range, and under way in it */
     ARRAY(struct arrow) arrows;          /* none if there are more than the limit */
     uint32_t matrix_block;               /* how many ranks share a row or a column */

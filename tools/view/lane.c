@@ -24,8 +24,8 @@ static void merge(struct interval *into, const struct interval *other)
         into->details[detail] = -1;
 }
 
-/* Merges it into one of the first `kept` intervals, or notes that it will be the next of them. */
-static bool absorb(struct lane *lane, const struct interval *interval, size_t kept)
+/* Merges it into one of the first `kept` intervals, or records that it will be the next of them. */
+static bool absorb(struct view_lane *lane, const struct interval *interval, size_t kept)
 {
     if (interval->unfinished || (!interval->merged && interval->length_ns > lane->slice_ns))
         return false;
@@ -40,7 +40,7 @@ static bool absorb(struct lane *lane, const struct interval *interval, size_t ke
     return !added;
 }
 
-void lane_set_slice(struct lane *lane, int64_t slice_ns)
+void lane_set_slice(struct view_lane *lane, int64_t slice_ns)
 {
     lane->slice_ns = slice_ns;
     map_free(&lane->slices);
@@ -52,7 +52,7 @@ void lane_set_slice(struct lane *lane, int64_t slice_ns)
     lane->intervals.count = kept;
 }
 
-void lane_add(struct lane *lane, const struct interval *interval)
+void lane_add(struct view_lane *lane, const struct interval *interval)
 {
     lane->added++;
     if (lane->slice_ns && absorb(lane, interval, lane->intervals.count))
@@ -76,7 +76,7 @@ static int by_thread_and_time(const void *first, const void *second)
                                     : ORDER(a->length_ns, b->length_ns);
 }
 
-json_t *lane_pack(struct lane *lane, const struct packed_column *more_columns)
+json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns)
 {
     static const struct packed_column columns[] = {{"thread", offsetof(struct interval, thread)},
                                                    {"site", offsetof(struct interval, site)},
@@ -93,7 +93,7 @@ json_t *lane_pack(struct lane *lane, const struct packed_column *more_columns)
     return table;
 }
 
-void lane_free(struct lane *lane)
+void lane_free(struct view_lane *lane)
 {
     ARRAY_FREE(&lane->intervals);
     map_free(&lane->slices);

@@ -21,7 +21,7 @@ struct interval {
 };
 
 /* Start with the limit and the range; the rest is zero. */
-struct lane {
+struct view_lane {
     uint64_t limit;
     int64_t range_ns;
     int64_t slice_ns; /* 0 while nothing is merged */
@@ -30,11 +30,11 @@ struct lane {
     struct map slices;
 };
 
-void lane_add(struct lane *lane, const struct interval *interval);
+void lane_add(struct view_lane *lane, const struct interval *interval);
 /* Merges by slices of this length, which is no less than the present one, or longer if need be. */
-void lane_set_slice(struct lane *lane, int64_t slice_ns);
+void lane_set_slice(struct view_lane *lane, int64_t slice_ns);
 /* Sorts by thread and beginning, and packs the columns that all lanes have, then these. */
-json_t *lane_pack(struct lane *lane, const struct packed_column *more_columns);
-void lane_free(struct lane *lane);
+json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns);
+void lane_free(struct view_lane *lane);
 
 #endif

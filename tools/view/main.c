@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "report/progress.h"
 #include "tools/common/options.h"
-#include "tools/common/output.h"
 #include "tools/common/result_file.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
@@ -14,7 +13,7 @@
 
 enum { DEFAULT_MAX_CALLS = 2000000, LISTED_RANK_RANGES = 8 };
 
-struct request {
+struct view_options {
     struct analysis_options analysis;
     const char *output;
     struct folders source_folders;
@@ -52,61 +51,63 @@ static json_t *part_json(const struct selection *selection)
     return json_owned(part);
 }
 
-/* Says on the page and on the terminal where the file has less detail than the trace. */
-static void note_aggregates(json_t *notes, const struct contents *contents)
+/* On where the file has less detail than the trace. */
+static void note_aggregates(struct notes *notes, const struct contents *contents)
 {
-    const struct lane *spans = &contents->spans;
     const struct {
-        const struct lane *lane;
+        const struct view_lane *lane;
         const char *what;
     } lanes[] = {
-        {spans, "calls and regions"},
+        {&contents->spans, "calls and regions"},
         {&contents->waits, "waits"},
         {&contents->gaps, "gaps"},
         {&contents->path, "pieces of the critical path"},
     };
-    struct figure limit = format_count((int64_t)spans->limit);
-    char *note = NULL;
-    for (size_t i = 0; i < COUNT_OF(lanes) && !note; i++)
-        if (lanes[i].lane->slice_ns)
-            note = format_text("this timeline is an aggregate: %s %s are more than %s, so those "
-                               "shorter than %s are merged by call site",
-                               format_count((int64_t)lanes[i].lane->added).text, lanes[i].what,
-                               limit.text, format_ns(lanes[i].lane->slice_ns).text);
-    bool no_arrows = contents->arrow_count > contents->arrows.count;
-    if (!note && !no_arrows)
+    bool has_arrows = contents->arrow_count <= contents->arrows.count;
+    for (size_t i = 0; i < COUNT_OF(lanes); i++) {
+        const struct view_lane *lane = lanes[i].lane;
+        if (!lane->slice_ns)
+            continue;
+        struct figure count = format_count((int64_t)lane->added),
+                      limit = format_count((int64_t)contents->spans.limit),
+                      slice = format_ns(lane->slice_ns);
+        notes_add(notes, has_arrows ? NOTE(NOTE_VIEW_MERGED, count.text, lanes[i].what, limit.text,
+                                           slice.text)
+                                    : NOTE(NOTE_VIEW_MERGED_WITHOUT_ARROWS, count.text,
+                                           lanes[i].what, limit.text, slice.text));
         return;
-    char *whole = format_text("%s%s%s. Totals are exact. For full detail of a part, give mpitrace "
-                              "view --ranks, --from or --to",
-                              note ? note : "", note && no_arrows ? "; " : "",
-                              no_arrows ? "there are too many messages for arrows" : "");
-    say("%s", whole);
-    json_array_insert_new(notes, 0, json_owned(whole));
-    free(note);
+    }
+    if (!has_arrows)
+        notes_add(notes, NOTE(NOTE_VIEW_WITHOUT_ARROWS));
 }
 
-static json_t *describe_run(struct trace *trace, const struct request *request,
+static json_t *describe_run(struct trace *trace, const struct view_options *options,
                             struct sources *sources, struct error *error)
 {
-    struct analysis *analysis = analyse_selection(trace, &request->analysis, error);
+    struct analysis *analysis = analyse_selection(trace, &options->analysis, error);
     if (!analysis)
         return NULL;
-    const struct selection *selection = &request->analysis.selection;
+    const struct selection *selection = &options->analysis.selection;
     struct contents contents;
     bool gathered =
-        contents_gather(&contents, trace, analysis, selection, request->max_calls, error);
+        contents_gather(&contents, trace, analysis, selection, options->max_calls, error);
     progress_clear();
     json_t *run = NULL;
     if (gathered) {
         struct wait_report *report = wait_report_make(analysis);
-        run = run_json(&contents, report, request->no_source ? NULL : sources);
+        run = run_json(&contents, report, options->no_source ? NULL : sources);
         wait_report_free(report);
         json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
         json_object_set_new(run, "part", part_json(selection));
         json_object_set_new(run, "sources",
-                            sources_read(sources, &request->source_folders, trace->date_s));
-        add_caveats_json(run, trace, analysis_caveats(analysis));
-        note_aggregates(json_object_get(run, "notes"), &contents);
+                            sources_read(sources, &options->source_folders, trace->date_s));
+        struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
+        note_aggregates(&notes, &contents);
+        say_notes(&notes);
+        notes_add_all(&notes, &of_analysis);
+        add_caveats_json(run, analysis_caveats(analysis), &notes);
+        notes_free(&of_analysis);
+        notes_free(&notes);
     }
     contents_free(&contents);
     analysis_free(analysis);
@@ -129,14 +130,15 @@ static void say_what_was_written(const char *name, const struct sources *sources
             plural(sources->changed));
 }
 
-static void write_view(struct trace *trace, const struct request *request, struct error *error)
+static void write_view(struct trace *trace, void *context, struct error *error)
 {
+    const struct view_options *options = context;
     char *name =
-        request->output ? copy_text(request->output) : name_after_run(trace->path, ".html");
+        options->output ? copy_text(options->output) : name_after_run(trace->path, ".html");
     struct result_file file;
     if (result_file_open(&file, name, PAGE_SIGNATURE, error)) {
         struct sources sources = {0};
-        json_t *run = describe_run(trace, request, &sources, error);
+        json_t *run = describe_run(trace, options, &sources, error);
         if (run)
             page_write(file.out, run);
         if (result_file_close(&file, error))
@@ -149,41 +151,30 @@ static void write_view(struct trace *trace, const struct request *request, struc
 
 int main(int argc, char **argv)
 {
-    struct request request = {ANALYSIS_DEFAULTS, .max_calls = DEFAULT_MAX_CALLS};
-    request.analysis.with_messages = true;
-    const struct tool_option options[] = {
-        {"output", "FILE", option_text, &request.output,
+    struct view_options options = {ANALYSIS_DEFAULTS, .max_calls = DEFAULT_MAX_CALLS};
+    options.analysis.with_messages = true;
+    const struct tool_option option_table[] = {
+        {"output", "FILE", option_text, &options.output,
          "the file to write, by default the run folder's name with .html; - is standard output",
          'o'},
-        SELECTION_OPTIONS(&request.analysis.selection),
-        {"source-dir", "FOLDER", option_folder, &request.source_folders,
+        SELECTION_OPTIONS(&options.analysis.selection),
+        {"source-dir", "FOLDER", option_folder, &options.source_folders,
          "look for source files here first; may be repeated", 0},
-        {"no-source", NULL, option_flag, &request.no_source, "embed no source code", 0},
-        {"max-calls", "N", option_count, &request.max_calls,
+        {"no-source", NULL, option_flag, &options.no_source, "embed no source code", 0},
+        {"max-calls", "N", option_count, &options.max_calls,
          "past this many calls (2000000), write an aggregate", 0},
-        {"poll-gap", "TIME", option_time, &request.analysis.poll_gap_ns, "as for mpitrace waits",
+        {"poll-gap", "TIME", option_time, &options.analysis.poll_gap_ns, "as for mpitrace waits",
          0},
         {0},
     };
-    const struct command command = {
-        .name = "view",
-        .operands = "[FOLDER]",
-        .purpose = "Write a trace as one HTML file, with its timeline, waits and source lines.",
-        .epilogue = ARCHIVE_HELP,
-        .options = options,
-        .max_operands = 1,
-    };
+    const struct command command =
+        TRACE_COMMAND("view", option_table,
+                      "Write a trace as one HTML file, with its timeline, waits and source lines.");
     char **operands = parse_options(&command, argc, argv);
-    if (!request.max_calls)
+    if (!options.max_calls)
         usage_error(&command, "--max-calls must be at least 1");
-    struct error error = {0};
-    struct trace *trace = open_trace_operand(operands[0], &error);
-    if (trace)
-        write_view(trace, &request, &error);
-    trace_close(trace);
-    ARRAY_FREE(&request.analysis.selection.ranks);
-    ARRAY_FREE(&request.source_folders.list);
-    if (failed(&error))
-        exit_with(&error);
+    work_on_trace(operands[0], write_view, &options);
+    ARRAY_FREE(&options.analysis.selection.ranks);
+    ARRAY_FREE(&options.source_folders.list);
     return EXIT_SUCCESS;
 }

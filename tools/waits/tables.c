@@ -198,14 +198,6 @@ struct table path_stretches_table(const struct results *results)
     return table;
 }
 
-static json_t *json_of(table_maker *make, const struct results *results)
-{
-    struct table table = make(results);
-    json_t *rows = table_json(&table);
-    table_free(&table);
-    return rows;
-}
-
 static json_t *json_rank_times(const struct rank_times *times)
 {
     json_t *list = json_array();
@@ -241,22 +233,22 @@ static void add_finding_details(json_t *row, const struct trace *trace,
 json_t *report_json(const struct results *results)
 {
     const struct wait_report *report = results->report;
-    json_t *waits = json_of(waits_table, results);
+    json_t *waits = json_section(waits_table(results));
     for (size_t i = 0; i < report->findings.count; i++)
         add_finding_details(json_array_get(waits, i), results->trace, &report->findings.items[i]);
     json_t *path = json_pack("{sf so so}", "seconds", seconds_of(report->path_ns), "ranks",
-                             json_of(path_ranks_table, results), "stretches",
-                             json_of(path_stretches_table, results));
+                             json_section(path_ranks_table(results)), "stretches",
+                             json_section(path_stretches_table(results)));
     json_t *efficiency =
         json_pack("{so so so}", "parallel", json_figure(report->parallel_efficiency),
                   "load_balance", json_figure(report->load_balance), "communication",
                   json_figure(report->communication_efficiency));
-    json_t *all =
-        json_pack("{so so so so so so so so sf}", "path", json_text(results->trace->path), "ranks",
-                  json_of(ranks_table, results), "kinds", json_of(kinds_table, results), "waits",
-                  waits, "unclassified", json_of(unclassified_table, results), "regions",
-                  json_of(regions_table, results), "critical_path", path, "efficiency", efficiency,
-                  "between_polls_s", seconds_of(results->caveats->between_polls_ns));
-    add_caveats_json(all, results->trace, results->caveats);
+    json_t *all = json_pack(
+        "{so so so so so so so so sf}", "path", json_text(results->trace->path), "ranks",
+        json_section(ranks_table(results)), "kinds", json_section(kinds_table(results)), "waits",
+        waits, "unclassified", json_section(unclassified_table(results)), "regions",
+        json_section(regions_table(results)), "critical_path", path, "efficiency", efficiency,
+        "between_polls_s", seconds_of(results->caveats->between_polls_ns));
+    add_caveats_json(all, results->caveats, results->notes);
     return all;
 }

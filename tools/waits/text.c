@@ -1,7 +1,6 @@
 /* The report for people: the totals, then the waits in sentences, then the tables. */
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "tools/trace/caveats.h"
 #include "tools/waits/waits.h"
 
 #include <math.h>
@@ -33,28 +32,16 @@ static void print_totals(const struct results *results)
                format_percent(report->communication_efficiency).text);
 }
 
-static int by_rank(const void *left, const void *right)
-{
-    return ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". */
 static void print_ranks(const struct rank_times *times, int64_t total_ns)
 {
-    ARRAY(uint32_t) sorted = {0};
     rank_list ranks = {0};
     ARRAY_EACH (time, &times->list)
-        *ARRAY_PUSH(&sorted) = time->rank;
-    ARRAY_SORT(&sorted, by_rank);
-    ARRAY_EACH (rank, &sorted)
-        rank_list_add(&ranks, *rank, *rank);
-    char *text = rank_list_format(&ranks, MAX_RANGES);
-    printf("rank%s %s", plural(sorted.count), text);
-    if (sorted.count > 1 && times->list.items[0].ns > total_ns / 3 * 2)
+        rank_list_add(&ranks, time->rank, time->rank);
+    fputs(format_ranks(&ranks, MAX_RANGES).text, stdout);
+    if (times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2)
         printf(" (mostly %u)", times->list.items[0].rank);
-    free(text);
     ARRAY_FREE(&ranks);
-    ARRAY_FREE(&sorted);
 }
 
 static void print_at(const struct trace *trace, struct call_site at)
@@ -88,11 +75,11 @@ static void print_chain(const struct trace *trace, const struct finding *finding
 }
 
 static void print_finding(const struct results *results, const struct finding *finding,
-                          size_t place)
+                          size_t number)
 {
     const struct trace *trace = results->trace;
     const struct wait *longest = &finding->longest;
-    printf("%3zu. ", place);
+    printf("%3zu. ", number);
     print_ranks(&finding->ranks, finding->ns);
     printf(" waited %s", format_ns(finding->ns).text);
     print_at(trace, finding->at);
@@ -126,40 +113,29 @@ static void print_findings(const struct results *results, size_t top)
                format_count(count - shown).text, format_ns(rest_ns).text);
 }
 
-static void print_table(table_maker *make, const struct results *results, size_t top)
-{
-    struct table table = make(results);
-    if (table_row_count(&table)) {
-        putchar('\n');
-        table_print(&table, stdout, top);
-    }
-    table_free(&table);
-}
-
 void print_report(const struct results *results, size_t top)
 {
     const struct wait_report *report = results->report;
     print_trace_title(results->trace, results->selection);
-    print_caveats(results->trace, results->caveats, false);
-    if (results->caveats->between_polls_ns)
-        printf("Note: %s between the polls of loops count as MPI; if the program computes there, "
-               "use --poll-gap 0.\n",
-               format_ns(results->caveats->between_polls_ns).text);
+    int64_t between_polls_ns = results->caveats->between_polls_ns;
+    if (between_polls_ns)
+        notes_add(results->notes, NOTE(NOTE_TIME_BETWEEN_POLLS, format_ns(between_polls_ns).text));
+    print_notes(results->notes, 0);
     if (!report->total.elapsed_ns) {
         printf("\nNo time was recorded for these ranks and times.\n");
         return;
     }
     print_totals(results);
     print_findings(results, top);
-    print_table(kinds_table, results, 0);
+    print_section(kinds_table(results), 0);
     if (!top || report->ranks.count <= top || report->ranks.count <= RANKS_SHOWN_IN_ORDER)
-        print_table(ranks_table, results, 0);
+        print_section(ranks_table(results), 0);
     else
-        print_table(ranks_by_wait_table, results, top);
-    print_table(regions_table, results, top);
-    print_table(unclassified_table, results, top);
+        print_section(ranks_by_wait_table(results), top);
+    print_section(regions_table(results), top);
+    print_section(unclassified_table(results), top);
     printf("\nThe critical path is %s long%s.\n", format_ns(report->path_ns).text,
            report->unclassified.count ? "; it cannot change rank in unclassified time" : "");
-    print_table(path_ranks_table, results, top);
-    print_table(path_stretches_table, results, top);
+    print_section(path_ranks_table(results), top);
+    print_section(path_stretches_table(results), top);
 }

@@ -10,6 +10,7 @@ struct results {
     const struct selection *selection;
     const struct caveats *caveats;
     const struct wait_report *report;
+    struct notes *notes;
 };
 
 static inline double share_of(int64_t ns, int64_t whole_ns)

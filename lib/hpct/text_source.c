@@ -1,11 +1,12 @@
-/* Joins the mpi_profile text files of one job. */
-#include "tools/summary/source.h"
+#include "hpct/text_source.h"
 
 #include "base/files.h"
 #include "base/map.h"
+#include "base/units.h"
 #include "hpct/text_files.h"
 #include "hpct/text_reader.h"
 #include "run/folder.h"
+#include "run/operand.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,6 +27,7 @@ struct text_job {
     struct map ranks;       /* of struct text_rank, by number */
     const char *count_path; /* of a file that states job.rank_count */
     char *job_name;         /* what precedes the rank in the files' names */
+    bool omits_io_time;
 };
 
 /* The rank that ends mpi_profile.R or mpi_profile.JOB.R, and the size of what precedes its dot. */
@@ -108,8 +110,7 @@ static bool add_file(struct text_job *text, const char *path, struct error *erro
         return good;
     }
     *(struct text_rank *)map_at(&text->ranks, &rank.file.rank.rank, NULL) = rank;
-    if (rank.file.omits_io_time && !text->job.notes.count)
-        *ARRAY_PUSH(&text->job.notes) = "These files leave MPI-IO out of a rank's time in MPI.";
+    text->omits_io_time |= rank.file.omits_io_time;
     if (rank.file.rank_count == TEXT_UNKNOWN)
         return true;
     if (text->count_path && text->job.rank_count != rank.file.rank_count)
@@ -146,7 +147,7 @@ static int add_folder(struct text_job *text, const char *folder, const char *pre
 static void add_path(struct text_job *text, const char *path, struct error *error)
 {
     struct stat status;
-    if (folder_has(path, ".")) {
+    if (is_folder(path)) {
         if (!add_folder(text, path, PROFILE_TEXT_PREFIX, error))
             fail(error, "%s holds neither " PROFILE_FILE " nor " PROFILE_TEXT_PREFIX "N files",
                  path);
@@ -156,7 +157,7 @@ static void add_path(struct text_job *text, const char *path, struct error *erro
         const char *name = basename(path);
         char *folder = name > path ? format_text("%.*s", (int)(name - path), path) : copy_text(".");
         char *prefix = format_text("%s.", name);
-        if (!folder_has(folder, ".") || !add_folder(text, folder, prefix, error))
+        if (!is_folder(folder) || !add_folder(text, folder, prefix, error))
             fail(error, "cannot open %s: %s", path, strerror(ENOENT));
         free(prefix);
         free(folder);
@@ -194,31 +195,42 @@ static const struct profile_rank *read_rank(void *state, uint32_t number, struct
     return &rank->file.rank;
 }
 
-static int by_number(const void *a, const void *b)
+static bool list_ranks(struct text_job *text, struct profile_source *source, struct error *error)
 {
-    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
+    for (size_t i = 0; i < text->ranks.count; i++) {
+        const struct text_rank *rank = map_value(&text->ranks, i);
+        uint32_t number = rank->file.rank.rank;
+        rank_list_add(&source->ranks, number, number);
+        if (rank->path && rank->file.rank.ending != ENDING_ABSENT)
+            rank_list_add(&source->with_calls, number, number);
+        if (number < text->job.rank_count)
+            continue;
+        if (text->count_path)
+            return fail(error, "%s is of a job of %" PRIu32 " ranks, but %s has rank %" PRIu32,
+                        text->count_path, text->job.rank_count,
+                        rank->path ? rank->path : "its table", number);
+        text->job.rank_count = number + 1;
+    }
+    return true;
 }
 
-static bool list_ranks(struct text_job *text, struct source *source, struct error *error)
+static void note_coverage(struct profile_source *source)
 {
-    ARRAY(uint32_t) numbers = {0};
-    for (size_t i = 0; i < text->ranks.count; i++)
-        *ARRAY_PUSH(&numbers) = *(const uint32_t *)map_key(&text->ranks, i);
-    ARRAY_SORT(&numbers, by_number);
-    ARRAY_EACH (number, &numbers) {
-        const struct text_rank *rank = map_find(&text->ranks, number);
-        rank_list_add(&source->ranks, *number, *number);
-        if (rank->path && rank->file.rank.ending != ENDING_ABSENT)
-            rank_list_add(&source->with_calls, *number, *number);
-        if (!text->count_path)
-            text->job.rank_count = *number + 1;
-        else if (*number >= text->job.rank_count)
-            fail(error, "%s is of a job of %" PRIu32 " ranks, but %s has rank %" PRIu32,
-                 text->count_path, text->job.rank_count, rank->path ? rank->path : "its table",
-                 *number);
-    }
-    ARRAY_FREE(&numbers);
-    return !failed(error);
+    struct notes *notes = &source->coverage;
+    uint64_t rank_count = source->job->rank_count, with_calls = rank_list_size(&source->with_calls);
+    struct ranks_phrase ranks = format_ranks(&source->with_calls, NAMED_RANGES);
+    struct figure some = format_count(with_calls), all = format_count(rank_count);
+    if (!source->rank_count_is_known)
+        notes_add(notes, NOTE(NOTE_TEXTS_LACK_RANK_COUNT, ranks.text));
+    else if (with_calls < rank_list_size(&source->ranks))
+        notes_add(notes, NOTE(NOTE_TEXTS_LACK_CALLS, some.text, all.text, ranks.text));
+    else if (with_calls < rank_count)
+        notes_add(notes, NOTE(NOTE_TEXTS_LACK_RANKS, some.text, all.text, ranks.text));
+    char *folder = find_run_folder(source->path, &(struct error){0});
+    if (folder && with_calls < rank_count && !is_folder(source->path) &&
+        folder_has(folder, PROFILE_FILE))
+        notes_add(notes, NOTE(NOTE_TEXTS_BESIDE_PROFILE, folder));
+    free(folder);
 }
 
 static void release(void *state)
@@ -234,16 +246,20 @@ static void release(void *state)
     free(text);
 }
 
-bool text_source_open(struct source *source, char *const *paths, struct error *error)
+static const struct source_format text_format = {.name = "text",
+                                                 .has_bytes = true,
+                                                 .rounding_ns = 1000000,
+                                                 .read_rank = read_rank,
+                                                 .release = release};
+
+bool text_source_open(struct profile_source *source, char *const *paths, struct error *error)
 {
     struct text_job *text = allocate(1, sizeof *text);
     *text = (struct text_job){.job.program = "", .ranks = MAP_OF(uint32_t, struct text_rank)};
-    *source = (struct source){.kind = SOURCE_TEXT,
-                              .path = format_text("%s%s", paths[0], paths[1] ? " ..." : ""),
-                              .job = &text->job,
-                              .read_rank = read_rank,
-                              .release = release,
-                              .state = text};
+    *source = (struct profile_source){.format = &text_format,
+                                      .path = format_text("%s%s", paths[0], paths[1] ? " ..." : ""),
+                                      .job = &text->job,
+                                      .state = text};
     for (; *paths && !failed(error); paths++)
         add_path(text, *paths, error);
     ARRAY_EACH (function, &text->names.functions.list)
@@ -251,5 +267,10 @@ bool text_source_open(struct source *source, char *const *paths, struct error *e
     *ARRAY_PUSH(&text->job.regions) = "";
     *ARRAY_PUSH(&text->job.sites) = (struct frame){"", "", 0};
     source->rank_count_is_known = text->count_path;
-    return !failed(error) && add_tasks(text, error) && list_ranks(text, source, error);
+    if (failed(error) || !add_tasks(text, error) || !list_ranks(text, source, error))
+        return false;
+    note_coverage(source);
+    if (text->omits_io_time)
+        notes_add(&source->notes, NOTE(NOTE_TEXTS_OMIT_IO));
+    return true;
 }

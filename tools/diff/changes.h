@@ -1,8 +1,8 @@
 /* Two runs side by side. */
-#ifndef MPITRACE_DIFF_COMPARISON_H
-#define MPITRACE_DIFF_COMPARISON_H
+#ifndef MPITRACE_TOOLS_DIFF_CHANGES_H
+#define MPITRACE_TOOLS_DIFF_CHANGES_H
 
-#include "tools/summary/digest.h"
+#include "summary/summary.h"
 
 enum { BEFORE, AFTER, SIDES };
 
@@ -17,7 +17,7 @@ struct change {
 typedef ARRAY(struct change) change_list;
 
 /* In no particular order. The caller frees these with ARRAY_FREE. */
-change_list match_functions(const struct digest digests[SIDES]);
-change_list match_sites(const struct digest digests[SIDES]);
+change_list match_functions(const struct summary summaries[SIDES]);
+change_list match_sites(const struct summary summaries[SIDES]);
 
 #endif

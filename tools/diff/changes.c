@@ -1,6 +1,6 @@
 /* Finds the same function or call site in two runs. Two things are paired only when each is the
  * other's sole candidate; what is left over counts as gone or new. */
-#include "tools/diff/comparison.h"
+#include "tools/diff/changes.h"
 
 #include "base/buffer.h"
 
@@ -12,9 +12,9 @@ struct candidate {
     const char *name; /* a path, or an MPI function */
     const struct total *total;
     const struct frame *site;
-    uint64_t file;                   /* the same number on both sides for paired files */
-    uint64_t position;               /* a line, or without debug information an offset */
-    uint64_t procedure_calls, place; /* the procedure's calls in order, and this one's place */
+    uint64_t file;                     /* the same number on both sides for paired files */
+    uint64_t position;                 /* a line, or without debug information an offset */
+    uint64_t procedure_calls, ordinal; /* the procedure's calls in order, and which this one is */
 };
 
 typedef ARRAY(struct candidate) candidate_list;
@@ -63,7 +63,7 @@ static void name_key(struct buffer *key, const struct candidate *candidate, unsi
     buffer_put_text(key, start);
 }
 
-enum { SAME_PROCEDURE = 1, SAME_POSITION = 2, SAME_PLACE = 4 };
+enum { SAME_PROCEDURE = 1, SAME_POSITION = 2, SAME_ORDINAL = 4 };
 
 static void site_key(struct buffer *key, const struct candidate *candidate, unsigned sameness)
 {
@@ -71,8 +71,8 @@ static void site_key(struct buffer *key, const struct candidate *candidate, unsi
     buffer_put_text(key, candidate->name);
     buffer_put_text(key, sameness & SAME_PROCEDURE ? candidate->site->function : "");
     buffer_put_number(key, sameness & SAME_POSITION ? candidate->position : 0);
-    buffer_put_number(key, sameness & SAME_PLACE ? candidate->procedure_calls : 0);
-    buffer_put_number(key, sameness & SAME_PLACE ? candidate->place : 0);
+    buffer_put_number(key, sameness & SAME_ORDINAL ? candidate->procedure_calls : 0);
+    buffer_put_number(key, sameness & SAME_ORDINAL ? candidate->ordinal : 0);
 }
 
 /* Gives each site its position, and the number of its file or object among `paths`. */
@@ -126,7 +126,7 @@ static int in_source_order(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void number_places(candidate_list *sites, struct names *sequences)
+static void number_calls(candidate_list *sites, struct names *sequences)
 {
     ARRAY_SORT(sites, in_source_order);
     struct buffer sequence = {0};
@@ -137,7 +137,7 @@ static void number_places(candidate_list *sites, struct names *sequences)
         uint32_t calls = names_add(sequences, sequence.bytes, sequence.size);
         for (size_t i = first; i < end; i++) {
             sites->items[i].procedure_calls = calls;
-            sites->items[i].place = i - first;
+            sites->items[i].ordinal = i - first;
         }
     }
     buffer_free(&sequence);
@@ -184,27 +184,27 @@ static change_list changes_of(candidate_list sides[SIDES])
     return changes;
 }
 
-change_list match_functions(const struct digest digests[SIDES])
+change_list match_functions(const struct summary summaries[SIDES])
 {
     candidate_list functions[SIDES];
     for (int side = 0; side < SIDES; side++)
-        functions[side] = candidates_of(&digests[side].functions, digests[side].job);
+        functions[side] = candidates_of(&summaries[side].functions, summaries[side].job);
     pair_by(functions, name_key, 0);
     return changes_of(functions);
 }
 
-change_list match_sites(const struct digest digests[SIDES])
+change_list match_sites(const struct summary summaries[SIDES])
 {
     /* Order comes before lines, since an edit can move one call onto the old line of another. */
-    static const unsigned rules[] = {SAME_PROCEDURE | SAME_PLACE, SAME_PROCEDURE | SAME_POSITION,
+    static const unsigned rules[] = {SAME_PROCEDURE | SAME_ORDINAL, SAME_PROCEDURE | SAME_POSITION,
                                      SAME_PROCEDURE, SAME_POSITION};
     candidate_list sites[SIDES];
     for (int side = 0; side < SIDES; side++)
-        sites[side] = candidates_of(&digests[side].sites, digests[side].job);
+        sites[side] = candidates_of(&summaries[side].sites, summaries[side].job);
     number_files(sites);
     struct names sequences = {0};
     for (int side = 0; side < SIDES; side++)
-        number_places(&sites[side], &sequences);
+        number_calls(&sites[side], &sequences);
     names_free(&sequences);
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         pair_by(sites, site_key, rules[i]);

@@ -2,7 +2,6 @@
 
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "report/table.h"
 
 /* clang-format off */
 #define CHANGE_COLUMNS                                        \
@@ -161,32 +160,25 @@ static void print_verdict(const struct report *report, FILE *out)
     fprintf(out, ".\n");
 }
 
-static void print_and_free(struct table table, size_t max_rows)
-{
-    if (table_row_count(&table)) {
-        putchar('\n');
-        table_print(&table, stdout, max_rows);
-    }
-    table_free(&table);
-}
-
 void report_print_text(const struct report *report, size_t max_rows)
 {
     for (int side = 0; side < SIDES; side++) {
-        const struct digest *digest = &report->digests[side];
+        const struct summary *summary = &report->summaries[side];
         printf("%c: ", 'A' + side);
-        print_text(stdout, digest->source->path);
-        uint32_t rank_count = digest->job->rank_count;
-        bool is_part = digest->source->rank_count_is_known && digest->ranks.count < rank_count;
-        printf(", %s", format_count(digest->ranks.count).text);
+        print_text(stdout, summary->source->path);
+        uint32_t rank_count = summary->job->rank_count;
+        bool is_part = summary->source->rank_count_is_known && summary->ranks.count < rank_count;
+        printf(", %s", format_count(summary->ranks.count).text);
         if (is_part)
             printf(" of %s", format_count(rank_count).text);
-        printf(" rank%s\n", plural(is_part ? rank_count : digest->ranks.count));
+        printf(" rank%s\n", plural(is_part ? rank_count : summary->ranks.count));
     }
-    notes_print(&report->notes, 0);
-    print_and_free(totals_table(report), 0);
-    print_and_free(functions_table(report), max_rows);
-    print_and_free(sites_table(report), max_rows);
+    if (report->notes.list.count)
+        putchar('\n');
+    print_notes(&report->notes, 0);
+    print_section(totals_table(report), 0);
+    print_section(functions_table(report), max_rows);
+    print_section(sites_table(report), max_rows);
     if (report->threshold.growth >= 0) {
         putchar('\n');
         print_verdict(report, stdout);
@@ -195,21 +187,13 @@ void report_print_text(const struct report *report, size_t max_rows)
 
 static json_t *side_json(const struct report *report, int side)
 {
-    const struct digest *digest = &report->digests[side];
+    const struct summary *summary = &report->summaries[side];
     const struct total *all = &report->all_calls.figures[side];
-    return json_pack("{so ss sI sf sf sI so}", "path", json_text(digest->source->path), "source",
-                     source_kind_names[digest->source->kind], "ranks",
-                     (json_int_t)digest->ranks.count, "elapsed_s",
-                     in_seconds(digest->longest_elapsed_ns), "seconds", in_seconds(all->ns),
-                     "calls", (json_int_t)all->calls, "bytes",
+    return json_pack("{so ss sI sf sf sI so}", "path", json_text(summary->source->path), "source",
+                     summary->source->format->name, "ranks", (json_int_t)summary->ranks.count,
+                     "elapsed_s", in_seconds(summary->longest_elapsed_ns), "seconds",
+                     in_seconds(all->ns), "calls", (json_int_t)all->calls, "bytes",
                      report->has_bytes ? json_integer(all->bytes) : json_null());
-}
-
-static json_t *json_and_free(struct table table)
-{
-    json_t *rows = table_json(&table);
-    table_free(&table);
-    return rows;
 }
 
 void report_print_json(const struct report *report)
@@ -222,17 +206,14 @@ void report_print_json(const struct report *report)
                         threshold->growth, "noise_s", in_seconds(threshold->noise_ns));
     print_json(json_pack("{so so so sb so so so}", "a", side_json(report, BEFORE), "b",
                          side_json(report, AFTER), "threshold", limit, "exceeded",
-                         report->exceeding > 0, "notes", notes_json(&report->notes), "functions",
-                         json_and_free(functions_table(report)), "sites",
-                         json_and_free(sites_table(report))));
+                         report->exceeding > 0, "notes", json_notes(&report->notes), "functions",
+                         json_section(functions_table(report)), "sites",
+                         json_section(sites_table(report))));
 }
 
-void report_print_csv(const struct report *report, bool of_sites)
+void report_print_csv(const struct report *report, const struct report_form *form, bool of_sites)
 {
-    notes_say(&report->notes);
-    struct table table = (of_sites ? sites_table : functions_table)(report);
-    table_print_csv(&table, stdout);
-    table_free(&table);
+    print_section_alone((of_sites ? sites_table : functions_table)(report), form, &report->notes);
     if (report->exceeding)
         print_verdict(report, stderr);
 }

@@ -1,0 +1,12 @@
+/* What a reader must know before trusting a summary's figures. */
+#ifndef MPITRACE_SUMMARY_GAPS_H
+#define MPITRACE_SUMMARY_GAPS_H
+
+#include "summary/summary.h"
+
+/* On what the profile lacks, and the source's own notes. */
+void note_profile_gaps(struct notes *notes, const struct summary *summary);
+/* On what the profile counts but the archive lacks. */
+void note_archive_gaps(struct notes *notes, const struct summary *summary);
+
+#endif

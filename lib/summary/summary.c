@@ -1,0 +1,115 @@
+#include "summary/summary.h"
+
+#include "calls/traits.h"
+#include "report/progress.h"
+
+static void add_counters(struct summary *summary, const struct summary_rank *rank)
+{
+    const struct profile_rank *figures = &rank->figures;
+    struct profile_rank *sum = &summary->sum.figures;
+    summary->sum.calls += rank->calls;
+    summary->sum.bytes += rank->bytes;
+    sum->elapsed_ns += figures->elapsed_ns;
+    sum->mpi_ns += figures->mpi_ns;
+    sum->traced_calls += figures->traced_calls;
+    sum->dropped_calls += figures->dropped_calls;
+    sum->unfinished_calls += figures->unfinished_calls;
+    sum->paired_messages += figures->paired_messages;
+    sum->outside_messages += figures->outside_messages;
+    sum->ambiguous_messages += figures->ambiguous_messages;
+    summary->timed_mpi_ns += figures->elapsed_ns ? figures->mpi_ns : 0;
+    if (figures->elapsed_ns > summary->longest_elapsed_ns)
+        summary->longest_elapsed_ns = figures->elapsed_ns;
+}
+
+static void add_gaps(struct summary *summary, const struct profile_rank *rank)
+{
+    const bool has[RANK_GAPS] = {
+        [NO_DATA] = rank->ending == ENDING_ABSENT,
+        [EARLY_END] = rank->ending == ENDING_CUT_SHORT,
+        [UNFINISHED_CALLS] = rank->unfinished_calls,
+        [SEVERAL_THREADS] = rank->threads > 1,
+        [DROPPED_CALLS] = rank->dropped_calls,
+        [OUTSIDE_MESSAGES] = rank->outside_messages,
+        [AMBIGUOUS_MESSAGES] = rank->ambiguous_messages,
+    };
+    for (int gap = 0; gap < RANK_GAPS; gap++)
+        if (has[gap])
+            rank_list_add(&summary->ranks_with[gap], rank->rank, rank->rank);
+}
+
+static void add_rank(struct summary *summary, const struct profile_rank *rank)
+{
+    struct summary_rank *entry = ARRAY_PUSH(&summary->ranks);
+    entry->figures = *rank;
+    memset(&entry->figures.rows, 0, sizeof rank->rows);
+    memset(&entry->figures.peers, 0, sizeof rank->peers);
+    entry->figures.host = *rank->host ? names_keep(&summary->hosts, rank->host) : NULL;
+    entry->has_calls = rank_list_contains(&summary->source->with_calls, rank->rank);
+    ARRAY_EACH (row, &rank->rows) {
+        if (row->kind == ROW_CALL) {
+            entry->calls += row->calls;
+            entry->bytes += row->bytes;
+            summary->calls_ns += row->ns;
+        }
+    }
+    add_counters(summary, entry);
+    add_gaps(summary, rank);
+    totals_add(&summary->functions, rank);
+    totals_add(&summary->sites, rank);
+    totals_add(&summary->sizes, rank);
+    totals_add(&summary->regions, rank);
+    totals_add(&summary->region_calls, rank);
+    ARRAY_EACH (peer, &rank->peers) {
+        struct profile_peer *total = map_at(&summary->peers, &peer->rank, NULL);
+        total->rank = peer->rank;
+        total->messages += peer->messages;
+        total->bytes += peer->bytes;
+    }
+}
+
+bool summary_make(struct summary *summary, const struct profile_source *source,
+                  const rank_list *ranks, struct error *error)
+{
+    *summary = (struct summary){.source = source,
+                                .job = source->job,
+                                .functions = TOTALS(BY_FUNCTION),
+                                .sites = TOTALS(BY_FUNCTION | BY_SITE),
+                                .sizes = TOTALS(BY_FUNCTION | BY_BIN),
+                                .regions = TOTALS(BY_REGION),
+                                .region_calls = TOTALS(BY_REGION | BY_FUNCTION),
+                                .peers = MAP_OF(uint32_t, struct profile_peer)};
+    ARRAY_EACH (range, &source->ranks) {
+        for (uint32_t number = range->first; number <= range->last; number++) {
+            if (!rank_list_contains(ranks, number))
+                continue;
+            const struct profile_rank *rank =
+                source->format->read_rank(source->state, number, error);
+            if (!rank)
+                return false;
+            add_rank(summary, rank);
+            progress_show("reading ranks", number, source->job->rank_count);
+        }
+    }
+    progress_clear();
+    return true;
+}
+
+void summary_free(struct summary *summary)
+{
+    ARRAY_FREE(&summary->ranks);
+    map_free(&summary->functions.map);
+    map_free(&summary->sites.map);
+    map_free(&summary->sizes.map);
+    map_free(&summary->regions.map);
+    map_free(&summary->region_calls.map);
+    map_free(&summary->peers);
+    names_free(&summary->hosts);
+    for (int gap = 0; gap < RANK_GAPS; gap++)
+        ARRAY_FREE(&summary->ranks_with[gap]);
+}
+
+bool starts_or_ends_mpi(const char *function)
+{
+    return traits_of_function(function).traits & (TRAIT_INITIALIZES | TRAIT_FINALIZES);
+}

@@ -1,0 +1,56 @@
+/* Some or all ranks of a run, added up. Memory grows with ranks plus sites. */
+#ifndef MPITRACE_SUMMARY_SUMMARY_H
+#define MPITRACE_SUMMARY_SUMMARY_H
+
+#include "base/names.h"
+#include "profile/source.h"
+#include "profile/totals.h"
+
+struct summary_rank {
+    struct profile_rank figures; /* without rows and peers */
+    bool has_calls;
+    uint64_t calls, bytes;
+};
+
+/* What a rank may have that makes the figures incomplete or hard to read. */
+enum rank_gap {
+    NO_DATA,
+    EARLY_END,
+    UNFINISHED_CALLS,
+    SEVERAL_THREADS,
+    DROPPED_CALLS,
+    OUTSIDE_MESSAGES,
+    AMBIGUOUS_MESSAGES,
+    RANK_GAPS
+};
+
+struct summary {
+    const struct profile_source *source;
+    const struct profile_job *job;
+    ARRAY(struct summary_rank) ranks; /* in order */
+    struct summary_rank sum;          /* of their counters */
+    uint64_t longest_elapsed_ns;
+    uint64_t timed_mpi_ns; /* of the ranks whose elapsed time is known */
+    uint64_t calls_ns;     /* of all rows of calls */
+    struct totals functions, sites, sizes, regions, region_calls;
+    struct map peers; /* of struct profile_peer, by rank */
+    struct names hosts;
+    rank_list ranks_with[RANK_GAPS];
+};
+
+/* Reads those of the source's ranks that are listed. The source must outlive the summary, which the
+ * caller frees, also after a failure. */
+bool summary_make(struct summary *summary, const struct profile_source *source,
+                  const rank_list *ranks, struct error *error);
+void summary_free(struct summary *summary);
+
+/* MPI_Init and MPI_Finalize measure the launcher more than the program. */
+bool starts_or_ends_mpi(const char *function);
+
+/* Not finite, and so a blank in a table, if the whole is 0. */
+static inline double ratio(uint64_t part, uint64_t whole)
+{
+    return (double)part / (double)whole;
+}
+
+#endif
