@@ -39,3 +39,12 @@ def test_a_program_may_change_its_folder(rig):
     assert rig.work(change_folder=1, TRACE_RING_DIR="rings", threads=2).returncode == 0
     rig.check_sends()
     assert (rig.folder / "mpi_profile.0").exists() and not list((rig.folder / "rings").iterdir())
+
+
+def test_the_library_and_the_tools_both_find_a_folder_under_the_home(rig):
+    settings = {"HOME": str(rig.folder / "home"), "TRACE_DIR": " ~/x "}
+    assert rig.work(1, **settings).returncode == 0
+    rig.check_sends(1, rig.folder / "home/x/mpitrace-latest")
+    exports = " ".join(f"{name}='{value}'" for name, value in settings.items())
+    for command in ("summary", "waits", "messages", "status"):
+        assert f"{rig.folder}/home/x/mpitrace-" in rig.run(["sh", "-c", f"{exports} {BIN}/mpitrace {command}"]).stdout

@@ -48,10 +48,17 @@ def test_run_passes_on_arguments_status_and_other_preloads(job):
 
 
 @pytest.mark.tools
+@pytest.mark.parametrize("time", ["500us", "7 ns", "2.5", "20MS", "1e-1 h", "2min"])
+def test_run_takes_the_times_that_the_other_commands_take(job, time):
+    assert job.run([*RUN, "--begin-time", time, "--end-time", "1h", "true"]).stderr == ""
+
+
+@pytest.mark.tools
 @pytest.mark.parametrize("words, environment, status, message", [
     (["--buffer-size", "lots", "touch", "ran"], {}, 2, 'bad TRACE_BUFFER_SIZE "lots": use a size'),
     (["touch", "ran"], {"TRACE_STEPS": "MPI_Nothing:1-2"}, 2, "MPI_Nothing is no recorded MPI function"),
     (["--begin-time", 5, "--end-time", 4, "touch", "ran"], {}, 2, "later than TRACE_BEGIN_TIME"),
+    (["--begin-time", "500us", "--end-time", "0.5 ms", "touch", "ran"], {}, 2, "later than TRACE_BEGIN_TIME"),
     (["--no-such-option", "touch", "ran"], {}, 2, "no-such-option"),
     ([], {}, 2, "--help"), (["./absent"], {}, 127, "./absent"), (["/"], {}, 126, "cannot run /"),
 ])
