@@ -10,6 +10,9 @@
 
 #define NO_INDEX UINT32_MAX
 
+/* How many ranges of ranks a sentence spells out. */
+enum { NAMED_RANGES = 4 };
+
 enum activity {
     IN_CALL,
     POLLING,
@@ -190,8 +193,6 @@ void note_blind_spots(struct job_status *job);
 void add_awaited(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
                  rank_list *ranks);
 
-/* "rank 3" or "ranks 0-2,7". */
-char *ranks_text(const rank_list *ranks);
 /* The text lives as long as the job. */
 const char *job_keep(struct job_status *job, const char *text);
 

@@ -2,16 +2,6 @@
 #include "base/units.h"
 #include "hang/job.h"
 
-enum { SHOWN_RANGES = 4 };
-
-char *ranks_text(const rank_list *ranks)
-{
-    char *list = rank_list_format(ranks, SHOWN_RANGES);
-    char *text = format_text("rank%s %s", plural(rank_list_size(ranks)), list);
-    free(list);
-    return text;
-}
-
 static enum proof_gap find_proof_gap(const struct job_status *job)
 {
     enum proof_gap first = GAP_LONG_TRANSFER;
@@ -86,23 +76,24 @@ void find_verdict(struct job_status *job)
 }
 
 static struct note blind_spot_note(const struct job_status *job, enum blind_spot spot,
-                                   const char *ranks, int64_t oldest_copy_ns)
+                                   const rank_list *list, int64_t oldest_copy_ns)
 {
+    struct ranks_phrase ranks = format_ranks(list, NAMED_RANGES);
     switch (spot) {
     case RING_IS_COPY:
-        return job->running
-                   ? NOTE(NOTE_RINGS_SHOWN_FROM_AGED_COPIES, ranks, format_ns(oldest_copy_ns).text)
-                   : NOTE(NOTE_RINGS_SHOWN_FROM_COPIES, ranks);
+        return job->running ? NOTE(NOTE_RINGS_SHOWN_FROM_AGED_COPIES, ranks.text,
+                                   format_ns(oldest_copy_ns).text)
+                            : NOTE(NOTE_RINGS_SHOWN_FROM_COPIES, ranks.text);
     case RING_IS_UNSEEN:
-        return NOTE(NOTE_RINGS_UNSEEN, ranks);
+        return NOTE(NOTE_RINGS_UNSEEN, ranks.text);
     case JOURNAL_TOO_LARGE:
-        return NOTE(NOTE_JOURNALS_TOO_LARGE, ranks);
+        return NOTE(NOTE_JOURNALS_TOO_LARGE, ranks.text);
     case NEWEST_CALLS_UNSEEN:
-        return NOTE(NOTE_NEWEST_CALLS_UNSEEN, ranks);
+        return NOTE(NOTE_NEWEST_CALLS_UNSEEN, ranks.text);
     case COUNTS_FORGOTTEN:
-        return NOTE(NOTE_COUNTS_FORGOTTEN, ranks);
+        return NOTE(NOTE_COUNTS_FORGOTTEN, ranks.text);
     default:
-        return NOTE(NOTE_COUNTS_OUTSIDE_TRACE, ranks);
+        return NOTE(NOTE_COUNTS_OUTSIDE_TRACE, ranks.text);
     }
 }
 
@@ -120,10 +111,8 @@ void note_blind_spots(struct job_status *job)
                 oldest_copy_ns = job->now_ns - thread->seen_ns;
         }
     for (enum blind_spot spot = 0; spot < BLIND_SPOTS; spot++) {
-        char *text = ranks_text(&ranks[spot]);
         if (ranks[spot].count)
-            notes_add(&job->notes, blind_spot_note(job, spot, text, oldest_copy_ns));
-        free(text);
+            notes_add(&job->notes, blind_spot_note(job, spot, &ranks[spot], oldest_copy_ns));
         ARRAY_FREE(&ranks[spot]);
     }
 }

@@ -1,3 +1,4 @@
+#include "report/note_forms.h"
 #include "tools/status/report.h"
 
 static json_t *ranks_json(const rank_list *ranks)
@@ -101,20 +102,18 @@ static json_t *rank_json(const struct job_status *job, uint32_t number)
  */
 void print_status_json(const struct job_status *job, const char *state, const rank_list *wanted)
 {
-    json_t *cycles = json_array(), *notes = json_array();
+    json_t *cycles = json_array();
     ARRAY_EACH (cycle, &job->deadlocks.list) {
         json_t *circle = json_array();
         ARRAY_EACH (rank, &cycle->circle)
             json_array_append_new(circle, json_integer(*rank));
         json_array_append_new(cycles, circle);
     }
-    ARRAY_EACH (note, &job->notes.list)
-        json_array_append_new(notes, json_text(note->text));
     json_t *head =
         json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "job", state, "program",
                   json_text(job->program), "deadlock", ranks_json(&job->deadlocks.ranks), "cycles",
                   cycles, "stuck", ranks_json(&job->verdict.stuck), "possible_deadlock",
-                  ranks_json(&job->possible_deadlocks.ranks), "notes", notes);
+                  ranks_json(&job->possible_deadlocks.ranks), "notes", json_notes(&job->notes));
     putchar('{');
     json_dumpf(head, stdout, JSON_STYLE | JSON_EMBED);
     fputs(", \"ranks\": [", stdout);

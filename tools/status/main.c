@@ -1,8 +1,9 @@
 /* mpitrace status: where the ranks of a running or dead job are, and whom they wait for. */
-#include "base/archive_names.h"
 #include "base/safe_text.h"
 #include "base/units.h"
+#include "report/note_forms.h"
 #include "run/folder.h"
+#include "run/operand.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
 #include "tools/status/report.h"
@@ -29,11 +30,7 @@ static void print_status(const struct job_status *job, const char *folder,
     print_threads(job, options);
     putchar('\n');
     print_verdict(job);
-    ARRAY_EACH (note, &job->notes.list) {
-        fputs("Note: ", stdout);
-        print_text(stdout, note->text);
-        puts(".");
-    }
+    print_notes(&job->notes, 0);
     if (!job->running)
         print_next_step(folder_has(folder, ARCHIVE_ANCHOR) ? "summary" : "recover", folder);
 }
@@ -75,11 +72,10 @@ int main(int argc, char **argv)
     struct job_status job;
     job_examine(&job, journal_folder, status, &error);
     /* Asked afterwards, since the job may have finished meanwhile. */
-    bool finished = !journal_folder_exists(folder);
+    struct error missing = {0};
+    bool finished = run_state(folder, &missing) != RUN_UNFINISHED;
     if (finished) {
-        error = (struct error){0};
-        if (!folder_has(folder, ARCHIVE_ANCHOR))
-            fail(&error, "%s holds neither a journal nor an archive", folder);
+        error = missing;
     } else if (job.size && text.ranks.count && text.ranks.items[0].first >= job.size) {
         fail(&error, "--ranks names none of the job's ranks, which are 0-%u", job.size - 1);
     }

@@ -8,10 +8,8 @@ enum { SHOWN_CYCLES = 2, SHOWN_STEPS = 5 };
 /* Prints nothing for no ranks, and returns whether there were any. */
 static bool print_ranks(const char *before, const rank_list *ranks, const char *after)
 {
-    char *text = ranks_text(ranks);
     if (ranks->count)
-        printf("%s%s%s\n", before, text, after);
-    free(text);
+        printf("%s%s%s\n", before, format_ranks(ranks, NAMED_RANGES).text, after);
     return ranks->count;
 }
 
@@ -28,9 +26,7 @@ static const struct thread_status *thread_waiting_for(const struct job_status *j
 static void print_cycle(const struct job_status *job, const struct cycle *cycle,
                         const char *heading)
 {
-    char *ranks = ranks_text(&cycle->ranks);
-    printf("%s of %s:\n", heading, ranks);
-    free(ranks);
+    printf("%s of %s:\n", heading, format_ranks(&cycle->ranks, NAMED_RANGES).text);
     size_t count = cycle->circle.count;
     for (size_t i = 0; i < count; i++) {
         if (i == SHOWN_STEPS - 2 && count > SHOWN_STEPS) {

@@ -95,9 +95,9 @@ static void append_members(struct buffer *text, const struct job_status *job,
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         if (groups[i].set == NO_INDEX)
             continue;
-        char *ranks = ranks_text(&job->awaited_sets.items[groups[i].set].ranks);
-        append(text, "%s%s %s", text->size > before ? ", " : "", ranks, groups[i].remark);
-        free(ranks);
+        append(text, "%s%s %s", text->size > before ? ", " : "",
+               format_ranks(&job->awaited_sets.items[groups[i].set].ranks, NAMED_RANGES).text,
+               groups[i].remark);
     }
     if (text->size == before)
         append(text, intent->match == SERVED ? "all have arrived" : "its members");
@@ -149,9 +149,10 @@ char *waits_text(const struct job_status *job, uint32_t rank, const struct threa
     if (left)
         append(&text, "and %s more request%s\n", format_count((int64_t)left).text, plural(left));
     if (thread->activity == FINALIZING && thread->waits.count) {
-        char *ranks = ranks_text(&job->awaited_sets.items[thread->waits.items[0].set].ranks);
-        append(&text, "%s not arrived\n", ranks);
-        free(ranks);
+        append(
+            &text, "%s not arrived\n",
+            format_ranks(&job->awaited_sets.items[thread->waits.items[0].set].ranks, NAMED_RANGES)
+                .text);
     }
     buffer_append(&text, "", 1);
     return text.bytes;

@@ -22,19 +22,12 @@ static const struct {
              [FILE_RING] = {".ring", true},
              [FILE_RING_COPY] = {".copy", true}};
 
-#define DRAFT_SUFFIX ".new"
-
-static char *path_of(struct journal_file file, const char *ending)
+char *store_path(struct journal_file file)
 {
     const char *suffix = names[file.kind].suffix;
     return names[file.kind].indexed
-               ? format_text("%s/%u%s%u%s", file.folder, file.rank, suffix, file.index, ending)
-               : format_text("%s/%u%s%s", file.folder, file.rank, suffix, ending);
-}
-
-char *store_path(struct journal_file file)
-{
-    return path_of(file, "");
+               ? format_text("%s/%u%s%u", file.folder, file.rank, suffix, file.index)
+               : format_text("%s/%u%s", file.folder, file.rank, suffix);
 }
 
 bool store_names_definitions(const char *name, uint32_t *rank)
@@ -46,25 +39,25 @@ bool store_names_definitions(const char *name, uint32_t *rank)
     return plain && number < MAX_RANKS && !strcmp(rest, names[FILE_DEFINITIONS].suffix);
 }
 
-static int open_file(struct journal_file file, const char *ending, int flags)
+static int open_file(struct journal_file file, int flags)
 {
-    char *path = path_of(file, ending);
+    char *path = store_path(file);
     int fd = open(path, flags | O_CLOEXEC, 0666);
     free(path);
     return fd;
 }
 
-static bool remove_file(struct journal_file file, const char *ending)
+bool store_remove(struct journal_file file)
 {
-    char *path = path_of(file, ending);
+    char *path = store_path(file);
     bool removed = unlink(path) == 0;
     free(path);
     return removed;
 }
 
-static bool rename_file(struct journal_file from, const char *ending, struct journal_file to)
+bool store_rename(struct journal_file from, struct journal_file to)
 {
-    char *old = path_of(from, ending), *new = store_path(to);
+    char *old = store_path(from), *new = store_path(to);
     bool renamed = rename(old, new) == 0;
     free(old);
     free(new);
@@ -79,11 +72,11 @@ void close_if_open(int *fd)
 }
 
 /* Takes back a file that could not be made whole, and keeps errno. */
-static void discard(struct journal_file file, const char *ending, int fd)
+static void discard(struct journal_file file, int fd)
 {
     int cause = errno;
     close_if_open(&fd);
-    remove_file(file, ending);
+    store_remove(file);
     errno = cause;
 }
 
@@ -98,7 +91,7 @@ off_t store_size(struct journal_file file)
 
 int store_open_to_read(struct journal_file file)
 {
-    return open_file(file, "", O_RDONLY | O_NONBLOCK);
+    return open_file(file, O_RDONLY | O_NONBLOCK);
 }
 
 bool store_read(struct journal_file file, struct buffer *bytes)
@@ -115,16 +108,16 @@ bool store_read(struct journal_file file, struct buffer *bytes)
 
 int store_open_to_write(struct journal_file file)
 {
-    return open_file(file, "", file.kind == FILE_RESIDUE ? O_WRONLY | O_CREAT : O_RDWR);
+    return open_file(file, file.kind == FILE_RESIDUE ? O_WRONLY | O_CREAT : O_RDWR);
 }
 
 int store_create(struct journal_file file, struct file_mark mark)
 {
-    int fd = open_file(file, "", O_RDWR | O_CREAT | O_EXCL);
+    int fd = open_file(file, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return -1;
     if (!write_at(fd, &mark, sizeof mark, 0)) {
-        discard(file, "", fd);
+        discard(file, fd);
         return -1;
     }
     /* Unlike flock, this lock does not live on in a child. */
@@ -136,39 +129,23 @@ int store_create(struct journal_file file, struct file_mark mark)
 /* The space is reserved first: a store to a page that the disk has no room for is a SIGBUS. */
 void *store_create_mapped(struct journal_file file, size_t size)
 {
-    int fd = open_file(file, "", O_RDWR | O_CREAT | O_EXCL);
+    int fd = open_file(file, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return NULL;
     void *memory = MAP_FAILED;
     if ((errno = posix_fallocate(fd, 0, (off_t)size)) == 0)
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED) {
-        discard(file, "", fd);
+        discard(file, fd);
         return NULL;
     }
     close(fd);
     return memory;
 }
 
-bool store_rename(struct journal_file from, struct journal_file to)
+void store_begin_draft(struct journal_file file, struct draft *draft)
 {
-    return rename_file(from, "", to);
-}
-
-bool store_remove(struct journal_file file)
-{
-    return remove_file(file, "");
-}
-
-int store_begin_draft(struct journal_file file)
-{
-    return open_file(file, DRAFT_SUFFIX, O_WRONLY | O_CREAT | O_TRUNC);
-}
-
-bool store_finish_draft(struct journal_file file, int fd, bool whole)
-{
-    whole = fd >= 0 && close(fd) == 0 && whole && rename_file(file, DRAFT_SUFFIX, file);
-    if (!whole)
-        discard(file, DRAFT_SUFFIX, -1);
-    return whole;
+    char *path = store_path(file);
+    draft_begin(draft, path);
+    free(path);
 }

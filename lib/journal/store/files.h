@@ -3,7 +3,7 @@
 #ifndef MPITRACE_JOURNAL_STORE_FILES_H
 #define MPITRACE_JOURNAL_STORE_FILES_H
 
-#include "base/buffer.h"
+#include "base/draft.h"
 #include "journal/format/layout.h"
 
 #include <sys/types.h>
@@ -46,9 +46,7 @@ bool store_remove(struct journal_file file);
 /* Leaves -1 in its stead. */
 void close_if_open(int *fd);
 
-/* Readers see the old file until its draft is whole. The second closes the descriptor, or takes -1.
- */
-int store_begin_draft(struct journal_file file);
-bool store_finish_draft(struct journal_file file, int fd, bool whole);
+/* Readers see the old file until the caller's draft_finish. */
+void store_begin_draft(struct journal_file file, struct draft *draft);
 
 #endif

@@ -18,16 +18,17 @@ bool writer_copy_ring(const struct ring *ring)
     header.copied_wall_ns = clock_wall_ns();
     if (ring->spooled > header.tail)
         header.tail = ring->spooled;
-    struct journal_file copy = writer_file(ring->writer, FILE_RING_COPY, ring->index);
-    int fd = store_begin_draft(copy);
-    bool whole = fd >= 0 && write_at(fd, &header, sizeof header, 0);
-    for (uint64_t at = header.tail; whole && at < header.head; at += header.segment_bytes) {
+    struct draft copy;
+    store_begin_draft(writer_file(ring->writer, FILE_RING_COPY, ring->index), &copy);
+    draft_check(&copy, write_at(copy.fd, &header, sizeof header, 0));
+    for (uint64_t at = header.tail; !failed(&copy.error) && at < header.head;
+         at += header.segment_bytes) {
         const char *slots = (const char *)ring_slot_at(ring->header, at);
         uint64_t size =
             header.head - at < header.segment_bytes ? header.head - at : header.segment_bytes;
-        whole = write_at(fd, slots, size, slots - (const char *)ring->header);
+        draft_check(&copy, write_at(copy.fd, slots, size, slots - (const char *)ring->header));
     }
-    return store_finish_draft(copy, fd, whole);
+    return draft_finish(&copy, NULL);
 }
 
 bool journal_copy_rings(struct journal_writer *writer)

@@ -43,8 +43,10 @@ static bool append_to_file(struct journal_writer *writer, const struct buffer *f
 bool writer_store_definitions(struct journal_writer *writer, const struct buffer *all)
 {
     struct journal_file file = writer_file(writer, FILE_DEFINITIONS, 0);
-    int draft = store_begin_draft(file);
-    if (!store_finish_draft(file, draft, draft >= 0 && write_at(draft, all->bytes, all->size, 0)))
+    struct draft draft;
+    store_begin_draft(file, &draft);
+    draft_check(&draft, write_at(draft.fd, all->bytes, all->size, 0));
+    if (!draft_finish(&draft, NULL))
         return false;
     close_if_open(&writer->definitions_fd);
     writer->definitions_fd = store_open_to_write(file);
