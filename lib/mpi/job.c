@@ -1,10 +1,10 @@
 #include "mpi/job.h"
 
-#include "base/files.h"
 #include "base/safe_text.h"
+#include "hpct/ignored_settings.h"
+#include "hpct/text_files.h"
 #include "journal/store/disk.h"
 #include "journal/store/folder.h"
-#include "journal/write/budget.h"
 #include "mpi/alignment.h"
 #include "mpi/roll_call.h"
 #include "run/links.h"
@@ -62,10 +62,12 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
         struct run_folder made = job->comm == MPI_COMM_NULL
                                      ? meet_in_run_folder(settings->dir, job->rank, &error)
                                      : make_run_folder(settings->dir, &error);
-        if (!made.path)
+        if (!made.path) {
             say("%s; the program runs untraced (set TRACE_DIR)", error.text);
-        else if (made.is_new && !spawned)
+        } else if (made.is_new && !spawned) {
             link_latest_run(made.path);
+            unlink_text_profiles(made.path);
+        }
         job->made_folder = made.is_new;
         job->meeting_link = made.meeting_link;
         uint64_t quarter = made.path ? disk_room(made.path) / 4 : 0;
@@ -87,27 +89,12 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
     return budget_bytes;
 }
 
-static char *make_ring_folder(const char *parent)
-{
-    char *absolute = make_folders(parent) ? realpath(parent, NULL) : NULL;
-    char *folder = absolute ? format_text("%s/mpitrace-rings-XXXXXX", absolute) : NULL,
-         *made = NULL;
-    if (folder && !disk_is_safe_to_map(absolute))
-        errno = ENODEV;
-    else if (folder)
-        made = mkdtemp(folder);
-    free(absolute);
-    if (!made)
-        free(folder);
-    return made;
-}
-
 /* NULL if the rings go into the run folder. */
 static char *choose_ring_folder(const char *journal_folder)
 {
     const char *wanted = recorder.settings.ring_dir,
                *candidates[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
-    char *folder = wanted ? make_ring_folder(wanted) : NULL;
+    char *folder = wanted ? journal_make_ring_folder(wanted) : NULL;
     if (wanted && !folder)
         recorder_note(
             NOTE(NOTE_RING_DIR_UNUSED, wanted,
@@ -115,7 +102,7 @@ static char *choose_ring_folder(const char *journal_folder)
     if (folder || disk_is_safe_to_map(journal_folder))
         return folder;
     for (size_t i = 0; !folder && i < COUNT_OF(candidates); i++)
-        folder = candidates[i] && candidates[i][0] ? make_ring_folder(candidates[i]) : NULL;
+        folder = candidates[i] && candidates[i][0] ? journal_make_ring_folder(candidates[i]) : NULL;
     return folder;
 }
 
