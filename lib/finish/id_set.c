@@ -10,12 +10,9 @@ struct id_page {
 };
 
 /* The recent page stays even when empty, since the next id is likely to be on it. */
-static struct id_page *page_of(struct id_set *set, uint64_t id)
+__attribute__((noinline)) static struct id_page *turn_to_page(struct id_set *set, uint64_t number)
 {
-    uint64_t number = id / PAGE_IDS;
     struct id_page *recent = set->recent;
-    if (recent && recent->number == number)
-        return recent;
     if (!set->pages.key_size)
         set->pages = (struct map)MAP_OF(uint64_t, struct id_page *);
     if (recent && !recent->count) {
@@ -32,7 +29,9 @@ static struct id_page *page_of(struct id_set *set, uint64_t id)
 
 bool id_set_toggle(struct id_set *set, uint64_t id)
 {
-    struct id_page *page = page_of(set, id);
+    struct id_page *page = set->recent;
+    if (!page || page->number != id / PAGE_IDS)
+        page = turn_to_page(set, id / PAGE_IDS);
     uint64_t *word = &page->words[id % PAGE_IDS / 64], bit = UINT64_C(1) << id % 64;
     bool was_in = *word & bit;
     *word ^= bit;
@@ -41,10 +40,8 @@ bool id_set_toggle(struct id_set *set, uint64_t id)
     return was_in;
 }
 
-bool id_set_has(const struct id_set *set, uint64_t id)
+bool id_set_search(const struct id_set *set, uint64_t id)
 {
-    if (!set->count)
-        return false;
     uint64_t number = id / PAGE_IDS;
     struct id_page *const *page =
         set->recent->number == number ? &set->recent : map_find(&set->pages, &number);

@@ -6,7 +6,7 @@ static_assert((int)OP_CREATE == OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
                   (int)OP_DESTROY == OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
               "enum operation follows OTF2's order");
 
-static void select_comm(struct event_writer *self, uint32_t id)
+static inline void select_comm(struct event_writer *self, uint32_t id)
 {
     if (self->comm.id != id) {
         const struct comm_reference *reference = reference_to_comm(self->rank, id);

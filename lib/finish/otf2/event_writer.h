@@ -9,7 +9,9 @@
 
 /* The call whose parts are being written. Its Leave waits until they all are. */
 struct open_call {
-    bool open, has_details, epoch_unpaired;
+    bool open, epoch_unpaired;
+    bool has_details; /* its Leave has attributes; always so if `unpaired` or `ambiguous` counts any
+                       */
     bool in_window_collective; /* which ends after the completions inside it */
     uint32_t region;
     uint64_t end_ns;

@@ -7,7 +7,8 @@ static uint64_t ns_of(const struct event_writer *self, uint64_t ticks)
     return timeline_ns(&self->timeline, ticks);
 }
 
-static const struct known_head *known_head(struct event_writer *self, const struct slot *slot)
+static inline const struct known_head *known_head(struct event_writer *self,
+                                                  const struct slot *slot)
 {
     struct known_head *known = &self->heads[slot->head * HASH_MULTIPLIER >> 56];
     if (known->head != slot->head)
@@ -17,11 +18,12 @@ static const struct known_head *known_head(struct event_writer *self, const stru
     return known;
 }
 
-static void close_call(struct event_writer *self)
+static inline void close_call(struct event_writer *self)
 {
     if (!self->call.open)
         return;
-    finish_parts(self);
+    if (self->call.has_details || self->call.in_window_collective)
+        finish_parts(self);
     encoder_leave(self->encoder, advance_to(self, self->call.end_ns), self->call.region);
     self->call.open = false;
 }
@@ -90,14 +92,14 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
     self->in_bracket = true;
 }
 
-static void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
+static inline void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
 {
     if (!self->in_bracket)
         begin_bracket(self, ns);
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
-static void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+static inline void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
 {
     const struct known_head *known = known_head(self, slot);
     enter(self, known->region, known->site, ns_of(self, event_begin(slot)));

@@ -17,8 +17,8 @@ struct end_collector {
     struct journal *journal;
     const struct id_set *wanted;
     struct sorter *ends;
-    struct map uncertain_after; /* from a channel, perhaps with wildcards, to the first such call's
-                                   place */
+    /* From a channel, perhaps with wildcards, to the place of the first such call. */
+    struct map uncertain_after;
     uint64_t all_uncertain_from;
     struct forgotten forgotten;
     bool has_deadline, past_deadline;

@@ -159,8 +159,7 @@ enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id
 {
     if (id_set_has(&pairing->unpaired, id))
         return END_UNPAIRED;
-    return pairing->ambiguous.count && id_set_has(&pairing->ambiguous, id) ? END_AMBIGUOUS
-                                                                           : END_PAIRED;
+    return id_set_has(&pairing->ambiguous, id) ? END_AMBIGUOUS : END_PAIRED;
 }
 
 uint64_t pairing_learned_size(const struct pairing *pairing, uint64_t id)

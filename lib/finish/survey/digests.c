@@ -1,5 +1,4 @@
 /* Sums up the messages to and from each peer, so that most ranks can pair them without sorting. */
-#include "base/hash.h"
 #include "finish/survey/surveyor.h"
 
 void digests_add(struct surveyor *self, const struct message_end *end)

@@ -4,17 +4,6 @@
 /* Under 4 MiB of events for certain. */
 enum { SMALL_SLOT_COUNT = 32768 };
 
-void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks, bool traced)
-{
-    struct survey *survey = self->survey;
-    if (traced && (!self->has_first_ticks || ticks_between(survey->first_ticks, begin_ticks) < 0)) {
-        survey->first_ticks = begin_ticks;
-        self->has_first_ticks = true;
-    }
-    if (ticks_between(survey->last_ticks, end_ticks) > 0)
-        survey->last_ticks = end_ticks;
-}
-
 void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool traced)
 {
     struct decoded_boundary boundary = decode_boundary(slot);

@@ -20,8 +20,7 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         if (kind_is(kind, KIND_EVENT)) {
             extent_add(self, event_begin(slot), event_end(slot), traced);
             survey->unfinished_calls += kind == SLOT_CALL_UNFINISHED;
-            survey->has_events |= traced;
-            if (traced)
+            if (traced && *recent_call(self, slot) != slot->head)
                 uses_add_event(self, slot);
         } else if (survey->traced && kind_is(kind, KIND_PART)) {
             bool is_whole = requests_add(survey, slot, end);

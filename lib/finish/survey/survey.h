@@ -27,13 +27,13 @@ struct survey {
     char *host, *ring_folder; /* the latter is NULL unless the rank has one of its own */
 
     /* extent.c */
-    bool has_events;
     uint32_t threads;
     uint64_t unfinished_calls;
     uint64_t first_ticks; /* of the trace */
     uint64_t last_ticks;  /* the last that the rank is known to have run */
 
     /* uses.c */
+    bool has_events;
     struct map
         uses; /* from the use_key of a function, site, region or marker to a byte of enum use */
     struct map comms; /* from an id to the rank_list of its traced collectives */

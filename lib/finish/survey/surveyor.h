@@ -3,6 +3,7 @@
 #ifndef MPITRACE_FINISH_SURVEY_SURVEYOR_H
 #define MPITRACE_FINISH_SURVEY_SURVEYOR_H
 
+#include "base/hash.h"
 #include "finish/survey/survey.h"
 #include "journal/format/decoder.h"
 #include "journal/format/message_end.h"
@@ -15,7 +16,7 @@ struct surveyor {
     bool has_first_ticks;
 
     /* To spare most lookups. */
-    uint64_t recent_heads[256];
+    uint64_t recent_calls[256];
     uint32_t recent_comm_id;
     rank_list *recent_collectives;
     struct digested_channel {
@@ -26,9 +27,26 @@ struct surveyor {
     } recent_channels[64];
 };
 
-void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks, bool traced);
+static inline void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks,
+                              bool traced)
+{
+    struct survey *survey = self->survey;
+    if (traced && (!self->has_first_ticks || ticks_between(survey->first_ticks, begin_ticks) < 0)) {
+        survey->first_ticks = begin_ticks;
+        self->has_first_ticks = true;
+    }
+    if (ticks_between(survey->last_ticks, end_ticks) > 0)
+        survey->last_ticks = end_ticks;
+}
+
 void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool traced);
 void extent_end(struct surveyor *self);
+
+/* If this holds the slot's head, uses_add_event has seen the same function and site. */
+static inline uint64_t *recent_call(struct surveyor *self, const struct slot *slot)
+{
+    return &self->recent_calls[slot->head * HASH_MULTIPLIER >> 56];
+}
 
 void uses_add_event(struct surveyor *self, const struct slot *slot);
 /* `is_whole` is false for the first half that is seen of a request. */

@@ -1,5 +1,4 @@
 /* The functions, sites, regions and communicators that a rank refers to. */
-#include "base/hash.h"
 #include "finish/survey/surveyor.h"
 
 static void use(struct survey *survey, enum entry_kind kind, uint64_t number, enum use how)
@@ -22,15 +21,15 @@ static rank_list *use_comm(struct surveyor *self, uint32_t id)
 void uses_add_event(struct surveyor *self, const struct slot *slot)
 {
     enum slot_kind kind = slot_kind(slot);
-    uint64_t *recent = &self->recent_heads[slot->head * HASH_MULTIPLIER >> 56];
-    if (!kind_is(kind, KIND_CALL))
+    if (kind_is(kind, KIND_CALL)) {
+        use(self->survey, ENTRY_FUNCTION, event_function(slot), USE_TRACE);
+        *recent_call(self, slot) = slot->head;
+    } else {
         use(self->survey, kind == SLOT_MARKER ? ENTRY_MARKER : ENTRY_REGION, event_region(slot),
             USE_TRACE);
-    else if (*recent != slot->head)
-        use(self->survey, ENTRY_FUNCTION, event_function(slot), USE_TRACE);
-    if (*recent != slot->head)
-        use(self->survey, ENTRY_SITE, event_site(slot), USE_TRACE);
-    *recent = slot->head;
+    }
+    use(self->survey, ENTRY_SITE, event_site(slot), USE_TRACE);
+    self->survey->has_events = true;
 }
 
 void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole)
