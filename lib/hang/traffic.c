@@ -169,7 +169,7 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
     struct traffic_counter *self = context;
     for (const struct slot *slot = slots; slot < end; slot++) {
         enum slot_kind kind = slot_kind(slot);
-        if (slot_is_part(slot)) {
+        if (slot_is(slot, KIND_PART)) {
             count_part(self, slot, end);
         } else if (kind_is(kind, KIND_RETURNED)) {
             self->event = moment_of(self, event_begin(slot));

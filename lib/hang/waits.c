@@ -40,25 +40,18 @@ static uint32_t add_awaited_set(struct job_status *job, rank_list ranks, bool an
     return job->awaited_sets.count - 1;
 }
 
-static int by_rank(const void *a, const void *b)
-{
-    return ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* `more` may be NULL. */
 static rank_list list_of(const struct job_status *job, const struct members *members,
                          const struct members *more)
 {
-    ARRAY(uint32_t) sorted = {0};
-    for (; members; members = more, more = NULL)
-        for (int32_t i = 0; i < members->count; i++)
-            *ARRAY_PUSH(&sorted) = members_at(members, i);
-    ARRAY_SORT(&sorted, by_rank);
     rank_list list = {0};
-    ARRAY_EACH (rank, &sorted)
-        if (*rank < job->size)
-            rank_list_add(&list, *rank, *rank);
-    ARRAY_FREE(&sorted);
+    for (; members; members = more, more = NULL)
+        for (int32_t i = 0; i < members->count; i++) {
+            uint32_t rank = members_at(members, i);
+            if (rank < job->size)
+                rank_list_append(&list, rank);
+        }
+    rank_list_tidy(&list);
     return list;
 }
 

@@ -56,7 +56,7 @@ static void look(const struct slot *slots, const struct slot *end, void *context
     for (const struct slot *slot = slots; slot < end; slot++) {
         struct message_end message;
         found->dropped += slot_kind(slot) == SLOT_GAP ? decode_boundary(slot).dropped_calls : 0;
-        if (!slot_is_part(slot) || !message_end_of(slot, end, &message))
+        if (!slot_is(slot, KIND_PART) || !message_end_of(slot, end, &message))
             continue;
         found->counted_sends += message.count;
         if (!message.id)

@@ -10,13 +10,6 @@
 
 #define JOURNAL_VERSION 1
 
-/* Names in the journal folder; the first number is the rank. */
-#define DEFINITIONS_FILE "%s/%u.definitions"
-#define SPOOL_FILE "%s/%u.spool"
-#define RESIDUE_FILE "%s/%u.residue%u"
-#define RING_FILE "%s/%u.ring%u"
-#define RING_COPY_FILE "%s/%u.copy%u"
-
 /* Starts every file. */
 struct file_mark {
     char magic[12];

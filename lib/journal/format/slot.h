@@ -294,11 +294,6 @@ static inline struct slot plain_slot(enum slot_kind kind, enum scope scope, uint
     return (struct slot){slot_head(kind, scope) | id << 24, a, b};
 }
 
-static inline bool slot_is_part(const struct slot *slot)
-{
-    return slot_is(slot, KIND_PART);
-}
-
 static inline uint64_t part_id(const struct slot *slot)
 {
     return slot->head >> 24;

@@ -50,8 +50,6 @@ struct journal *journal_open(const char *folder, uint32_t rank, struct error *er
 /* The same without the spool and the residue, so it takes no longer for a large journal. It serves
  * journal_read_recent, but not journal_read. */
 struct journal *journal_peek(const char *folder, uint32_t rank, struct error *error);
-struct journal_writer;
-struct journal *journal_open_own(struct journal_writer *writer, struct error *error);
 void journal_close(struct journal *journal);
 
 /* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */

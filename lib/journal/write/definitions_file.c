@@ -92,7 +92,8 @@ static void mark_referenced(struct journal_writer *writer)
             const struct slot *slot = ring_slot_at(header, at);
             struct envelope envelope = part_envelope(slot);
             uint32_t id = slot_kind(slot) == SLOT_EPOCH ? (uint32_t)envelope.peer : envelope.comm;
-            bool *referenced = slot_is_part(slot) ? map_find(&writer->freed_comms, &id) : NULL;
+            bool *referenced =
+                slot_is(slot, KIND_PART) ? map_find(&writer->freed_comms, &id) : NULL;
             if (referenced)
                 *referenced = true;
         }

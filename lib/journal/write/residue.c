@@ -90,7 +90,7 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
     for (const struct slot *slot = slots; slot < end; slot++) {
         if (opens_or_settles_receive(slot))
             absorb_receive(residue, slot, end);
-        else if (slot_is_part(slot))
+        else if (slot_is(slot, KIND_PART))
             count_on_channel(residue, slot, end);
         else if (loss && slot_kind(slot) == SLOT_THREAD)
             loss->thread = decode_boundary(slot).thread;

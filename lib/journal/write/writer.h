@@ -72,6 +72,4 @@ bool journal_copy_rings(struct journal_writer *writer);
  * now holds all that the process knows. */
 bool journal_save(struct journal_writer *writer);
 
-#include "journal/write/state.h"
-
 #endif
