@@ -3,10 +3,8 @@
 #include "base/files.h"
 #include "trace/reader.h"
 
-#include <dirent.h>
 #include <endian.h>
 #include <fcntl.h>
-
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -112,50 +110,13 @@ static bool check_anchor(const char *path, struct error *error)
     return is_sound;
 }
 
-static bool has_anchor_suffix(const char *path)
+static bool check_anchor_name(const char *path, struct error *error)
 {
+    if (access(path, F_OK) != 0)
+        return fail(error, "cannot open %s: %m", path);
     const char *dot = strrchr(path, '.');
-    return dot && !strcmp(dot, ANCHOR_SUFFIX);
-}
-
-static char *find_anchor(const char *path, struct error *error)
-{
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        fail(error, "cannot open %s: %m", path);
-        return NULL;
-    }
-    if (!S_ISDIR(status.st_mode)) {
-        if (has_anchor_suffix(path))
-            return copy_text(path);
-        fail(error, "%s is not an OTF2 anchor file, whose name ends in " ANCHOR_SUFFIX, path);
-        return NULL;
-    }
-    char *anchor = format_text("%s/" ARCHIVE_ANCHOR, path);
-    if (stat(anchor, &status) == 0)
-        return anchor;
-    free(anchor);
-    struct dirent **entries;
-    int count = scandir(path, &entries, NULL, NULL), anchors = 0;
-    if (count < 0) {
-        fail(error, "cannot read %s: %m", path);
-        return NULL;
-    }
-    anchor = NULL;
-    for (int i = 0; i < count; i++) {
-        if (has_anchor_suffix(entries[i]->d_name) && !anchors++)
-            anchor = format_text("%s/%s", path, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    if (anchors == 1)
-        return anchor;
-    free(anchor);
-    fail(error,
-         anchors ? "%s holds several OTF2 archives: name one's " ANCHOR_SUFFIX " file"
-                 : "%s holds no OTF2 archive: it has no " ANCHOR_SUFFIX " file",
-         path);
-    return NULL;
+    return (dot && !strcmp(dot, ANCHOR_SUFFIX)) ||
+           fail(error, "%s is not an OTF2 anchor file, whose name ends in " ANCHOR_SUFFIX, path);
 }
 
 /* NULL if absent. The caller frees it. */
@@ -225,11 +186,10 @@ static bool open_archive(struct trace *trace, struct error *error)
 
 struct trace *trace_open(const char *path, struct error *error)
 {
-    char *anchor = find_anchor(path, error);
-    if (!anchor)
+    if (!check_anchor_name(path, error))
         return NULL;
     struct trace *trace = allocate(1, sizeof *trace);
-    trace->path = anchor;
+    trace->path = copy_text(path);
     trace->reader = allocate(1, sizeof *trace->reader);
     if (open_archive(trace, error))
         return trace;

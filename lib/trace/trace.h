@@ -76,7 +76,7 @@ struct trace {
     struct trace_reader *reader;
 };
 
-/* Reads the definitions, given an anchor file or a folder that holds one. The caller closes the
+/* Reads the definitions, given the anchor file. The caller closes the
  * trace, which owns every text. Returns NULL with the reason in *error. */
 struct trace *trace_open(const char *path, struct error *error);
 void trace_close(struct trace *trace);
