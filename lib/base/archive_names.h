@@ -4,8 +4,6 @@
 
 #define ARCHIVE_NAME "traces"
 #define ARCHIVE_ANCHOR ARCHIVE_NAME ".otf2"
-/* A run folder has this inside until its archive is known to be whole. */
-#define JOURNAL_FOLDER "journal"
 
 /* Properties of the anchor file. */
 #define ARCHIVE_VERSION 1

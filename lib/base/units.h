@@ -9,6 +9,17 @@
 /* The least fraction that does not round to 0.0%. */
 #define LEAST_PERCENT 0.0005
 
+/* Not finite, and so a blank in a table, if the whole is 0. */
+static inline double ratio(double part, double whole)
+{
+    return part / whole;
+}
+
+static inline double in_seconds(double ns)
+{
+    return ns / 1e9;
+}
+
 /* Returned by value, so that printf("%s", format_bytes(n).text) needs no buffer. */
 struct figure {
     char text[40];

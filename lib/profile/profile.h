@@ -7,8 +7,6 @@
 
 #include <stdint.h>
 
-#define PROFILE_FILE "profile.mpt"
-
 /* Bin 0 holds calls that have no size, bin 1 those of 0 bytes, and bin b > 1 those of
  * 2^(b-2) to 2^(b-1) - 1 bytes. A row of bin 0 may still have bytes, as MPI_Startall's do. */
 enum { PROFILE_NO_SIZE = 0, PROFILE_BINS = 64 };

@@ -166,14 +166,6 @@ struct profile_reader *profile_open(const char *path, struct error *error)
     return NULL;
 }
 
-struct profile_reader *profile_open_in(const char *folder, struct error *error)
-{
-    char *path = format_text("%s/" PROFILE_FILE, folder);
-    struct profile_reader *reader = profile_open(path, error);
-    free(path);
-    return reader;
-}
-
 const struct profile_job *profile_job(const struct profile_reader *reader)
 {
     return &reader->job;

@@ -8,8 +8,6 @@ struct profile_reader;
 
 /* Refuses a missing, cut, foreign or newer file, and returns NULL. */
 struct profile_reader *profile_open(const char *path, struct error *error);
-/* Opens the PROFILE_FILE of a run folder. */
-struct profile_reader *profile_open_in(const char *folder, struct error *error);
 /* Holds until profile_release. */
 const struct profile_job *profile_job(const struct profile_reader *reader);
 /* One of the job's ranks, which holds until the next read; NULL if its part is damaged.

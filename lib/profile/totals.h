@@ -3,6 +3,7 @@
 #define MPITRACE_PROFILE_TOTALS_H
 
 #include "base/map.h"
+#include "base/units.h"
 #include "profile/profile.h"
 
 /* Rows are always grouped by kind, and those of regions and markers by their name. */
@@ -60,11 +61,6 @@ enum { NOTABLE_LEAST, NOTABLE_MEDIAN, NOTABLE_MOST, NOTABLE_RANKS };
 static inline size_t notable_index(int which, size_t count)
 {
     return which == NOTABLE_MOST ? count - 1 : which * (count / 2);
-}
-
-static inline double in_seconds(uint64_t ns)
-{
-    return (double)ns / 1e9;
 }
 
 #endif

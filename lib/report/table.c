@@ -8,11 +8,6 @@
 
 enum { COLUMN_GAP = 2 };
 
-void table_blank(struct table *table)
-{
-    ARRAY_PUSH(&table->cells)->type = CELL_BLANK;
-}
-
 void table_text(struct table *table, const char *text)
 {
     struct cell *cell = ARRAY_PUSH(&table->cells);
@@ -34,6 +29,14 @@ void table_integer(struct table *table, int64_t value)
 {
     *ARRAY_PUSH(&table->cells) =
         (struct cell){.type = CELL_INTEGER, .integer = value, .real = (double)value};
+}
+
+void table_integer_if(struct table *table, bool is_known, int64_t value)
+{
+    if (is_known)
+        table_integer(table, value);
+    else
+        ARRAY_PUSH(&table->cells)->type = CELL_BLANK;
 }
 
 void table_real(struct table *table, double value)

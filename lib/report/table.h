@@ -49,7 +49,7 @@ void table_text(struct table *table, const char *text);
 void table_site(struct table *table, const char *file, uint32_t line, const char *function);
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
-void table_blank(struct table *table);
+void table_integer_if(struct table *table, bool is_known, int64_t value);
 
 size_t table_row_count(const struct table *table);
 /* Prints at most max_rows, 0 meaning all, and then a line that counts the others. */

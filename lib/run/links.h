@@ -20,6 +20,5 @@ void unlink_run_files(const char *folder, const char *prefix);
 
 /* Removes that link, which a job that died has left. */
 void unlink_meeting_link(const char *folder);
-#define unlink_meeting_place unlink_meeting_link
 
 #endif

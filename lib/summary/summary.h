@@ -47,10 +47,4 @@ void summary_free(struct summary *summary);
 /* MPI_Init and MPI_Finalize measure the launcher more than the program. */
 bool starts_or_ends_mpi(const char *function);
 
-/* Not finite, and so a blank in a table, if the whole is 0. */
-static inline double ratio(uint64_t part, uint64_t whole)
-{
-    return (double)part / (double)whole;
-}
-
 #endif

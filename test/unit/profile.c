@@ -2,6 +2,7 @@
 #include "hpct/text_files.h"
 #include "profile/reader.h"
 #include "profile/writer.h"
+#include "run/folder.h"
 #include "unit.h"
 
 #include <signal.h>

@@ -85,7 +85,7 @@ START_TEST(a_table_has_three_forms)
     table_integer(&table, 1234);
     table_site(&table, "/a,b/late.c", 24, "\xff");
     for (int i = 0; i < 4; i++)
-        table_blank(&table);
+        table_integer_if(&table, false, 0);
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);

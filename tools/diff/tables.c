@@ -42,13 +42,9 @@ static void add_counts(struct table *table, const struct change *change, enum me
                        bool are_known)
 {
     uint64_t before = measure(change, BEFORE, metric), after = measure(change, AFTER, metric);
-    uint64_t cells[] = {before, after, after - before};
-    for (size_t i = 0; i < COUNT_OF(cells); i++) {
-        if (are_known)
-            table_integer(table, (int64_t)cells[i]);
-        else
-            table_blank(table);
-    }
+    table_integer_if(table, are_known, (int64_t)before);
+    table_integer_if(table, are_known, (int64_t)after);
+    table_integer_if(table, are_known, (int64_t)(after - before));
 }
 
 static void add_change(struct table *table, const struct change *change,

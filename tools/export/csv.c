@@ -19,14 +19,6 @@ struct sheet {
     struct table row;
 };
 
-static void add_index(struct table *row, uint32_t index)
-{
-    if (index == TRACE_NONE)
-        table_blank(row);
-    else
-        table_integer(row, index);
-}
-
 static void write_call(void *context, uint32_t thread, const struct span *span)
 {
     struct sheet *sheet = context;
@@ -36,18 +28,18 @@ static void write_call(void *context, uint32_t thread, const struct span *span)
     bool is_gap = span->region == TRACE_NONE;
     table_integer(row, trace->threads.items[thread].rank);
     table_integer(row, trace->threads.items[thread].number);
-    table_real(row, seconds_of(span->begin_ns));
-    table_real(row, seconds_of(span->end_ns));
-    table_real(row, seconds_of(span->calls > 1 ? span->calls_ns : span->end_ns - span->begin_ns));
+    table_real(row, in_seconds(span->begin_ns));
+    table_real(row, in_seconds(span->end_ns));
+    table_real(row, in_seconds(span->calls > 1 ? span->calls_ns : span->end_ns - span->begin_ns));
     table_text(row, region_name(trace, span->region));
     table_text(row, kind_of_span(trace, span));
     table_site(row, *site->file ? site->file : NULL, site->line, site->function);
     table_integer(row, span->depth);
     table_integer(row, is_gap ? 0 : (int64_t)span->calls);
     table_integer(row, (int64_t)span->bytes);
-    add_index(row, span->peer);
-    add_index(row, span->tag);
-    add_index(row, span->communicator);
+    table_integer_if(row, span->peer != TRACE_NONE, span->peer);
+    table_integer_if(row, span->tag != TRACE_NONE, span->tag);
+    table_integer_if(row, span->communicator != TRACE_NONE, span->communicator);
     table_integer(row, span->unfinished);
     table_integer(row, (int64_t)span->unpaired);
     table_integer(row, (int64_t)span->ambiguous);

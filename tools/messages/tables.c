@@ -99,9 +99,9 @@ static void add_single_message(struct table *table, const void *subject, size_t 
     analysis_message(traffic->analysis, traffic->departures.items[row].message, &message);
     struct route route = route_of(traffic->trace, &message);
     char sent[32];
-    snprintf(sent, sizeof sent, "%.9f", seconds_of(message.send.begin_ns));
+    snprintf(sent, sizeof sent, "%.9f", in_seconds(message.send.begin_ns));
     table_text(table, sent);
-    table_real(table, seconds_of(message.send.begin_ns));
+    table_real(table, in_seconds(message.send.begin_ns));
     table_latency(table, &route, (double)(message.arrival_ns - message.send.begin_ns));
     table_integer(table, message.send.rank);
     table_integer(table, message.recv.rank);

@@ -14,14 +14,6 @@
     {"Host", "host", COLUMN_TEXT, false}
 /* clang-format on */
 
-static void add_count_if(struct table *table, bool is_known, uint64_t count)
-{
-    if (is_known)
-        table_integer(table, count);
-    else
-        table_blank(table);
-}
-
 static void add_rank(struct table *table, const struct summary_rank *rank)
 {
     const struct profile_rank *figures = &rank->figures;
@@ -32,8 +24,8 @@ static void add_rank(struct table *table, const struct summary_rank *rank)
     table_real(table, figures->ending != ENDING_ABSENT ? in_seconds(mpi_ns) : NAN);
     table_real(table, ratio(mpi_ns, elapsed_ns));
     table_real(table, has_outside_time ? in_seconds(elapsed_ns - mpi_ns) : NAN);
-    add_count_if(table, rank->has_calls, rank->calls);
-    add_count_if(table, rank->has_calls, rank->bytes);
+    table_integer_if(table, rank->has_calls, rank->calls);
+    table_integer_if(table, rank->has_calls, rank->bytes);
     table_text(table, figures->host);
 }
 
@@ -64,8 +56,8 @@ struct table ranks_table(const struct summary *summary)
                              figures->paired_messages,   figures->outside_messages,
                              figures->ambiguous_messages};
         for (size_t i = 0; i < COUNT_OF(counts); i++)
-            add_count_if(&table, rank->has_calls && summary->source->format->is_complete,
-                         counts[i]);
+            table_integer_if(&table, rank->has_calls && summary->source->format->is_complete,
+                             counts[i]);
     }
     return table;
 }

@@ -40,12 +40,12 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
 void add_caveats_json(json_t *report, const struct caveats *caveats, const struct notes *notes)
 {
     json_t *error =
-        caveats->clock_error_ns < 0 ? json_null() : json_real(seconds_of(caveats->clock_error_ns));
+        caveats->clock_error_ns < 0 ? json_null() : json_real(in_seconds(caveats->clock_error_ns));
     json_object_set_new(report, "clocks",
                         json_pack("{so sI sf sf}", "error_s", error, "corrected_messages",
                                   (json_int_t)caveats->corrected_messages, "largest_shift_s",
-                                  seconds_of(caveats->largest_shift_ns), "largest_reversal_s",
-                                  seconds_of(caveats->largest_reversal_ns)));
+                                  in_seconds(caveats->largest_shift_ns), "largest_reversal_s",
+                                  in_seconds(caveats->largest_reversal_ns)));
     json_object_set_new(
         report, "missing",
         json_pack("{sI sI sI sI sI sI}", "untraced_ranks", (json_int_t)caveats->untraced_ranks,

@@ -4,12 +4,8 @@
 
 #include "analysis/report.h"
 #include "base/clock.h"
+#include "base/units.h"
 #include "report/sections.h"
-
-static inline double seconds_of(int64_t ns)
-{
-    return (double)ns / NS_PER_SECOND;
-}
 
 /* NULL for TRACE_NONE. */
 const char *region_name(const struct trace *trace, uint32_t region);

@@ -2,38 +2,31 @@
 #include "tools/trace/caveats.h"
 #include "tools/waits/waits.h"
 
-#define SECONDS_AND_SHARE(heading, key)                                                            \
-    {heading, key "_s", COLUMN_SECONDS, false},                                                    \
-    {                                                                                              \
-        (heading) ? "%" : NULL, key "_share", COLUMN_PERCENT, false                                \
-    }
-#define SPLIT_COLUMNS(unclassified_heading)                                                        \
-    {"Recorded", "elapsed_s", COLUMN_SECONDS, false}, {NULL, "mpi_s", COLUMN_SECONDS, false},      \
-        SECONDS_AND_SHARE("Outside MPI", "outside"), SECONDS_AND_SHARE("Waiting", "wait"),         \
-        SECONDS_AND_SHARE("Rest of MPI", "rest"),                                                  \
-        SECONDS_AND_SHARE(unclassified_heading, "unclassified")
-#define RANK_COLUMNS(unclassified_heading)                                                         \
-    {"Rank", "rank", COLUMN_ID, false}, {NULL, "threads", COLUMN_COUNT, false},                    \
-        SPLIT_COLUMNS(unclassified_heading),                                                       \
-    {                                                                                              \
-        0                                                                                          \
-    }
-#define REGION_COLUMNS(unclassified_heading)                                                       \
-    {"Region", "region", COLUMN_TEXT, false}, SPLIT_COLUMNS(unclassified_heading),                 \
-    {                                                                                              \
-        0                                                                                          \
-    }
+/* clang-format off */
+#define SECONDS_AND_SHARE(heading, key)                       \
+    {heading, key "_s", COLUMN_SECONDS, false},               \
+    {(heading) ? "%" : NULL, key "_share", COLUMN_PERCENT, false}
+#define SPLIT_COLUMNS(unclassified_heading)                   \
+    {"Recorded", "elapsed_s", COLUMN_SECONDS, false},         \
+    {NULL, "mpi_s", COLUMN_SECONDS, false},                   \
+    SECONDS_AND_SHARE("Outside MPI", "outside"),              \
+    SECONDS_AND_SHARE("Waiting", "wait"),                     \
+    SECONDS_AND_SHARE("Rest of MPI", "rest"),                 \
+    SECONDS_AND_SHARE(unclassified_heading, "unclassified")
+#define RANK_COLUMNS {"Rank", "rank", COLUMN_ID, false}, {NULL, "threads", COLUMN_COUNT, false}
+#define REGION_COLUMNS {"Region", "region", COLUMN_TEXT, false}
+/* clang-format on */
 
 static void table_time(struct table *table, int64_t ns, int64_t whole_ns)
 {
-    table_real(table, seconds_of(ns));
-    table_real(table, share_of(ns, whole_ns));
+    table_real(table, in_seconds(ns));
+    table_real(table, ratio(ns, whole_ns));
 }
 
 static void table_split(struct table *table, const struct time_split *time)
 {
-    table_real(table, seconds_of(time->elapsed_ns));
-    table_real(table, seconds_of(time->mpi_ns));
+    table_real(table, in_seconds(time->elapsed_ns));
+    table_real(table, in_seconds(time->mpi_ns));
     table_time(table, time->elapsed_ns - time->mpi_ns, time->elapsed_ns);
     table_time(table, time->wait_ns, time->elapsed_ns);
     table_time(table, rest_of_mpi_ns(time), time->elapsed_ns);
@@ -48,8 +41,8 @@ static bool has_unclassified(const struct results *results)
 static struct table table_of_ranks(const struct results *results, const struct rank_total *ranks,
                                    size_t count)
 {
-    static const struct column all[] = {RANK_COLUMNS("Unclassified")};
-    static const struct column fewer[] = {RANK_COLUMNS(NULL)};
+    static const struct column all[] = {RANK_COLUMNS, SPLIT_COLUMNS("Unclassified"), {0}};
+    static const struct column fewer[] = {RANK_COLUMNS, SPLIT_COLUMNS(NULL), {0}};
     struct table table = {.columns = has_unclassified(results) ? all : fewer};
     for (size_t i = 0; i < count; i++) {
         table_integer(&table, ranks[i].rank);
@@ -84,8 +77,8 @@ struct table ranks_by_wait_table(const struct results *results)
 
 struct table regions_table(const struct results *results)
 {
-    static const struct column all[] = {REGION_COLUMNS("Unclassified")};
-    static const struct column fewer[] = {REGION_COLUMNS(NULL)};
+    static const struct column all[] = {REGION_COLUMNS, SPLIT_COLUMNS("Unclassified"), {0}};
+    static const struct column fewer[] = {REGION_COLUMNS, SPLIT_COLUMNS(NULL), {0}};
     struct table table = {.columns = has_unclassified(results) ? all : fewer};
     ARRAY_EACH (region, &results->report->regions) {
         table_text(&table, region_name(results->trace, region->region));
@@ -138,8 +131,8 @@ struct table waits_table(const struct results *results)
         table_integer(&table, finding->cause_ranks.list.items[0].rank);
         table_call_label(&table, results->trace, finding->cause);
         table_call(&table, results->trace, finding->cause);
-        table_real(&table, seconds_of(finding->longest.end_ns - finding->longest.call.begin_ns));
-        table_real(&table, seconds_of(finding->longest.call.begin_ns));
+        table_real(&table, in_seconds(finding->longest.end_ns - finding->longest.call.begin_ns));
+        table_real(&table, in_seconds(finding->longest.call.begin_ns));
     }
     return table;
 }
@@ -203,7 +196,7 @@ static json_t *json_rank_times(const struct rank_times *times)
     json_t *list = json_array();
     ARRAY_EACH (time, &times->list)
         json_array_append_new(list, json_pack("{sI sf}", "rank", (json_int_t)time->rank, "seconds",
-                                              seconds_of(time->ns)));
+                                              in_seconds(time->ns)));
     return list;
 }
 
@@ -236,7 +229,7 @@ json_t *report_json(const struct results *results)
     json_t *waits = json_section(waits_table(results));
     for (size_t i = 0; i < report->findings.count; i++)
         add_finding_details(json_array_get(waits, i), results->trace, &report->findings.items[i]);
-    json_t *path = json_pack("{sf so so}", "seconds", seconds_of(report->path_ns), "ranks",
+    json_t *path = json_pack("{sf so so}", "seconds", in_seconds(report->path_ns), "ranks",
                              json_section(path_ranks_table(results)), "stretches",
                              json_section(path_stretches_table(results)));
     json_t *efficiency =
@@ -248,7 +241,7 @@ json_t *report_json(const struct results *results)
         json_section(ranks_table(results)), "kinds", json_section(kinds_table(results)), "waits",
         waits, "unclassified", json_section(unclassified_table(results)), "regions",
         json_section(regions_table(results)), "critical_path", path, "efficiency", efficiency,
-        "between_polls_s", seconds_of(results->caveats->between_polls_ns));
+        "between_polls_s", in_seconds(results->caveats->between_polls_ns));
     add_caveats_json(all, results->caveats, results->notes);
     return all;
 }

@@ -24,7 +24,7 @@ static void print_totals(const struct results *results)
            format_count(report->ranks.count).text, plural(report->ranks.count));
     for (size_t i = 0; i < COUNT_OF(rows) - !report->unclassified.count; i++)
         printf("%-13s%9s %7s\n", rows[i].name, format_ns(rows[i].ns).text,
-               format_percent(share_of(rows[i].ns, total->elapsed_ns)).text);
+               format_percent(ratio(rows[i].ns, total->elapsed_ns)).text);
     if (!isnan(report->parallel_efficiency))
         printf("\nParallel efficiency %s = load balance %s x communication efficiency %s\n",
                format_percent(report->parallel_efficiency).text,
@@ -89,13 +89,13 @@ static void print_finding(const struct results *results, const struct finding *f
     printf("\n" DETAIL "%s in ", wait_names[finding->kind].label);
     print_text(stdout, region_name(trace, finding->at.region));
     printf(", %s of the recorded time; ",
-           format_percent(share_of(finding->ns, results->report->total.elapsed_ns)).text);
+           format_percent(ratio(finding->ns, results->report->total.elapsed_ns)).text);
     if (finding->count == 1)
         printf("once,");
     else
         printf("%s times, longest %s", format_count(finding->count).text,
                format_ns(longest->end_ns - longest->call.begin_ns).text);
-    printf(" at %.6f s\n", seconds_of(longest->call.begin_ns));
+    printf(" at %.6f s\n", in_seconds(longest->call.begin_ns));
     print_chain(trace, finding);
 }
 

@@ -13,11 +13,6 @@ struct results {
     struct notes *notes;
 };
 
-static inline double share_of(int64_t ns, int64_t whole_ns)
-{
-    return whole_ns ? (double)ns / (double)whole_ns : __builtin_nan("");
-}
-
 static inline int64_t rest_of_mpi_ns(const struct time_split *time)
 {
     return time->mpi_ns - time->wait_ns - time->kind_ns[WAIT_UNCLASSIFIED];
