@@ -4,7 +4,6 @@
 
 #include "base/archive_names.h"
 #include "base/error.h"
-#include "run/operand.h"
 
 /* It also holds the archive (base/archive_names.h) and, until that is known to be whole, the
  * journal (journal/store/folder.h). */

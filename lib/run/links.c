@@ -10,8 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TEXT_PREFIX "mpi_profile."
-
 static bool starts_with(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));
@@ -52,7 +50,6 @@ void link_latest_run(const char *folder)
         free(draft);
     }
     closedir(parent);
-    unlink_run_files(folder, TEXT_PREFIX);
 }
 
 void link_run_files(const char *folder, const char *prefix)

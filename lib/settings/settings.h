@@ -59,9 +59,6 @@ bool settings_decode(struct settings *settings, struct cursor *encoded,
 /* Both in one, for this process alone. */
 bool settings_read_environment(struct settings *settings, void (*complain)(const char *problem));
 
-/* Names the settings of HPCT and IBM's mpitrace that are set but have no effect here. */
-void settings_name_ignored(void);
-
 bool settings_trace_rank(const struct settings *settings, uint32_t rank);
 uint64_t settings_ring_bytes(const struct settings *settings);
 bool settings_have_trigger(const struct settings *settings);

@@ -32,9 +32,8 @@ static rank_list common_ranks(const struct profile_source sources[SIDES])
 {
     rank_list common = {0};
     ARRAY_EACH (range, &sources[BEFORE].with_calls)
-        for (uint32_t rank = range->first; rank <= range->last; rank++)
-            if (rank_list_contains(&sources[AFTER].with_calls, rank))
-                rank_list_add(&common, rank, rank);
+        rank_list_add(&common, range->first, range->last);
+    rank_list_intersect(&common, &sources[AFTER].with_calls);
     return common;
 }
 

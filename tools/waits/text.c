@@ -37,7 +37,8 @@ static void print_ranks(const struct rank_times *times, int64_t total_ns)
 {
     rank_list ranks = {0};
     ARRAY_EACH (time, &times->list)
-        rank_list_add(&ranks, time->rank, time->rank);
+        rank_list_append(&ranks, time->rank);
+    rank_list_tidy(&ranks);
     fputs(format_ranks(&ranks, MAX_RANGES).text, stdout);
     if (times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2)
         printf(" (mostly %u)", times->list.items[0].rank);
