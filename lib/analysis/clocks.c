@@ -52,8 +52,7 @@ static void add_edge(void *context, enum wait_kind kind, uint32_t waiter, uint32
     int64_t *least_ns = memo_at(&graph->edges, pair.from, pair.to, 0, 0, &is_new);
     if (is_new || ns < *least_ns)
         *least_ns = ns;
-    if (ns < graph->least_ns)
-        graph->least_ns = ns;
+    LOWER(graph->least_ns, ns);
 }
 
 static void build_graph(struct graph *graph)
@@ -86,7 +85,7 @@ static bool settle(const struct graph *graph, int64_t *distances, int64_t allowa
             if (through < -MAX_SHIFT_NS)
                 return false;
             changed |= through < *to;
-            *to = through < *to ? through : *to;
+            LOWER(*to, through);
         }
         if (!changed)
             return true;
@@ -164,15 +163,13 @@ static void count_corrections(struct analysis *analysis)
     struct caveats *caveats = &analysis->caveats;
     const struct traced_call *calls = analysis->calls.items;
     ARRAY_EACH (thread, &analysis->trace->threads)
-        if (thread->shift_ns > caveats->largest_shift_ns)
-            caveats->largest_shift_ns = thread->shift_ns;
+        RAISE(caveats->largest_shift_ns, thread->shift_ns);
     ARRAY_EACH (pair, &analysis->messages) {
         if (!is_paired(pair))
             continue;
         uint32_t send = pair->send.posted, receive = pair->receive.done;
         int64_t ns = calls[receive].end_ns - calls[send].begin_ns;
-        if (-ns > caveats->largest_reversal_ns)
-            caveats->largest_reversal_ns = -ns;
+        RAISE(caveats->largest_reversal_ns, -ns);
         caveats->corrected_messages +=
             ns < 0 || (ns < caveats->largest_shift_ns &&
                        ns < shift_of(analysis, receive) - shift_of(analysis, send));

@@ -97,7 +97,7 @@ void finish_collectives(struct analysis *analysis)
             count++;
         find_members(analysis, context, &members);
         ARRAY_EACH (member, &members.list)
-            count = member->parts->count < count ? member->parts->count : count;
+            LOWER(count, member->parts->count);
         series->whole_count = members.list.count ? count : 0;
     }
     ARRAY_FREE(&members.list);

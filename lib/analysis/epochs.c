@@ -13,7 +13,7 @@ static uint32_t one_sided_call_at(const struct analysis *analysis, uint32_t firs
 {
     uint32_t after = call_after(analysis, thread_of(analysis, first), ns);
     return after > first && analysis->calls.items[after - 1].end_ns >= ns &&
-                   scoped_site_of(analysis, after - 1)->kind == REGION_ONE_SIDED
+                   scoped_site_of(analysis, after - 1)->kind == CLASS_ONE_SIDED
                ? after - 1
                : TRACE_NONE;
 }
@@ -21,9 +21,7 @@ static uint32_t one_sided_call_at(const struct analysis *analysis, uint32_t firs
 static int by_target_and_release(const void *left, const void *right)
 {
     const struct epoch *a = left, *b = right;
-    return a->context != b->context ? ORDER(a->context, b->context)
-           : a->target != b->target ? ORDER(a->target, b->target)
-                                    : ORDER(a->release_ns, b->release_ns);
+    return ORDER(a->context, b->context) ?: ORDER(a->target, b->target) ?: ORDER(a->release_ns, b->release_ns);
 }
 
 /* Finds the last conflicting lock on a target that was asked for earlier and released meanwhile. */

@@ -41,7 +41,7 @@ struct stretch stretch_of(const struct analysis *analysis, struct stretch_key ke
 static int by_time_and_rank(const void *left, const void *right)
 {
     const struct rank_time *a = left, *b = right;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns) : ORDER(a->rank, b->rank);
+    return ORDER(b->ns, a->ns) ?: ORDER(a->rank, b->rank);
 }
 
 void sort_rank_times(struct rank_times *times)
@@ -150,8 +150,7 @@ static void find_origin(const struct analysis *analysis, struct finding_sum *sum
 static int by_time(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns)
-                          : ORDER(a->longest.call.begin_ns, b->longest.call.begin_ns);
+    return ORDER(b->ns, a->ns) ?: ORDER(a->longest.call.begin_ns, b->longest.call.begin_ns);
 }
 
 void findings_finish(struct findings *findings, struct wait_report *report)

@@ -33,7 +33,7 @@ static_assert(sizeof(struct traced_call) == 24, "ten million calls must fit in 5
 struct scoped_site {
     uint32_t call_site, scope;
     unsigned traits;
-    enum region_kind kind;
+    enum function_class kind;
 };
 
 /* A nest of named regions. A parent comes before its children, and no region repeats in a nest. */

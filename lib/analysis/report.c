@@ -81,10 +81,7 @@ static void add_rank(struct sums *sums, uint32_t rank)
 static int regions_by_wait(const void *left, const void *right)
 {
     const struct region_total *a = left, *b = right;
-    return a->time.wait_ns != b->time.wait_ns ? ORDER(b->time.wait_ns, a->time.wait_ns)
-           : a->time.elapsed_ns != b->time.elapsed_ns
-               ? ORDER(b->time.elapsed_ns, a->time.elapsed_ns)
-               : ORDER(a->region, b->region);
+    return ORDER(b->time.wait_ns, a->time.wait_ns) ?: ORDER(b->time.elapsed_ns, a->time.elapsed_ns) ?: ORDER(a->region, b->region);
 }
 
 static void add_regions(const struct sums *sums)
@@ -134,7 +131,7 @@ static void add_to_path(void *context, const struct path_segment *segment,
 static int stretches_by_time(const void *left, const void *right)
 {
     const struct path_stretch *a = left, *b = right;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns) : ORDER(a->rank, b->rank);
+    return ORDER(b->ns, a->ns) ?: ORDER(a->rank, b->rank);
 }
 
 static void add_path(struct sums *sums)
@@ -167,8 +164,8 @@ static void add_efficiencies(struct wait_report *report)
         double useful = (double)(rank->time.elapsed_ns - rank->time.mpi_ns) / rank->threads;
         double elapsed = (double)rank->time.elapsed_ns / rank->threads;
         sum += useful;
-        most = useful > most ? useful : most;
-        runtime = elapsed > runtime ? elapsed : runtime;
+        RAISE(most, useful);
+        RAISE(runtime, elapsed);
     }
     report->load_balance = most > 0 ? sum / (double)report->ranks.count / most : NAN;
     report->communication_efficiency = most > 0 ? most / runtime : NAN;

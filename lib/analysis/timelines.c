@@ -169,7 +169,7 @@ static void on_enter(void *context, const struct span *span)
     struct loader *loader = context;
     const struct trace *trace = loader->analysis->trace;
     const struct trace_region *region = &trace->regions.items[span->region];
-    if (region->kind == REGION_CODE)
+    if (region->kind == CLASS_NOT_MPI)
         enter_scope(loader, span->region);
     if (!region_is_mpi(region))
         return;
@@ -201,11 +201,11 @@ static void on_record(void *context, const struct record *record)
  * point-to-point call had MPI_PROC_NULL or a null request. */
 static bool hides_partner(const struct trace *trace, const struct trace_region *region)
 {
-    return region->kind == REGION_COLLECTIVE ||
+    return region->kind == CLASS_COLLECTIVE ||
            region->traits &
                (TRAIT_WIN_START | TRAIT_WIN_COMPLETE | TRAIT_WIN_WAIT | TRAIT_WIN_SYNC) ||
            (!trace->is_ours &&
-            (region->kind == REGION_POINT_TO_POINT || region->kind == REGION_COMPLETION));
+            (region->kind == CLASS_POINT_TO_POINT || region->kind == CLASS_COMPLETION));
 }
 
 static void end_call(struct loader *loader, const struct span *span,
@@ -231,7 +231,7 @@ static void end_call(struct loader *loader, const struct span *span,
     else if (lacks_partner || (!has_records && hides_partner(analysis->trace, region)))
         mark_partner_unknown(analysis, call);
     analysis->caveats.bare_calls += !analysis->trace->is_ours && !has_records &&
-                                    region->kind == REGION_POINT_TO_POINT &&
+                                    region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));
     analysis->caveats.unpaired += span->unpaired;
     analysis->caveats.ambiguous += span->ambiguous;
@@ -248,7 +248,7 @@ static bool on_leave(void *context, const struct span *span)
         loader->loop.is_running = false;
         begin_call(loader, GAP_SCOPED_SITE, span->begin_ns);
         last_call(loader)->end_ns = span->end_ns;
-    } else if (region && region->kind == REGION_CODE) {
+    } else if (region && region->kind == CLASS_NOT_MPI) {
         leave_scope(loader, span);
     } else if (region && region_is_mpi(region)) {
         size_t depth = --loader->open_calls.count;

@@ -42,7 +42,11 @@ static inline NEVER_NULL void *array_with_room(void *items, size_t count, size_t
 
 #define ARRAY_FREE(array) (free((array)->items), memset(array, 0, sizeof *(array)))
 
-/* -1, 0 or 1, for comparison functions. */
+/* -1, 0 or 1, for comparison functions. `ORDER(...) ?: ORDER(...)` breaks a tie. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Keep the greatest or the least value so far. The arguments may be evaluated twice. */
+#define RAISE(variable, value) ((value) > (variable) ? (void)((variable) = (value)) : (void)0)
+#define LOWER(variable, value) ((value) < (variable) ? (void)((variable) = (value)) : (void)0)
 
 #endif

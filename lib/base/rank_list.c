@@ -23,10 +23,8 @@ void rank_list_add(rank_list *list, uint64_t first, uint64_t last)
 {
     size_t begin = ranges_below(list, first ? first - 1 : 0), end = begin;
     for (; end < list->count && list->items[end].first <= last + 1; end++) {
-        if (list->items[end].first < first)
-            first = list->items[end].first;
-        if (list->items[end].last > last)
-            last = list->items[end].last;
+        LOWER(first, list->items[end].first);
+        RAISE(last, list->items[end].last);
     }
     size_t following = list->count - end;
     (void)ARRAY_PUSH(list);

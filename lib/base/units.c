@@ -1,7 +1,5 @@
 #include "base/units.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>

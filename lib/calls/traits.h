@@ -4,9 +4,10 @@
 #define MPITRACE_CALLS_TRAITS_H
 
 enum function_class {
-    CLASS_NOT_MPI,
-    CLASS_POINT_TO_POINT,
-    CLASS_COMPLETION, /* Wait, Test and the like */
+    CLASS_NOT_MPI,        /* a named region, or a function that another tracer instrumented */
+    CLASS_MARKER,         /* only in a trace */
+    CLASS_POINT_TO_POINT, /* this class and the later ones are MPI functions */
+    CLASS_COMPLETION,     /* Wait, Test and the like */
     CLASS_COLLECTIVE,
     CLASS_ONE_SIDED,
     CLASS_FILE,

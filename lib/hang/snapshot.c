@@ -137,8 +137,7 @@ static bool view_call(struct viewer *self, struct thread_status *thread,
     thread->activity = IN_CALL;
     if (in_polls && (thread->traits & TRAIT_POLLS))
         take_polls(self, thread, header);
-    if (begin_ns > thread->seen_ns)
-        thread->seen_ns = begin_ns;
+    RAISE(thread->seen_ns, begin_ns);
     if (!ring->torn && (!thread->from_copy || thread->seen_ns - thread->since_ns > COPYING_NS))
         take_intents(self, thread, header);
     return true;
@@ -190,8 +189,7 @@ static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t in
                           : timescale_ns(&self->scale, ring->header.anchor.ticks);
     if (rank->finalized || !view_call(self, thread, ring))
         view_between_calls(self, thread, ring);
-    if (thread->since_ns > thread->seen_ns)
-        thread->seen_ns = thread->since_ns;
+    RAISE(thread->seen_ns, thread->since_ns);
 }
 
 static bool is_stopped(uint32_t pid)
@@ -269,8 +267,7 @@ static void relate_ranks(struct job_status *job, const rank_list *starting)
                 .site = NO_INDEX};
         job->running |= rank->alive;
         ARRAY_EACH (thread, &rank->threads)
-            if (thread->seen_ns > job->now_ns)
-                job->now_ns = thread->seen_ns;
+            RAISE(job->now_ns, thread->seen_ns);
     }
     if (job->running && clock_wall_ns() > job->now_ns)
         job->now_ns = clock_wall_ns();

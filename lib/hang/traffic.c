@@ -41,12 +41,6 @@ struct traffic_counter {
     bool forgot, finalize_is_traced;
 };
 
-static void advance(int64_t *latest, int64_t moment)
-{
-    if (moment > *latest)
-        *latest = moment;
-}
-
 static int64_t moment_of(const struct traffic_counter *self, uint64_t ticks)
 {
     return ticks_between(self->journal->definitions.process.born.ticks, ticks);
@@ -123,7 +117,7 @@ static void count_part(struct traffic_counter *self, const struct slot *slot,
     if (is_collective(kind))
         count_collective(self, slot);
     if (slot_scope(slot) == SCOPE_TRACE && kind_is(kind, KIND_SEND | KIND_RECEIVE))
-        advance(&self->post, self->event);
+        RAISE(self->post, self->event);
     self->forgot |= kind == SLOT_FORGOTTEN;
 }
 
@@ -131,7 +125,7 @@ static void date_omissions(struct traffic_counter *self, unsigned omissions, int
 {
     for (int omission = 0; omissions && omission < OMISSIONS; omission++)
         if (omissions & 1u << omission)
-            advance(&self->omissions[omission], moment);
+            RAISE(self->omissions[omission], moment);
 }
 
 /* A job uses few of the functions, and a lookup searches a table. */
@@ -182,7 +176,7 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
         } else if (kind == SLOT_GAP) {
             self->undated_omissions = ALL_OMISSIONS;
         } else if (kind == SLOT_BRACKET) {
-            advance(&self->bracket, moment_of(self, decode_boundary(slot).begin_ticks));
+            RAISE(self->bracket, moment_of(self, decode_boundary(slot).begin_ticks));
         } else if (kind == SLOT_THREAD && decode_boundary(slot).thread == NO_THREAD) {
             date_omissions(self, self->undated_omissions, self->last_spill);
             self->undated_omissions = 0;
@@ -221,7 +215,7 @@ static void count_call_in_progress(struct traffic_counter *self, const struct ri
         else if (posts && is_receive(kind))
             add_pending(self, intent, id);
         if (posts && part_id(intent) && !is_collective(kind))
-            advance(&self->post, self->event);
+            RAISE(self->post, self->event);
     }
 }
 
@@ -236,12 +230,12 @@ static void start_counter(struct traffic_counter *self, const struct rank_status
         self->omissions[omission] = -1;
     ARRAY_EACH (ring, &self->journal->rings)
         if (ring->source != RING_UNSEEN)
-            advance(&self->last_spill, moment_of(self, ring->header.anchor.ticks));
+            RAISE(self->last_spill, moment_of(self, ring->header.anchor.ticks));
     ARRAY_EACH (thread, &rank->threads)
         ARRAY_EACH (intent, &thread->intents)
             if (intent->kind == SLOT_ISEND && intent->id) {
                 *ARRAY_PUSH(&self->sends) = intent;
-                self->oldest_send = intent->id < self->oldest_send ? intent->id : self->oldest_send;
+                LOWER(self->oldest_send, intent->id);
             }
 }
 

@@ -34,8 +34,7 @@ static uint32_t add_awaited_set(struct job_status *job, rank_list ranks, bool an
             rank_list_add(&set->living, rank, rank);
         set->counted &= is_counted(&job->ranks[rank]);
         ARRAY_EACH (thread, &job->ranks[rank].threads)
-            if (thread->since_ns > set->settled_ns)
-                set->settled_ns = thread->since_ns;
+            RAISE(set->settled_ns, thread->since_ns);
     }
     return job->awaited_sets.count - 1;
 }

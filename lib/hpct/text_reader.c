@@ -180,8 +180,7 @@ static bool in_sizes(struct parser *parser)
         figures.calls > routine->stated.calls - routine->binned.calls)
         return unexpected(parser, "some of a routine's calls, their average bytes and their time");
     /* Times are rounded to milliseconds, so those of the bins can exceed the routine's. */
-    if (figures.ns > routine->stated.ns - routine->binned.ns)
-        figures.ns = routine->stated.ns - routine->binned.ns;
+    LOWER(figures.ns, routine->stated.ns - routine->binned.ns);
     add_row(parser, routine, profile_bin(figures.bytes / figures.calls), figures);
     return true;
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/guard.h"
 
-#include <errno.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <time.h>

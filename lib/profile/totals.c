@@ -52,7 +52,7 @@ static int by_name(const void *left, const void *right, void *job)
 static int by_time(const void *left, const void *right, void *job)
 {
     const struct total *a = left, *b = right;
-    return a->ns != b->ns ? ORDER(b->ns, a->ns) : by_name(a, b, job);
+    return ORDER(b->ns, a->ns) ?: by_name(a, b, job);
 }
 
 total_list totals_list(const struct totals *totals, enum profile_row_kind kind,
@@ -73,5 +73,5 @@ total_list totals_list(const struct totals *totals, enum profile_row_kind kind,
 int compare_mpi_time(const void *profile_rank_a, const void *profile_rank_b)
 {
     const struct profile_rank *a = profile_rank_a, *b = profile_rank_b;
-    return a->mpi_ns != b->mpi_ns ? ORDER(a->mpi_ns, b->mpi_ns) : ORDER(a->rank, b->rank);
+    return ORDER(a->mpi_ns, b->mpi_ns) ?: ORDER(a->rank, b->rank);
 }

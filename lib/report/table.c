@@ -133,8 +133,7 @@ void table_print(const struct table *table, FILE *out, size_t max_rows)
         texts[i] = i < columns ? printable_text(column->heading)
                                : shown_text(&table->cells.items[i - columns], column);
         size_t width = text_width(texts[i]);
-        if (width > widths[i % columns])
-            widths[i % columns] = width;
+        RAISE(widths[i % columns], width);
     }
     for (size_t line = 0; line <= shown; line++)
         print_line(table, out, texts + line * columns, widths);

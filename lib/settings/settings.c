@@ -2,8 +2,6 @@
 
 #include "settings/types.h"
 
-#include <stdio.h>
-
 enum { HPCT_RANK_LIMIT = 256, DEFAULT_THROTTLE = 100000 };
 enum { DEFAULT_RING_BYTES = 1 << 20, DEFAULT_KEPT_BYTES = 8 << 20 };
 

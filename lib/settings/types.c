@@ -3,7 +3,6 @@
 #include "base/units.h"
 #include "calls/functions.h"
 
-#include <stdio.h>
 #include <strings.h>
 
 #define MAX_RING_BYTES (UINT64_C(4) << 30)

@@ -18,8 +18,7 @@ static void add_counters(struct summary *summary, const struct summary_rank *ran
     sum->outside_messages += figures->outside_messages;
     sum->ambiguous_messages += figures->ambiguous_messages;
     summary->timed_mpi_ns += figures->elapsed_ns ? figures->mpi_ns : 0;
-    if (figures->elapsed_ns > summary->longest_elapsed_ns)
-        summary->longest_elapsed_ns = figures->elapsed_ns;
+    RAISE(summary->longest_elapsed_ns, figures->elapsed_ns);
 }
 
 static void add_gaps(struct summary *summary, const struct profile_rank *rank)

@@ -133,8 +133,7 @@ struct code_ranges object_line_code(struct object *object, const char *source, u
             last = ARRAY_PUSH(&merged.list);
             last->begin = interval->begin;
         }
-        if (interval->end > last->end)
-            last->end = interval->end;
+        RAISE(last->end, interval->end);
     }
     ARRAY_FREE(&code.list);
     return merged;

@@ -142,12 +142,6 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
     return CONTINUE;
 }
 
-static const enum region_kind kind_of_class[] = {
-    [CLASS_NOT_MPI] = REGION_CODE,          [CLASS_POINT_TO_POINT] = REGION_POINT_TO_POINT,
-    [CLASS_COMPLETION] = REGION_COMPLETION, [CLASS_COLLECTIVE] = REGION_COLLECTIVE,
-    [CLASS_ONE_SIDED] = REGION_ONE_SIDED,   [CLASS_FILE] = REGION_FILE,
-    [CLASS_OTHER] = REGION_OTHER_MPI};
-
 /* Regions of one name and kind become one, since EZTrace defines each again for every rank. */
 static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_StringRef name,
                                    OTF2_StringRef canonical_name, OTF2_StringRef description,
@@ -167,12 +161,12 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
     uint32_t index = ids_find(&all->regions_by_name, key);
     if (index == TRACE_NONE) {
         struct function_traits function = traits_of_function(may_be_mpi ? region.name : "");
-        region.kind = is_marker && !function.class ? REGION_MARKER : kind_of_class[function.class];
+        region.kind = is_marker && !function.class ? CLASS_MARKER : function.class;
         region.traits = function.traits;
         index = trace->regions.count;
         ids_set(&all->regions_by_name, key, index);
         *ARRAY_PUSH(&trace->regions) = region;
-        bool stands_in = !trace->is_ours && region.kind == REGION_CODE;
+        bool stands_in = !trace->is_ours && region.kind == CLASS_NOT_MPI;
         *ARRAY_PUSH(&all->reader->region_sites) =
             stands_in ? add_site(trace, "", 0, region.name) : 0;
     }
@@ -307,9 +301,7 @@ static bool read_records(struct gathered_definitions *all, const char *path, str
 static int by_rank_and_thread(const void *left, const void *right)
 {
     const struct stated_location *a = left, *b = right;
-    return a->rank != b->rank     ? ORDER(a->rank, b->rank)
-           : a->order != b->order ? ORDER(a->order, b->order)
-                                  : ORDER(a->id, b->id);
+    return ORDER(a->rank, b->rank) ?: ORDER(a->order, b->order) ?: ORDER(a->id, b->id);
 }
 
 /* Our ranks on one node share a clock. Other tracers start or correct each rank's on its own. */

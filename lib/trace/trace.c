@@ -51,7 +51,7 @@ static bool read_ending(const char *path, char *bytes, size_t *count, uint64_t *
         return fail(error, "cannot open %s: %m", path);
     struct stat status;
     *size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-    *count = *size < *count ? *size : *count;
+    LOWER(*count, *size);
     bool read = read_at(fd, bytes, *count, (off_t)(*size - *count)) ||
                 fail(error, "cannot read %s: %m", path);
     close(fd);

@@ -14,20 +14,9 @@
 /* In place of an index, a rank or a tag. */
 #define TRACE_NONE UINT32_MAX
 
-enum region_kind {
-    REGION_CODE, /* a named region, or a function that another tracer instrumented */
-    REGION_MARKER,
-    REGION_POINT_TO_POINT, /* this kind and the later ones are MPI functions */
-    REGION_COMPLETION,     /* Wait and Test */
-    REGION_COLLECTIVE,
-    REGION_ONE_SIDED,
-    REGION_FILE,
-    REGION_OTHER_MPI,
-};
-
 struct trace_region {
     const char *name;
-    enum region_kind kind;
+    enum function_class kind;
     unsigned traits; /* of enum trait */
 };
 
@@ -83,7 +72,7 @@ void trace_close(struct trace *trace);
 
 static inline bool region_is_mpi(const struct trace_region *region)
 {
-    return region->kind >= REGION_POINT_TO_POINT;
+    return region->kind >= CLASS_POINT_TO_POINT;
 }
 
 /* One visit to a region, or a gap in the recording. */

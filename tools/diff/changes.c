@@ -113,17 +113,13 @@ static void number_files(candidate_list sites[SIDES])
 
 static int by_procedure(const struct candidate *a, const struct candidate *b)
 {
-    return a->file != b->file ? ORDER(a->file, b->file)
-                              : strcmp(a->site->function, b->site->function);
+    return ORDER(a->file, b->file) ?: strcmp(a->site->function, b->site->function);
 }
 
 static int in_source_order(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    int order = by_procedure(a, b);
-    if (!order)
-        order = ORDER(a->position, b->position);
-    return order ? order : strcmp(a->name, b->name);
+    return by_procedure(a, b) ?: ORDER(a->position, b->position) ?: strcmp(a->name, b->name);
 }
 
 static void number_calls(candidate_list *sites, struct names *sequences)

@@ -3,14 +3,14 @@
 const char *kind_of_span(const struct trace *trace, const struct span *span)
 {
     static const char *const names[] = {
-        [REGION_CODE] = "region",
-        [REGION_MARKER] = "marker",
-        [REGION_POINT_TO_POINT] = "point_to_point",
-        [REGION_COMPLETION] = "completion",
-        [REGION_COLLECTIVE] = "collective",
-        [REGION_ONE_SIDED] = "one_sided",
-        [REGION_FILE] = "file",
-        [REGION_OTHER_MPI] = "other_mpi",
+        [CLASS_NOT_MPI] = "region",
+        [CLASS_MARKER] = "marker",
+        [CLASS_POINT_TO_POINT] = "point_to_point",
+        [CLASS_COMPLETION] = "completion",
+        [CLASS_COLLECTIVE] = "collective",
+        [CLASS_ONE_SIDED] = "one_sided",
+        [CLASS_FILE] = "file",
+        [CLASS_OTHER] = "other_mpi",
     };
     return span->region == TRACE_NONE ? "gap" : names[trace->regions.items[span->region].kind];
 }

@@ -30,10 +30,8 @@ static void add_to_pair(struct map *pairs, const struct trace *trace, const stru
     add_message(&pair->volume, message);
     pair->latency_sum_ns += (double)latency_ns;
     pair->transfer_sum_ns += (double)(in_call_ns < latency_ns ? in_call_ns : latency_ns);
-    if (latency_ns < pair->least_latency_ns)
-        pair->least_latency_ns = latency_ns;
-    if (latency_ns > pair->most_latency_ns)
-        pair->most_latency_ns = latency_ns;
+    LOWER(pair->least_latency_ns, latency_ns);
+    RAISE(pair->most_latency_ns, latency_ns);
 }
 
 static void add_to_edge(struct map *edges, const struct message *message)
@@ -47,22 +45,19 @@ static void add_to_edge(struct map *edges, const struct message *message)
 static int by_volume(const void *left, const void *right)
 {
     const struct line_pair *a = left, *b = right;
-    return a->volume.bytes != b->volume.bytes ? ORDER(b->volume.bytes, a->volume.bytes)
-           : a->volume.messages != b->volume.messages
-               ? ORDER(b->volume.messages, a->volume.messages)
-               : memcmp(&a->route, &b->route, sizeof a->route);
+    return ORDER(b->volume.bytes, a->volume.bytes) ?: ORDER(b->volume.messages, a->volume.messages) ?: memcmp(&a->route, &b->route, sizeof a->route);
 }
 
 static int by_ranks(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
-    return a->from != b->from ? ORDER(a->from, b->from) : ORDER(a->to, b->to);
+    return ORDER(a->from, b->from) ?: ORDER(a->to, b->to);
 }
 
 static int by_time(const void *left, const void *right)
 {
     const struct departure *a = left, *b = right;
-    return a->ns != b->ns ? ORDER(a->ns, b->ns) : ORDER(a->message, b->message);
+    return ORDER(a->ns, b->ns) ?: ORDER(a->message, b->message);
 }
 
 struct traffic traffic_sum(const struct trace *trace, const struct analysis *analysis,

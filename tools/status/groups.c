@@ -104,7 +104,7 @@ static size_t make_groups(struct row_grouping *self, uint64_t least)
         int64_t ns = duration_ns(row->thread);
         rank_list_add(&group->ranks, row->rank, row->rank);
         group->least_ns = ns >= 0 && ns < group->least_ns ? ns : group->least_ns;
-        group->most_ns = ns > group->most_ns ? ns : group->most_ns;
+        RAISE(group->most_ns, ns);
     }
     free(numbers);
     return lines;

@@ -114,7 +114,7 @@ struct table losses_table(const struct summary *summary)
 static int by_bytes(const void *left, const void *right)
 {
     const struct profile_peer *a = left, *b = right;
-    return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : ORDER(a->rank, b->rank);
+    return ORDER(b->bytes, a->bytes) ?: ORDER(a->rank, b->rank);
 }
 
 struct table peers_table(const struct summary *summary)

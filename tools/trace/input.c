@@ -31,8 +31,8 @@ bool check_selected_times(const struct trace *trace, const struct selection *sel
     int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
     ARRAY_EACH (thread, &trace->threads)
         if (thread->begin_ns < thread->end_ns) {
-            first_ns = thread->begin_ns < first_ns ? thread->begin_ns : first_ns;
-            last_ns = thread->end_ns > last_ns ? thread->end_ns : last_ns;
+            LOWER(first_ns, thread->begin_ns);
+            RAISE(last_ns, thread->end_ns);
         }
     return first_ns > last_ns || selected_ns(selection, first_ns, last_ns) ||
            fail(error, "nothing was recorded at those times: %s runs from %s to %s", trace->path,

@@ -207,8 +207,8 @@ static void find_range(struct contents *contents)
     ARRAY_EACH (thread, &contents->trace->threads) {
         if (!thread_was_traced(thread) || !selects_rank(contents->selection, thread->rank))
             continue;
-        begin_ns = thread->begin_ns < begin_ns ? thread->begin_ns : begin_ns;
-        end_ns = thread->end_ns > end_ns ? thread->end_ns : end_ns;
+        LOWER(begin_ns, thread->begin_ns);
+        RAISE(end_ns, thread->end_ns);
     }
     if (begin_ns <= end_ns) {
         const struct selection *selection = contents->selection;

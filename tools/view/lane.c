@@ -11,10 +11,8 @@ static void merge(struct interval *into, const struct interval *other)
 {
     int64_t busy_ns = into->length_ns - into->idle_ns + other->length_ns - other->idle_ns;
     int64_t end_ns = into->begin_ns + into->length_ns;
-    if (other->begin_ns + other->length_ns > end_ns)
-        end_ns = other->begin_ns + other->length_ns;
-    if (other->begin_ns < into->begin_ns)
-        into->begin_ns = other->begin_ns;
+    RAISE(end_ns, other->begin_ns + other->length_ns);
+    LOWER(into->begin_ns, other->begin_ns);
     into->length_ns = end_ns - into->begin_ns;
     into->idle_ns = into->length_ns - busy_ns;
     into->count += other->count;
@@ -68,12 +66,7 @@ void lane_add(struct view_lane *lane, const struct interval *interval)
 static int by_thread_and_time(const void *first, const void *second)
 {
     const struct interval *a = first, *b = second;
-    if (a->thread != b->thread)
-        return ORDER(a->thread, b->thread);
-    if (a->begin_ns != b->begin_ns)
-        return ORDER(a->begin_ns, b->begin_ns);
-    return a->variant != b->variant ? ORDER(a->variant, b->variant)
-                                    : ORDER(a->length_ns, b->length_ns);
+    return ORDER(a->thread, b->thread) ?: ORDER(a->begin_ns, b->begin_ns) ?: ORDER(a->variant, b->variant) ?: ORDER(a->length_ns, b->length_ns);
 }
 
 json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns)

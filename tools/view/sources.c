@@ -115,7 +115,7 @@ static json_t *read_one(struct sources *sources, const struct wanted_line *first
 static int by_source_and_line(const void *first, const void *second)
 {
     const struct wanted_line *a = first, *b = second;
-    return a->source != b->source ? ORDER(a->source, b->source) : ORDER(a->line, b->line);
+    return ORDER(a->source, b->source) ?: ORDER(a->line, b->line);
 }
 
 json_t *sources_read(struct sources *sources, const struct folders *folders, int64_t run_time_s)

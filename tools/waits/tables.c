@@ -60,8 +60,7 @@ struct table ranks_table(const struct results *results)
 static int by_wait(const void *left, const void *right)
 {
     const struct rank_total *a = left, *b = right;
-    return a->time.wait_ns != b->time.wait_ns ? ORDER(b->time.wait_ns, a->time.wait_ns)
-                                              : ORDER(a->rank, b->rank);
+    return ORDER(b->time.wait_ns, a->time.wait_ns) ?: ORDER(a->rank, b->rank);
 }
 
 struct table ranks_by_wait_table(const struct results *results)

@@ -58,8 +58,7 @@ static void merge_note(struct note_value *kept, struct cursor incoming)
     struct note_value other;
     cursor_read(&incoming, &other, sizeof other);
     kept->ranks += other.ranks;
-    if (other.lowest_rank < kept->lowest_rank)
-        kept->lowest_rank = other.lowest_rank;
+    LOWER(kept->lowest_rank, other.lowest_rank);
 }
 
 static void merge_job(struct buffer *value, struct cursor incoming)

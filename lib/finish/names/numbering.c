@@ -119,9 +119,7 @@ static int by_depth(const void *left, const void *right)
 {
     const struct comm_definition *a = &((const struct archive_comm *)left)->definition;
     const struct comm_definition *b = &((const struct archive_comm *)right)->definition;
-    return a->depth != b->depth ? ORDER(a->depth, b->depth)
-           : a->id != b->id     ? ORDER(a->id, b->id)
-                                : ORDER(a->name, b->name);
+    return ORDER(a->depth, b->depth) ?: ORDER(a->id, b->id) ?: ORDER(a->name, b->name);
 }
 
 static void collect_comms(struct finishing_rank *rank, struct numbering *numbering)

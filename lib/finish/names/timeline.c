@@ -12,15 +12,14 @@ void answer_nodes(struct catalog *catalog, struct numbering *numbering)
     ARRAY_EACH (entry, &nodes) {
         const struct node_value *node = (struct node_value *)(*entry)->value.bytes;
         struct timescale scale = timescale_of(&node->clock);
-        if (scale.origin.ns < start_ns)
-            start_ns = scale.origin.ns;
+        LOWER(start_ns, scale.origin.ns);
         if (node->has_events && timescale_ns(&scale, node->first_ticks) < begin_ns)
             begin_ns = timescale_ns(&scale, node->first_ticks);
         if (timescale_ns(&scale, node->last_ticks) > end_ns)
             end_ns = timescale_ns(&scale, node->last_ticks);
         double error_ns = scale.error_ns, *lesser = &errors_ns[errors_ns[1] < errors_ns[0]];
         errors_known &= error_ns >= 0;
-        *lesser = error_ns > *lesser ? error_ns : *lesser;
+        RAISE(*lesser, error_ns);
     }
     numbering->profile.start_ns = nodes.count ? start_ns : 0;
     numbering->begin_wall_ns =

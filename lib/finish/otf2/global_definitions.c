@@ -285,7 +285,7 @@ static void set_number(OTF2_Archive *archive, const char *name, int64_t value)
 static int by_location(const void *left, const void *right)
 {
     const struct location_report *a = left, *b = right;
-    return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->thread, b->thread);
+    return ORDER(a->rank, b->rank) ?: ORDER(a->thread, b->thread);
 }
 
 static bool write_empty_location(const struct finishing_job *job, uint32_t rank,
@@ -315,7 +315,7 @@ bool write_global_definitions(struct finishing_job *job, const char *folder, str
     ARRAY_EACH (location, &table->list) {
         begin_ns =
             location->events && location->begin_ns < begin_ns ? location->begin_ns : begin_ns;
-        end_ns = location->end_ns > end_ns ? location->end_ns : end_ns;
+        RAISE(end_ns, location->end_ns);
     }
     begin_ns = begin_ns <= end_ns ? begin_ns : 0;
     define_all(self);

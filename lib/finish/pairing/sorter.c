@@ -11,17 +11,14 @@ int compare_channels(const struct channel_key *a, const struct channel_key *b)
 {
     if (a->peer_and_direction != b->peer_and_direction)
         return ORDER(a->peer_and_direction, b->peer_and_direction);
-    return a->comm_name != b->comm_name ? ORDER(a->comm_name, b->comm_name) : ORDER(a->tag, b->tag);
+    return ORDER(a->comm_name, b->comm_name) ?: ORDER(a->tag, b->tag);
 }
 
 /* The cancelling of a send comes just before the send. */
 static int compare_ends(const void *left, const void *right)
 {
     const struct sorted_end *a = left, *b = right;
-    int order = compare_channels(&a->channel, &b->channel);
-    return order                  ? order
-           : a->first != b->first ? ORDER(a->first, b->first)
-                                  : ORDER(a->count, b->count);
+    return compare_channels(&a->channel, &b->channel) ?: ORDER(a->first, b->first) ?: ORDER(a->count, b->count);
 }
 
 void scratch_close(struct scratch *scratch)

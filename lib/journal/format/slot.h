@@ -192,8 +192,6 @@ enum { OBJECT_UNKNOWN = 0, OBJECT_STACK = 0x3ffe, OBJECT_LITERAL = 0x3fff };
 
 enum { MAX_FUNCTIONS = 1024, MAX_REGIONS = 65536 };
 
-#define TICKS_MASK ((UINT64_C(1) << 56) - 1)
-
 /* Slots keep 56 bits of a time, so differences are taken in 56 bits. */
 static inline int64_t ticks_between(uint64_t from, uint64_t to)
 {

@@ -16,8 +16,7 @@ bool writer_copy_ring(const struct ring *ring)
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     header.anchor = clock_anchor();
     header.copied_wall_ns = clock_wall_ns();
-    if (ring->spooled > header.tail)
-        header.tail = ring->spooled;
+    RAISE(header.tail, ring->spooled);
     struct draft copy;
     store_begin_draft(writer_file(ring->writer, FILE_RING_COPY, ring->index), &copy);
     draft_check(&copy, write_at(copy.fd, &header, sizeof header, 0));

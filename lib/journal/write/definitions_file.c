@@ -13,8 +13,7 @@ bool writer_read_definitions(struct journal_writer *writer, struct buffer *bytes
         return true;
     }
     bool whole = read_open_file(writer->definitions_fd, bytes);
-    if (bytes->size > writer->definitions_bytes)
-        bytes->size = writer->definitions_bytes;
+    LOWER(bytes->size, writer->definitions_bytes);
     return whole;
 }
 

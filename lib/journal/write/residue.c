@@ -30,14 +30,10 @@ static void forget(struct forgotten *forgotten, const struct message_end *messag
     struct envelope envelope = message->envelope;
     if (!forgotten->last_comm)
         *forgotten = (struct forgotten){UINT64_MAX, envelope.comm, envelope.tag, envelope.tag};
-    if (message->first_place / 2 < forgotten->after_id)
-        forgotten->after_id = message->first_place / 2;
-    if (envelope.comm > forgotten->last_comm)
-        forgotten->last_comm = envelope.comm;
-    if (envelope.tag < forgotten->least_tag)
-        forgotten->least_tag = envelope.tag;
-    if (envelope.tag > forgotten->most_tag)
-        forgotten->most_tag = envelope.tag;
+    LOWER(forgotten->after_id, message->first_place / 2);
+    RAISE(forgotten->last_comm, envelope.comm);
+    LOWER(forgotten->least_tag, envelope.tag);
+    RAISE(forgotten->most_tag, envelope.tag);
 }
 
 static void count_on_channel(struct residue *residue, const struct slot *slot,
@@ -59,10 +55,8 @@ static void count_on_channel(struct residue *residue, const struct slot *slot,
         dropped->first_place = message.first_place;
     }
     dropped->count += message.count;
-    if (message.first_place < dropped->first_place)
-        dropped->first_place = message.first_place;
-    if (message.last_place > dropped->last_place)
-        dropped->last_place = message.last_place;
+    LOWER(dropped->first_place, message.first_place);
+    RAISE(dropped->last_place, message.last_place);
 }
 
 /* Half a receive is kept as it is, since the other half may be in a ring or the spool. */
