@@ -1,6 +1,5 @@
 /* What the generated Fortran wrappers use beside the hooks. */
-#ifndef MPITRACE_FORTRAN_ENTRIES_H
-#define MPITRACE_FORTRAN_ENTRIES_H
+#pragma once
 
 #include "api/spellings.h"
 #include "mpi/binding.h"
@@ -39,5 +38,3 @@ static inline struct text fortran_text(const char *text, size_t padded_length)
 
 /* Stores the result, unless the address cannot be that of an argument. */
 void set_unsure_ierror(MPI_Fint *ierror, MPI_Fint result, struct caller caller);
-
-#endif

@@ -1,7 +1,6 @@
 /* Pairs a trace's messages and collectives, and finds who waited for whom. docs/waiting.md has the
  * method. Threads, regions, sites and communicators are indices into the trace's arrays. */
-#ifndef MPITRACE_ANALYSIS_ANALYSIS_H
-#define MPITRACE_ANALYSIS_ANALYSIS_H
+#pragma once
 
 #include "analysis/selection.h"
 #include "trace/trace.h"
@@ -121,5 +120,3 @@ struct path_segment {
 void analysis_each_path_segment(const struct analysis *analysis,
                                 void (*visit)(void *context, const struct path_segment *segment),
                                 void *context);
-
-#endif

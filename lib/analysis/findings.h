@@ -1,6 +1,5 @@
 /* Gathers waits into findings, and traces each finding back to where its delay began. */
-#ifndef MPITRACE_ANALYSIS_FINDINGS_H
-#define MPITRACE_ANALYSIS_FINDINGS_H
+#pragma once
 
 #include "analysis/model.h"
 #include "analysis/report.h"
@@ -19,5 +18,3 @@ void findings_finish(struct findings *findings, struct wait_report *report);
 
 struct stretch stretch_of(const struct analysis *analysis, struct stretch_key key);
 void sort_rank_times(struct rank_times *times);
-
-#endif

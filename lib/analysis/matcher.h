@@ -1,7 +1,6 @@
 /* Pairs the ends of all ranks. Each rank hands in its operations in the order that it posted them,
  * and needs no other rank's data to do so. The results go into the analysis. */
-#ifndef MPITRACE_ANALYSIS_MATCHER_H
-#define MPITRACE_ANALYSIS_MATCHER_H
+#pragma once
 
 #include "analysis/model.h"
 
@@ -39,5 +38,3 @@ void matcher_finish(struct matcher *matcher);
 
 void add_collective_part(struct analysis *analysis, uint32_t rank, const struct end *end);
 void finish_collectives(struct analysis *analysis);
-
-#endif

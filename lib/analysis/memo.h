@@ -1,7 +1,6 @@
 /* A map with keys of four numbers that remembers its recent answers. Programs repeat themselves,
  * so most lookups skip the hashing, which would take a fifth of the analysis's time. */
-#ifndef MPITRACE_ANALYSIS_MEMO_H
-#define MPITRACE_ANALYSIS_MEMO_H
+#pragma once
 
 #include "base/map.h"
 
@@ -50,5 +49,3 @@ static inline void memo_free(struct memo *memo)
     map_free(&memo->map);
     memo->changes++;
 }
-
-#endif

@@ -6,8 +6,7 @@
  *   context  a communicator or a window
  *   scope    a nest of named regions
  *   stretch  the code between two MPI calls of a thread, or the time inside one call */
-#ifndef MPITRACE_ANALYSIS_MODEL_H
-#define MPITRACE_ANALYSIS_MODEL_H
+#pragma once
 
 #include "analysis/analysis.h"
 #include "analysis/memo.h"
@@ -178,5 +177,3 @@ void walk_critical_path(const struct analysis *analysis,
                         void (*visit)(void *context, const struct path_segment *segment,
                                       struct stretch_key stretch),
                         void *context);
-
-#endif

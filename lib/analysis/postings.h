@@ -1,7 +1,6 @@
 /* Puts one rank's operations in the order posted, each joined with its completion, and hands them
  * to the matcher. */
-#ifndef MPITRACE_ANALYSIS_POSTINGS_H
-#define MPITRACE_ANALYSIS_POSTINGS_H
+#pragma once
 
 #include "analysis/matcher.h"
 #include "trace/events.h"
@@ -32,5 +31,3 @@ void postings_add_record(struct postings *postings, const struct record *record,
 void postings_add_probe(struct postings *postings, const struct span *found, uint32_t call);
 /* Hands in the rest, and frees the postings. */
 void postings_finish(struct postings *postings);
-
-#endif

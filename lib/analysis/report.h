@@ -1,6 +1,5 @@
 /* An analysis summed up: where the time went, the ranked waits and the critical path. */
-#ifndef MPITRACE_ANALYSIS_REPORT_H
-#define MPITRACE_ANALYSIS_REPORT_H
+#pragma once
 
 #include "analysis/analysis.h"
 
@@ -88,5 +87,3 @@ struct wait_report {
 /* The caller frees the report, which does not refer to the analysis. */
 struct wait_report *wait_report_make(const struct analysis *analysis);
 void wait_report_free(struct wait_report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* The part of a trace that a report covers: some ranks, and a range of time. */
-#ifndef MPITRACE_ANALYSIS_SELECTION_H
-#define MPITRACE_ANALYSIS_SELECTION_H
+#pragma once
 
 #include "base/rank_list.h"
 #include "trace/trace.h"
@@ -39,5 +38,3 @@ static inline int64_t selected_ns(const struct selection *selection, int64_t beg
     int64_t to_ns = end_ns < selection->to_ns ? end_ns : selection->to_ns;
     return to_ns > from_ns ? to_ns - from_ns : 0;
 }
-
-#endif

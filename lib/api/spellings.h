@@ -2,8 +2,7 @@
  *
  * Old programs write `call MT_trace_start_()`, and -fsecond-underscore adds one more, so a name has
  * up to three underscores. */
-#ifndef MPITRACE_API_SPELLINGS_H
-#define MPITRACE_API_SPELLINGS_H
+#pragma once
 
 #include "record/recorder.h"
 
@@ -49,5 +48,3 @@ static inline void fill_fortran_string(char *target, size_t padded_length, const
     memcpy(target, text, length);
     memset(target + length, ' ', (uint32_t)padded_length - length);
 }
-
-#endif

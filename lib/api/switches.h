@@ -1,7 +1,6 @@
 /* Defines the functions that switch the gate. Each start function has a file of its own, because a
  * static link shows which of them the program uses by which files it pulls in. */
-#ifndef MPITRACE_API_SWITCHES_H
-#define MPITRACE_API_SWITCHES_H
+#pragma once
 
 #include "api/spellings.h"
 #include "record/gate.h"
@@ -16,5 +15,3 @@
         CLEAR_FIRST_ARGUMENT();                                                                    \
     }                                                                                              \
     FORTRAN_NAMES(lower, UPPER, lower##_entry)
-
-#endif

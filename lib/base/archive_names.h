@@ -1,6 +1,5 @@
 /* The names that mpitrace adds to OTF2, shared by the writer and the readers. */
-#ifndef MPITRACE_BASE_ARCHIVE_NAMES_H
-#define MPITRACE_BASE_ARCHIVE_NAMES_H
+#pragma once
 
 #define ARCHIVE_NAME "traces"
 #define ARCHIVE_ANCHOR ARCHIVE_NAME ".otf2"
@@ -30,5 +29,3 @@
 #define ATTRIBUTE_COMMUNICATOR "communicator"
 #define ATTRIBUTE_UNPAIRED "unpaired"
 #define ATTRIBUTE_AMBIGUOUS "ambiguous"
-
-#endif

@@ -1,6 +1,5 @@
 /* A growing array of any type. All zeros is an empty one. */
-#ifndef MPITRACE_BASE_ARRAY_H
-#define MPITRACE_BASE_ARRAY_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -48,5 +47,3 @@ static inline NEVER_NULL void *array_with_room(void *items, size_t count, size_t
 /* Keep the greatest or the least value so far. The arguments may be evaluated twice. */
 #define RAISE(variable, value) ((value) > (variable) ? (void)((variable) = (value)) : (void)0)
 #define LOWER(variable, value) ((value) < (variable) ? (void)((variable) = (value)) : (void)0)
-
-#endif

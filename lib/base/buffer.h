@@ -1,6 +1,5 @@
 /* Packs numbers and texts into bytes, and reads them back without trusting them. */
-#ifndef MPITRACE_BASE_BUFFER_H
-#define MPITRACE_BASE_BUFFER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -46,5 +45,3 @@ size_t cursor_count(struct cursor *cursor);
 /* These two point into the cursor's bytes. */
 struct cursor cursor_bytes(struct cursor *cursor);
 const char *cursor_text(struct cursor *cursor);
-
-#endif

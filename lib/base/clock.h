@@ -1,6 +1,5 @@
 /* Ticks: the cycle counter where the kernel trusts it, else nanoseconds of the monotonic clock. */
-#ifndef MPITRACE_BASE_CLOCK_H
-#define MPITRACE_BASE_CLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -32,5 +31,3 @@ static inline uint64_t clock_ticks(void)
 #endif
     return clock_monotonic_ns();
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A file that appears under its name only once it is whole, so that a reader sees the old file or
  * the new one. */
-#ifndef MPITRACE_BASE_DRAFT_H
-#define MPITRACE_BASE_DRAFT_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -30,5 +29,3 @@ void draft_print(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
 /* Renames the draft, or after a failure removes it, and frees what it holds. A failure is in
  * errno, and in *error unless that is NULL. */
 bool draft_finish(struct draft *draft, struct error *error);
-
-#endif

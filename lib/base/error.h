@@ -1,6 +1,5 @@
 /* Diagnostics: reasons handed up to a caller, and messages for the user. */
-#ifndef MPITRACE_BASE_ERROR_H
-#define MPITRACE_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -22,5 +21,3 @@ static inline bool failed(const struct error *error)
 
 /* Writes "mpitrace: ...\n" to stderr in one piece, with control characters replaced. */
 void say(const char *format, ...) PRINTF_LIKE(1);
-
-#endif

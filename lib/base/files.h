@@ -1,6 +1,5 @@
 /* Whole reads and writes. Each returns false with the cause in errno. */
-#ifndef MPITRACE_BASE_FILES_H
-#define MPITRACE_BASE_FILES_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -17,5 +16,3 @@ bool replace_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
 /* Does not follow links. A path that does not exist counts as removed. */
 bool remove_tree(const char *path);
-
-#endif

@@ -1,8 +1,7 @@
 /* Shields the traced program from the tracer's system calls. Between the two functions errno is the
  * tracer's own, the thread cannot be cancelled, and passing a file size limit or writing to a
  * closed pipe is only an error, not a signal. */
-#ifndef MPITRACE_BASE_GUARD_H
-#define MPITRACE_BASE_GUARD_H
+#pragma once
 
 #include <pthread.h>
 #include <signal.h>
@@ -18,5 +17,3 @@ void guard_end(const struct guard *guard);
 
 /* Starts a thread that takes none of the program's signals. */
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Hashes. Journals store their results, so a change here needs a new journal version. */
-#ifndef MPITRACE_BASE_HASH_H
-#define MPITRACE_BASE_HASH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -34,5 +33,3 @@ static inline uint64_t hash_text(uint64_t hash, const char *text)
 {
     return hash_bytes(hash, text, strlen(text) + 1);
 }
-
-#endif

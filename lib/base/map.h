@@ -1,7 +1,6 @@
 /* A hash map with keys and values of a fixed size. Keys are compared as bytes, so they must have
  * no padding. Entries are numbered from 0 in the order added, until one is removed. */
-#ifndef MPITRACE_BASE_MAP_H
-#define MPITRACE_BASE_MAP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,5 +30,3 @@ void *map_value(const struct map *map, size_t number);
 size_t map_number(const struct map *map, const void *value);
 /* Leaves an empty map that can be used again. */
 void map_free(struct map *map);
-
-#endif

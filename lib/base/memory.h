@@ -1,6 +1,5 @@
 /* Allocation that does not return NULL. The caller frees the results with free(). */
-#ifndef MPITRACE_BASE_MEMORY_H
-#define MPITRACE_BASE_MEMORY_H
+#pragma once
 
 #include "base/error.h"
 
@@ -19,5 +18,3 @@ char *format_text(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 /* Runs work(context), and returns false if it was abandoned for lack of memory; what it had
  * allocated is then lost. Outside of this, a lack of memory ends the process with a message. */
 bool with_memory(void (*work)(void *context), void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* Gives each distinct text or byte string a dense index. All zeros is an empty table. */
-#ifndef MPITRACE_BASE_NAMES_H
-#define MPITRACE_BASE_NAMES_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -42,5 +41,3 @@ static inline const char *names_keep(struct names *names, const char *text)
 {
     return names_text(names, names_add_text(names, text));
 }
-
-#endif

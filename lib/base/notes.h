@@ -1,7 +1,6 @@
 /* A note tells the user what a result lacks, and why. It is a code and figures, and sentences.h has
  * its wording. Code decides by a note's code, never by its text. */
-#ifndef MPITRACE_BASE_NOTES_H
-#define MPITRACE_BASE_NOTES_H
+#pragma once
 
 #include "base/names.h"
 #include "base/sentences.h"
@@ -37,5 +36,3 @@ static inline struct note note_copy(const struct note *note)
 {
     return (struct note){note->code, copy_text(note->text)};
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Sets of numbers, such as ranks, tags or a communicator's collectives, written as "0-15,64".
  * All zeros is an empty one; ARRAY_FREE frees it. */
-#ifndef MPITRACE_BASE_RANK_LIST_H
-#define MPITRACE_BASE_RANK_LIST_H
+#pragma once
 
 #include "base/array.h"
 #include "base/buffer.h"
@@ -31,5 +30,3 @@ char *rank_list_format(const rank_list *list, size_t max_ranges);
 /* For messages between the ranks of a job, not for files. */
 void rank_list_encode(const rank_list *list, struct buffer *encoded);
 rank_list rank_list_decode(struct cursor *cursor);
-
-#endif

@@ -1,6 +1,5 @@
 /* Makes names and paths from users' programs safe to print. The caller frees the results. */
-#ifndef MPITRACE_BASE_SAFE_TEXT_H
-#define MPITRACE_BASE_SAFE_TEXT_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -17,5 +16,3 @@ char *shell_word(const char *text);
 size_t text_width(const char *text);
 /* Printable, and of the form "late.c:24", or "libx.so+0x1234" for line 0, or "?". */
 char *site_label(const char *file, uint32_t line);
-
-#endif

@@ -1,6 +1,5 @@
 /* The wording of every note, as a printf format. */
-#ifndef MPITRACE_BASE_SENTENCES_H
-#define MPITRACE_BASE_SENTENCES_H
+#pragma once
 
 #include <inttypes.h>
 
@@ -139,5 +138,3 @@
       "the messages of %s cannot be counted: the flight recorder has forgotten some")              \
     X(NOTE_COUNTS_OUTSIDE_TRACE,                                                                   \
       "the messages of %s cannot be counted: some were outside the trace")
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers for people: three significant digits in a unit that suits them. */
-#ifndef MPITRACE_BASE_UNITS_H
-#define MPITRACE_BASE_UNITS_H
+#pragma once
 
 #include "base/rank_list.h"
 
@@ -55,5 +54,3 @@ bool parse_amount(const char *text, const struct unit_suffix *units, long double
 /* "1.5", "1.5s", "20 ms", "3us", "7ns", "2min" or "1h"; a bare number is seconds, in any locale.
  * On failure *error gives the accepted forms without quoting the text. */
 bool parse_time_ns(const char *text, int64_t *ns, struct error *error);
-
-#endif

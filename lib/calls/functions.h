@@ -1,6 +1,5 @@
 /* The wrapped functions of the installed MPI, by id. The list is generated from calls.table. */
-#ifndef MPITRACE_CALLS_FUNCTIONS_H
-#define MPITRACE_CALLS_FUNCTIONS_H
+#pragma once
 
 /* Journals store these numbers. */
 enum function_role {
@@ -28,5 +27,3 @@ extern const unsigned function_count;
 extern const struct function_definition function_table[];
 /* Each function's section of the table, such as "p2p". */
 extern const char *const function_groups[];
-
-#endif

@@ -1,7 +1,6 @@
 /* What an MPI function does, by its name, since archives and journals may come from another tracer
  * or another MPI. The answers are those of calls.table, whatever MPI we were built for. */
-#ifndef MPITRACE_CALLS_TRAITS_H
-#define MPITRACE_CALLS_TRAITS_H
+#pragma once
 
 enum function_class {
     CLASS_NOT_MPI,        /* a named region, or a function that another tracer instrumented */
@@ -51,5 +50,3 @@ extern const struct listed_function {
     const char *name;
     struct function_traits traits;
 } listed_functions[];
-
-#endif

@@ -1,8 +1,7 @@
 /* How the ranks of a parallel computation talk: in rounds. In each round every rank sends what it
  * likes, and all of it has been delivered when the round ends. MPI_Finalize does this over MPI, one
  * rank to a process; `mpitrace recover` does it in one process for all ranks. */
-#ifndef MPITRACE_EXCHANGE_EXCHANGE_H
-#define MPITRACE_EXCHANGE_EXCHANGE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -29,5 +28,3 @@ static inline void exchange_deliver(struct exchange *exchange, uint32_t from, ui
 }
 
 struct exchange exchange_in_process(uint32_t size);
-
-#endif

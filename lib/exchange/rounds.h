@@ -1,8 +1,7 @@
 /* Runs a computation on all ranks of an exchange, one phase after another. In a round of a phase,
  * each rank takes a step on its own data and receives what the others send it. A rank that fails
  * goes on to the end of every round, so that no other waits for it in vain. */
-#ifndef MPITRACE_EXCHANGE_ROUNDS_H
-#define MPITRACE_EXCHANGE_ROUNDS_H
+#pragma once
 
 #include "base/error.h"
 #include "exchange/exchange.h"
@@ -36,5 +35,3 @@ void rounds_run_phase(struct rounds *rounds, enum phase_kind kind, const char *a
                       void (*run)(void *task), void *context);
 /* The rank's parent at the tree's current level, or itself if it has none there. */
 uint32_t rounds_parent(const struct rounds *rounds, uint32_t rank);
-
-#endif

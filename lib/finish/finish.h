@@ -1,6 +1,5 @@
 /* Turns a job's journals into its archive and profiles. */
-#ifndef MPITRACE_FINISH_FINISH_H
-#define MPITRACE_FINISH_FINISH_H
+#pragma once
 
 #include "exchange/exchange.h"
 
@@ -17,5 +16,3 @@ struct finishing {
 /* All processes of the exchange call it. Rank 0 tells the user how it went, on stderr.
  * Returns whether the results are whole. Only then may the journal have been removed. */
 bool finish(const struct finishing *finishing);
-
-#endif

@@ -1,6 +1,5 @@
 /* A set of ids that lie close together: a bit for each, and nothing for an empty stretch. */
-#ifndef MPITRACE_FINISH_ID_SET_H
-#define MPITRACE_FINISH_ID_SET_H
+#pragma once
 
 #include "base/map.h"
 
@@ -22,5 +21,3 @@ static inline bool id_set_has(const struct id_set *set, uint64_t id)
 {
     return set->count && id_set_search(set, id);
 }
-
-#endif

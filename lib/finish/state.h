@@ -1,8 +1,7 @@
 /* What the phases of finishing hand on to each other. Each pointer below belongs to the folder that
  * is named beside it: only that folder changes what it points to, and its header says what later
  * phases may read. A pointer is NULL until its phase has begun. */
-#ifndef MPITRACE_FINISH_STATE_H
-#define MPITRACE_FINISH_STATE_H
+#pragma once
 
 #include "base/notes.h"
 #include "exchange/rounds.h"
@@ -53,5 +52,3 @@ struct finishing_rank {
  * closes it. NULL after a failure. */
 struct journal *rank_journal(struct finishing_rank *rank);
 void rank_send(struct finishing_rank *rank, uint32_t to, struct buffer message);
-
-#endif

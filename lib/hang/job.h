@@ -1,6 +1,5 @@
 /* Where each thread of a job is, whom it waits for, and whether that can ever end. */
-#ifndef MPITRACE_HANG_JOB_H
-#define MPITRACE_HANG_JOB_H
+#pragma once
 
 #include "base/names.h"
 #include "base/rank_list.h"
@@ -239,5 +238,3 @@ static inline bool is_examined(const struct job_status *job, const struct thread
     ARRAY_EACH (range, list)                                                                       \
         for (uint32_t rank = range->first; rank <= range->last; rank++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-#endif

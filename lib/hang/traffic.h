@@ -1,6 +1,5 @@
 /* What the journals say about the messages and collectives that threads wait for. */
-#ifndef MPITRACE_HANG_TRAFFIC_H
-#define MPITRACE_HANG_TRAFFIC_H
+#pragma once
 
 #include "hang/job.h"
 
@@ -51,5 +50,3 @@ struct rank_traffic {
 };
 
 void traffic_free(struct rank_traffic *traffic);
-
-#endif

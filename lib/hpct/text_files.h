@@ -1,6 +1,5 @@
 /* The text files beside the profile: mpi_profile.N in HPCT's layout, and the send matrix. */
-#ifndef MPITRACE_HPCT_TEXT_FILES_H
-#define MPITRACE_HPCT_TEXT_FILES_H
+#pragma once
 
 #include "base/error.h"
 #include "run/links.h"
@@ -30,5 +29,3 @@ static inline void unlink_text_profiles(const char *folder)
 {
     unlink_run_files(folder, PROFILE_TEXT_PREFIX);
 }
-
-#endif

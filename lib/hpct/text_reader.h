@@ -1,6 +1,5 @@
 /* Reads one mpi_profile text file: HPCT's, that of IBM's mpitrace, or ours. */
-#ifndef MPITRACE_HPCT_TEXT_READER_H
-#define MPITRACE_HPCT_TEXT_READER_H
+#pragma once
 
 #include "base/names.h"
 #include "profile/profile.h"
@@ -31,5 +30,3 @@ struct text_profile {
 bool text_profile_parse(char *text, size_t size, const char *name, struct text_names *names,
                         struct text_profile *profile, struct error *error);
 void text_profile_free(struct text_profile *profile);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the arguments that reach a hook as its language passed them. */
-#ifndef MPITRACE_MPI_BINDING_H
-#define MPITRACE_MPI_BINDING_H
+#pragma once
 
 #include "record/recorder.h"
 
@@ -118,5 +117,3 @@ static inline struct outcome outcome_at(const void *statuses, int index)
 #endif
     return outcome;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Hooks of collectives. One hook for each shape works out the bytes; docs/archive-format.md has the
  * conventions. None of them reads an argument that MPI ignores. */
-#ifndef MPITRACE_MPI_COLLECTIVES_H
-#define MPITRACE_MPI_COLLECTIVES_H
+#pragma once
 
 #include "mpi/posts.h"
 
@@ -112,5 +111,3 @@ static inline void count_if_truncated(struct mpi_call *call, const void *variabl
     if (!succeeded(call) && !variable && took_its_message(call->result))
         call->comm->collectives = call->posts[SENDING].id;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Communicators, and the windows and files that are built on them. */
-#ifndef MPITRACE_MPI_COMMS_H
-#define MPITRACE_MPI_COMMS_H
+#pragma once
 
 #include "base/hash.h"
 #include "mpi/binding.h"
@@ -80,5 +79,3 @@ void comm_retire(struct comm *comm);
 
 /* False if a member is outside MPI_COMM_WORLD. */
 bool members_of_group(MPI_Group group, struct members *members);
-
-#endif

@@ -1,6 +1,5 @@
 /* Hooks of the calls that complete requests. */
-#ifndef MPITRACE_MPI_COMPLETION_H
-#define MPITRACE_MPI_COMPLETION_H
+#pragma once
 
 #include "mpi/posts.h"
 
@@ -154,5 +153,3 @@ void some_completed(struct mpi_call *call, const void *requests, const int *coun
 void cancel_asked(struct mpi_call *call, const void *variable);
 void request_free_begins(struct mpi_call *call, const void *variable);
 void request_free_ends(struct mpi_call *call);
-
-#endif

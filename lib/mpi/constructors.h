@@ -2,8 +2,7 @@
  *
  * A communicator gets the same name on all its members without a message: a hash of its parent's
  * name, its members, and how many were made that way before. */
-#ifndef MPITRACE_MPI_CONSTRUCTORS_H
-#define MPITRACE_MPI_CONSTRUCTORS_H
+#pragma once
 
 #include "mpi/mpi_call.h"
 
@@ -21,5 +20,3 @@ void comm_named(struct mpi_call *call, MPI_Comm comm);
 void comm_free_begins(struct mpi_call *call, MPI_Comm comm);
 /* Also for windows and files. */
 void comm_freed(struct mpi_call *call);
-
-#endif

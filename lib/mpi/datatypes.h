@@ -1,6 +1,5 @@
 /* The sizes of datatypes. */
-#ifndef MPITRACE_MPI_DATATYPES_H
-#define MPITRACE_MPI_DATATYPES_H
+#pragma once
 
 #include "base/hash.h"
 #include "mpi/binding.h"
@@ -29,5 +28,3 @@ static inline uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
         return (uint64_t)count * cached->size_bytes;
     return count > 0 ? count * asked_type_size(type) : 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Hooks of MPI-IO. */
-#ifndef MPITRACE_MPI_FILE_IO_H
-#define MPITRACE_MPI_FILE_IO_H
+#pragma once
 
 #include "mpi/mpi_call.h"
 
@@ -16,5 +15,3 @@ void transferred(struct mpi_call *call, unsigned flags, MPI_File file, MPI_Count
 void split_transfer_begun(struct mpi_call *call, unsigned flags, MPI_File file, MPI_Count count,
                           MPI_Datatype type);
 void split_transfer_ended(struct mpi_call *call, MPI_File file);
-
-#endif

@@ -1,6 +1,5 @@
 /* All that the generated wrappers use. */
-#ifndef MPITRACE_MPI_HOOKS_H
-#define MPITRACE_MPI_HOOKS_H
+#pragma once
 
 #include "mpi/collectives.h"
 #include "mpi/completion.h"
@@ -15,5 +14,3 @@
 
 /* Deprecated functions are wrapped like any other. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-#endif

@@ -1,6 +1,5 @@
 /* What the ranks agree on at the start: settings, the run folder and their clocks. */
-#ifndef MPITRACE_MPI_JOB_H
-#define MPITRACE_MPI_JOB_H
+#pragma once
 
 #include "mpi/binding.h"
 
@@ -27,5 +26,3 @@ void job_forget(struct job *job);
 
 /* Before MPI_Init, as far as the launcher's variables tell. */
 bool job_is_first_process(void);
-
-#endif

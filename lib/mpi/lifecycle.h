@@ -1,6 +1,5 @@
 /* Hooks of the calls that start, steer and end a run. */
-#ifndef MPITRACE_MPI_LIFECYCLE_H
-#define MPITRACE_MPI_LIFECYCLE_H
+#pragma once
 
 #include "mpi/mpi_call.h"
 
@@ -16,5 +15,3 @@ void abort_begins(struct mpi_call *call);
 void session_begins(void);
 void session_ends(void);
 bool sessions_are_in_use(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a wrapper keeps between its hooks. */
-#ifndef MPITRACE_MPI_MPI_CALL_H
-#define MPITRACE_MPI_MPI_CALL_H
+#pragma once
 
 #include "mpi/datatypes.h"
 #include "mpi/order.h"
@@ -154,5 +153,3 @@ static inline void open_request(const struct mpi_call *call, struct request *req
 {
     request_put(&open_requests, request, (uintptr_t)request_in(call->binding, variable), variable);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The exchange of exchange/exchange.h, over MPI. */
-#ifndef MPITRACE_MPI_MPI_EXCHANGE_H
-#define MPITRACE_MPI_MPI_EXCHANGE_H
+#pragma once
 
 #include "exchange/exchange.h"
 
@@ -11,5 +10,3 @@ void mpi_exchange_free(struct exchange *exchange);
 
 /* MPI_Wait that gives up the core: some MPIs spin, and ranks may outnumber cores. */
 void wait_politely(MPI_Request *request);
-
-#endif

@@ -1,6 +1,5 @@
 /* Hooks of one-sided communication. */
-#ifndef MPITRACE_MPI_ONE_SIDED_H
-#define MPITRACE_MPI_ONE_SIDED_H
+#pragma once
 
 #include "mpi/collectives.h"
 
@@ -26,5 +25,3 @@ void epoch_closed(struct mpi_call *call, enum epoch_side side, MPI_Win win, cons
 
 /* Accepts NULL. */
 void window_free(struct window *window);
-
-#endif

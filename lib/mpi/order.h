@@ -4,8 +4,7 @@
  *
  * Hold the lock for all of this, and for requests.h. It is taken only if threads may call MPI at
  * the same time. */
-#ifndef MPITRACE_MPI_ORDER_H
-#define MPITRACE_MPI_ORDER_H
+#pragma once
 
 #include "base/hash.h"
 #include "journal/format/message_end.h"
@@ -86,5 +85,3 @@ static inline void order_count_outside(enum direction direction, struct envelope
         }
     }
 }
-
-#endif

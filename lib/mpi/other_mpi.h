@@ -1,11 +1,8 @@
 /* A library built for one MPI cannot serve a program of another: their handles differ. */
-#ifndef MPITRACE_MPI_OTHER_MPI_H
-#define MPITRACE_MPI_OTHER_MPI_H
+#pragma once
 
 #include <stdint.h>
 
 /* Ends the process with a message if the code at that address uses another MPI. A program that
  * shows this already when it is loaded never gets here: it is started again without the library. */
 void refuse_other_mpi(uintptr_t return_address);
-
-#endif

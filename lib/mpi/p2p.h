@@ -1,6 +1,5 @@
 /* Hooks of the calls that post sends and receives. The commonest are inline. */
-#ifndef MPITRACE_MPI_P2P_H
-#define MPITRACE_MPI_P2P_H
+#pragma once
 
 #include "mpi/posts.h"
 
@@ -108,5 +107,3 @@ void matched_probe_ends(struct mpi_call *call, const int *flag, const void *mess
 void matched_receive_begins(struct mpi_call *call, const void *message);
 void matched_receive_ends(struct mpi_call *call);
 void matched_irecv_ends(struct mpi_call *call, const void *variable);
-
-#endif

@@ -1,6 +1,5 @@
 /* Hooks of persistent and partitioned requests. */
-#ifndef MPITRACE_MPI_PERSISTENT_H
-#define MPITRACE_MPI_PERSISTENT_H
+#pragma once
 
 #include "mpi/mpi_call.h"
 
@@ -11,5 +10,3 @@ void partitioned_made(struct mpi_call *call, enum direction direction, int parti
                       const void *variable);
 void start_begins(struct mpi_call *call, int count, const void *requests);
 void start_ends(struct mpi_call *call, const void *requests);
-
-#endif

@@ -1,7 +1,6 @@
 /* Gives sends and receives their places on their channels. Hold the order's lock, except as noted.
  */
-#ifndef MPITRACE_MPI_POSTS_H
-#define MPITRACE_MPI_POSTS_H
+#pragma once
 
 #include "mpi/mpi_call.h"
 #include "mpi/piggyback/piggyback.h"
@@ -120,5 +119,3 @@ static inline bool is_wildcard(struct envelope envelope)
 
 /* Whether a call that failed with this code had taken its message all the same. */
 bool took_its_message(int result);
-
-#endif

@@ -3,8 +3,7 @@
  * MPI gives one handle to all small sends that finish at once, and reuses a handle as soon as it is
  * freed, in another thread too. So a handle may have many entries, and a call that may free one
  * takes its entry out first and puts it back if it did not. */
-#ifndef MPITRACE_MPI_REQUESTS_H
-#define MPITRACE_MPI_REQUESTS_H
+#pragma once
 
 #include "mpi/comms.h"
 
@@ -142,5 +141,3 @@ static inline struct request *request_take(struct request_table *table, uintptr_
     request->newer->older = request->older;
     return request;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The bytes of the profile file, as docs/profile-format.md describes them. */
-#ifndef MPITRACE_PROFILE_FORMAT_H
-#define MPITRACE_PROFILE_FORMAT_H
+#pragma once
 
 #include "base/buffer.h"
 #include "profile/profile.h"
@@ -35,5 +34,3 @@ void profile_encode_job(const struct profile_job *job, struct buffer *encoded);
 bool profile_decode_job(struct cursor part, struct profile_job *job);
 bool profile_decode_rank(struct cursor part, const struct profile_job *job,
                          struct profile_rank *rank);
-
-#endif

@@ -1,6 +1,5 @@
 /* A job's profile: what its file holds. */
-#ifndef MPITRACE_PROFILE_PROFILE_H
-#define MPITRACE_PROFILE_PROFILE_H
+#pragma once
 
 #include "base/array.h"
 #include "sites/frame.h"
@@ -81,5 +80,3 @@ struct profile_rank {
     ARRAY(struct profile_row) rows;
     ARRAY(struct profile_peer) peers;
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the job's profile file, one rank at a time. Every reason for a failure names the file. */
-#ifndef MPITRACE_PROFILE_READER_H
-#define MPITRACE_PROFILE_READER_H
+#pragma once
 
 #include "profile/profile.h"
 
@@ -16,5 +15,3 @@ const struct profile_rank *profile_read_rank(struct profile_reader *reader, uint
                                              struct error *error);
 /* Accepts NULL. */
 void profile_release(struct profile_reader *reader);
-
-#endif

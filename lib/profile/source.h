@@ -1,6 +1,5 @@
 /* Where a run's figures come from, as a profile whose ranks can be read one by one. */
-#ifndef MPITRACE_PROFILE_SOURCE_H
-#define MPITRACE_PROFILE_SOURCE_H
+#pragma once
 
 #include "base/notes.h"
 #include "base/rank_list.h"
@@ -37,5 +36,3 @@ struct profile_source {
 bool is_profile_file(const char *path);
 bool profile_source_open(struct profile_source *source, const char *path, struct error *error);
 void source_close(struct profile_source *source);
-
-#endif

@@ -1,6 +1,5 @@
 /* Adds up the rows of many ranks, grouped by some of their fields. */
-#ifndef MPITRACE_PROFILE_TOTALS_H
-#define MPITRACE_PROFILE_TOTALS_H
+#pragma once
 
 #include "base/map.h"
 #include "base/units.h"
@@ -62,5 +61,3 @@ static inline size_t notable_index(int which, size_t count)
 {
     return which == NOTABLE_MOST ? count - 1 : which * (count / 2);
 }
-
-#endif

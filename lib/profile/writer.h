@@ -1,6 +1,5 @@
 /* Writes the job's profile file. Each rank encodes its own part, and one rank appends them all. */
-#ifndef MPITRACE_PROFILE_WRITER_H
-#define MPITRACE_PROFILE_WRITER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "profile/profile.h"
@@ -17,5 +16,3 @@ void profile_append(struct profile_writer *writer, const void *encoded_rank, siz
 /* Adds the job's part and frees the writer. The file appears under its name only if it is whole. */
 bool profile_close(struct profile_writer *writer, const struct profile_job *job,
                    struct error *error);
-
-#endif

@@ -1,8 +1,7 @@
 /* Recording one call: enter, begin, the real call, end, any parts, leave.
  *
  * The fast path takes no lock, makes no system call and leaves errno alone. */
-#ifndef MPITRACE_RECORD_CALL_H
-#define MPITRACE_RECORD_CALL_H
+#pragma once
 
 #include "record/gate.h"
 #include "record/thread.h"
@@ -129,5 +128,3 @@ static inline void call_leave(struct call *call, const struct slot *ended)
 /* The same for calls that have no parts, out of line and with throttling. */
 bool plain_call_enter(struct call *call, unsigned function, bool from_c, struct caller caller);
 void plain_call_leave(struct call *call);
-
-#endif

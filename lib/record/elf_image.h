@@ -1,6 +1,5 @@
 /* Reads the ELF structures of an object that is loaded in this process. */
-#ifndef MPITRACE_RECORD_ELF_IMAGE_H
-#define MPITRACE_RECORD_ELF_IMAGE_H
+#pragma once
 
 #include <link.h>
 #include <stdbool.h>
@@ -25,5 +24,3 @@ char *image_build_id(const struct dl_phdr_info *image);
 
 /* The executable segment that holds an address, or NULL. */
 const ElfW(Phdr) * image_code_at(const struct dl_phdr_info *image, uintptr_t address);
-
-#endif

@@ -1,6 +1,5 @@
 /* The gate: whether this process records, and into what. All functions are thread-safe. */
-#ifndef MPITRACE_RECORD_GATE_H
-#define MPITRACE_RECORD_GATE_H
+#pragma once
 
 #include "record/recorder.h"
 
@@ -39,5 +38,3 @@ void gate_watch(struct ring *ring);
 /* Puts the ring into the open bracket, unless it is in that one already. Returns the gate's word.
  * *announcement is the BRACKET slot that the ring must get, or padding. */
 uint64_t gate_join_bracket(struct ring *ring, uint64_t *joined_bracket, struct slot *announcement);
-
-#endif

@@ -1,6 +1,5 @@
 /* The executable and the shared libraries that calls come from. Thread-safe. */
-#ifndef MPITRACE_RECORD_OBJECTS_H
-#define MPITRACE_RECORD_OBJECTS_H
+#pragma once
 
 #include "journal/format/definitions.h"
 
@@ -24,5 +23,3 @@ const struct code_object *object_numbered(uint32_t id);
 /* For a call that is made during another: whether it comes from MPI's own code, as ROMIO's do, and
  * not from a callback of the program. */
 bool mpi_itself_calls(unsigned function, uintptr_t return_address);
-
-#endif

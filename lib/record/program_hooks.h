@@ -1,6 +1,5 @@
 /* The functions that a program may define to configure the tracer, in C or Fortran. */
-#ifndef MPITRACE_RECORD_PROGRAM_HOOKS_H
-#define MPITRACE_RECORD_PROGRAM_HOOKS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -9,5 +8,3 @@ bool program_traces_call(int function);
 
 /* Runs MT_output_trace and MT_output_text, and returns their effect as enum ending_flags. */
 unsigned program_run_output_hooks(int rank);
-
-#endif

@@ -1,6 +1,5 @@
 /* What all threads of a recording process share. */
-#ifndef MPITRACE_RECORD_RECORDER_H
-#define MPITRACE_RECORD_RECORDER_H
+#pragma once
 
 #include "journal/write/writer.h"
 #include "settings/settings.h"
@@ -38,5 +37,3 @@ void recorder_stop(void);
 
 /* Adds a note to the journal. One that comes before MPI_Init waits for it. */
 void recorder_note(struct note note);
-
-#endif

@@ -1,6 +1,5 @@
 /* Named regions and markers. They may be used before MPI_Init, and they keep errno. */
-#ifndef MPITRACE_RECORD_REGIONS_H
-#define MPITRACE_RECORD_REGIONS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,5 +21,3 @@ void regions_settle_callback(bool traced);
 void regions_end_all(void);
 /* Defines the names that were given before MPI_Init. */
 void regions_catch_up(void);
-
-#endif

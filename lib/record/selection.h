@@ -1,7 +1,6 @@
 /* Choosing calls without recompiling: triggers, the disable list, the program's filter, throttling.
  */
-#ifndef MPITRACE_RECORD_SELECTION_H
-#define MPITRACE_RECORD_SELECTION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,5 +19,3 @@ bool selection_traces(unsigned function);
 /* The key is any number that stands for a site. The counts are the calling thread's. */
 bool is_throttled(uint64_t key);
 void count_towards_throttle(uint64_t key, uint64_t duration_ticks);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers for call sites, as slot.h lays them out. Thread-safe. */
-#ifndef MPITRACE_RECORD_SITES_H
-#define MPITRACE_RECORD_SITES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ uint64_t site_with_callers(uintptr_t return_address);
 uint64_t site_at_line(const char *file, uint32_t line);
 /* Defines those that were made before MPI_Init. */
 void sites_catch_up(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the recorder keeps for each thread. */
-#ifndef MPITRACE_RECORD_THREAD_H
-#define MPITRACE_RECORD_THREAD_H
+#pragma once
 
 #include "record/recorder.h"
 
@@ -67,5 +66,3 @@ void thread_flush(void);
 /* For the length of a hook of the program. Returns what to pass to thread_unmute. */
 bool thread_mute(void);
 void thread_unmute(bool was_muted);
-
-#endif

@@ -1,7 +1,6 @@
 /* Which parts of the programming interface the program uses, judged by the symbols that the loaded
  * objects import or that a static link pulled in. */
-#ifndef MPITRACE_RECORD_USES_H
-#define MPITRACE_RECORD_USES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -19,5 +18,3 @@ bool program_reads_figures(void);
     }
 
 void function_linked(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* JSON through jansson, for texts that may hold any bytes. Results are new references. */
-#ifndef MPITRACE_REPORT_JSON_H
-#define MPITRACE_REPORT_JSON_H
+#pragma once
 
 #include <jansson.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ json_t *json_figure(double value);
 json_t *json_site(const char *file, uint32_t line, const char *function);
 /* Prints to stdout and releases the value. A failed write is left for close_stdout. */
 void print_json(json_t *value);
-
-#endif

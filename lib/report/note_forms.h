@@ -1,6 +1,5 @@
 /* The three forms in which a report gives its notes. */
-#ifndef MPITRACE_REPORT_NOTE_FORMS_H
-#define MPITRACE_REPORT_NOTE_FORMS_H
+#pragma once
 
 #include "base/notes.h"
 #include "report/json.h"
@@ -11,5 +10,3 @@ void print_notes(const struct notes *notes, size_t max_notes);
 void say_notes(const struct notes *notes);
 /* A new array of their texts. */
 json_t *json_notes(const struct notes *notes);
-
-#endif

@@ -1,6 +1,5 @@
 /* One line of progress on stderr: only on a terminal, and only once work has taken a while. */
-#ifndef MPITRACE_REPORT_PROGRESS_H
-#define MPITRACE_REPORT_PROGRESS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -8,5 +7,3 @@
 void progress_show(const char *activity, uint64_t done, uint64_t total);
 /* Call before any other output. */
 void progress_clear(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* A report is a title, notes and sections. A section is a table, which is printed among the
  * others or alone, as text, JSON or CSV. These functions free the table. */
-#ifndef MPITRACE_REPORT_SECTIONS_H
-#define MPITRACE_REPORT_SECTIONS_H
+#pragma once
 
 #include "report/note_forms.h"
 #include "report/table.h"
@@ -28,5 +27,3 @@ void print_section_alone(struct table table, const struct report_form *form,
 json_t *json_section(struct table table);
 /* The same of a long table, printed with an object on each line. */
 void print_long_section_json(struct table table);
-
-#endif

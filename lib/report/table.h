@@ -1,6 +1,5 @@
 /* One table, three forms: aligned text with adaptive units, and CSV and JSON with plain numbers. */
-#ifndef MPITRACE_REPORT_TABLE_H
-#define MPITRACE_REPORT_TABLE_H
+#pragma once
 
 #include "base/array.h"
 #include "report/json.h"
@@ -65,5 +64,3 @@ void table_print_csv_heading(const struct table *table, FILE *out);
 void table_print_csv_rows(const struct table *table, FILE *out);
 /* One field, quoted if need be, that no spreadsheet takes for a formula. */
 void print_csv_text(FILE *out, const char *text);
-
-#endif

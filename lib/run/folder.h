@@ -1,6 +1,5 @@
 /* The files of a run folder, and what they say about its job. */
-#ifndef MPITRACE_RUN_FOLDER_H
-#define MPITRACE_RUN_FOLDER_H
+#pragma once
 
 #include "base/archive_names.h"
 #include "base/error.h"
@@ -21,5 +20,3 @@ enum run_state run_state(const char *folder, struct error *error);
 /* Whether the folder has an entry of that name, such as ARCHIVE_ANCHOR. */
 bool folder_has(const char *folder, const char *name);
 bool is_folder(const char *path);
-
-#endif

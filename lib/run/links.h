@@ -1,7 +1,6 @@
 /* The links beside a run folder. Only links that mpitrace made are ever replaced, and a link that
  * cannot be made is no error: the run folder has everything. Folders are absolute. */
-#ifndef MPITRACE_RUN_LINKS_H
-#define MPITRACE_RUN_LINKS_H
+#pragma once
 
 /* A run folder's name begins like this. */
 #define RUN_PREFIX "mpitrace-"
@@ -20,5 +19,3 @@ void unlink_run_files(const char *folder, const char *prefix);
 
 /* Removes that link, which a job that died has left. */
 void unlink_meeting_link(const char *folder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Makes the folder for a run, with the journal folder inside. It never takes an existing one. */
-#ifndef MPITRACE_RUN_NEW_FOLDER_H
-#define MPITRACE_RUN_NEW_FOLDER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -19,5 +18,3 @@ struct run_folder make_run_folder(const char *parent, struct error *error);
 /* For ranks that cannot talk: the first makes the folder, and the others find it by a link that is
  * named after the launcher's job. */
 struct run_folder meet_in_run_folder(const char *parent, uint32_t rank, struct error *error);
-
-#endif

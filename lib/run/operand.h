@@ -1,7 +1,6 @@
 /* Finds the run that a command's operand means. The caller frees the paths that it is given;
  * NULL comes with a reason in *error. */
-#ifndef MPITRACE_RUN_OPERAND_H
-#define MPITRACE_RUN_OPERAND_H
+#pragma once
 
 #include "base/error.h"
 
@@ -31,5 +30,3 @@ enum operand_kind {
 };
 
 enum operand_kind operand_kind(const char *operand);
-
-#endif

@@ -1,6 +1,5 @@
 /* The settings, each an environment variable and a flag of `mpitrace run`. */
-#ifndef MPITRACE_SETTINGS_SETTINGS_H
-#define MPITRACE_SETTINGS_SETTINGS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/rank_list.h"
@@ -62,5 +61,3 @@ bool settings_read_environment(struct settings *settings, void (*complain)(const
 bool settings_trace_rank(const struct settings *settings, uint32_t rank);
 uint64_t settings_ring_bytes(const struct settings *settings);
 bool settings_have_trigger(const struct settings *settings);
-
-#endif

@@ -1,6 +1,5 @@
 /* The kinds of value that settings take. */
-#ifndef MPITRACE_SETTINGS_TYPES_H
-#define MPITRACE_SETTINGS_TYPES_H
+#pragma once
 
 #include "settings/settings.h"
 
@@ -8,5 +7,3 @@ extern const struct setting_type switch_type, number_type, level_type, call_coun
     ring_size_type, seconds_type, folder_type, ranks_type, steps_type, functions_type;
 
 enum { BYTES_PER_CALL = 56 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts one question to another program, from inside a process that belongs to someone else. */
-#ifndef MPITRACE_SITES_CHILD_H
-#define MPITRACE_SITES_CHILD_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -11,5 +10,3 @@
  * within the limit. No process or descriptor is left behind. */
 bool ask_child(char *const command[], const struct buffer *question, int limit_ms,
                struct buffer *answer, struct error *error);
-
-#endif

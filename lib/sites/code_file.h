@@ -1,6 +1,5 @@
 /* An executable or shared library as it was when the program ran. */
-#ifndef MPITRACE_SITES_CODE_FILE_H
-#define MPITRACE_SITES_CODE_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -15,5 +14,3 @@ struct code_file {
 void code_file_encode(const struct code_file *file, struct buffer *encoded);
 /* The texts point into the cursor's bytes. */
 struct code_file code_file_decode(struct cursor *cursor);
-
-#endif

@@ -1,6 +1,5 @@
 /* A line of the program, and the function that it is in. */
-#ifndef MPITRACE_SITES_FRAME_H
-#define MPITRACE_SITES_FRAME_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ struct frame {
 };
 
 #define UNKNOWN_FRAME ((struct frame){"", "", 0})
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Question: version, kind, the code file, then a count and addresses, or source and line.
  * Answer: the code_state, an error's text or "", then the frames, or a count and ranges. */
-#ifndef MPITRACE_SITES_PROTOCOL_H
-#define MPITRACE_SITES_PROTOCOL_H
+#pragma once
 
 #include "base/buffer.h"
 #include "sites/symbols.h"
@@ -21,5 +20,3 @@ struct frames take_frames(struct cursor *cursor, struct names *texts);
 /* "object+0x1234" with line 0. */
 struct frame frame_without_line(const char *object_path, uint64_t return_address,
                                 const char *function, struct names *texts);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A site is described by a key, which means the same in every process of a job. The key holds
  * either a file and line that the program gave, or return addresses from the innermost outwards. */
-#ifndef MPITRACE_SITES_RESOLVER_H
-#define MPITRACE_SITES_RESOLVER_H
+#pragma once
 
 #include "base/notes.h"
 #include "sites/code_file.h"
@@ -32,5 +31,3 @@ uint32_t resolver_add(struct resolver *resolver, struct cursor key);
 /* The texts last until resolver_free, and equal texts have one address. */
 struct frame resolver_frame(struct resolver *resolver, uint32_t site);
 void resolver_free(struct resolver *resolver);
-
-#endif

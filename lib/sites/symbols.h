@@ -3,8 +3,7 @@
  * The work is done by the program mpitrace-symbols, started once for each question. libdwarf shares
  * symbol names with elfutils' libdw, so it must stay out of a traced program, and its memory and
  * faults stay out with it. */
-#ifndef MPITRACE_SITES_SYMBOLS_H
-#define MPITRACE_SITES_SYMBOLS_H
+#pragma once
 
 #include "base/names.h"
 #include "sites/code_file.h"
@@ -43,5 +42,3 @@ struct code_ranges {
  * *error, if the file has changed or cannot be read. */
 bool symbols_find_line(const struct code_file *file, const char *source, uint32_t line,
                        struct code_ranges *ranges, struct error *error);
-
-#endif

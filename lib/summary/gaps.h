@@ -1,6 +1,5 @@
 /* What a reader must know before trusting a summary's figures. */
-#ifndef MPITRACE_SUMMARY_GAPS_H
-#define MPITRACE_SUMMARY_GAPS_H
+#pragma once
 
 #include "summary/summary.h"
 
@@ -8,5 +7,3 @@
 void note_profile_gaps(struct notes *notes, const struct summary *summary);
 /* On what the profile counts but the archive lacks. */
 void note_archive_gaps(struct notes *notes, const struct summary *summary);
-
-#endif

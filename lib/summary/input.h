@@ -1,11 +1,8 @@
 /* From a command's operands to a profile. */
-#ifndef MPITRACE_SUMMARY_INPUT_H
-#define MPITRACE_SUMMARY_INPUT_H
+#pragma once
 
 #include "profile/source.h"
 
 /* The paths end with NULL. They are nothing, for the latest run; a run folder or a file in one; a
  * profile file; or text files as text_source_open takes them. */
 bool source_open(struct profile_source *source, char *const *paths, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Some or all ranks of a run, added up. Memory grows with ranks plus sites. */
-#ifndef MPITRACE_SUMMARY_SUMMARY_H
-#define MPITRACE_SUMMARY_SUMMARY_H
+#pragma once
 
 #include "base/names.h"
 #include "profile/source.h"
@@ -46,5 +45,3 @@ void summary_free(struct summary *summary);
 
 /* MPI_Init and MPI_Finalize measure the launcher more than the program. */
 bool starts_or_ends_mpi(const char *function);
-
-#endif

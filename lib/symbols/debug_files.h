@@ -1,7 +1,6 @@
 /* Finds debug information that is kept outside a program. Only a file that provably belongs to the
  * program is taken. The caller closes the results, which are NULL if there is no such file. */
-#ifndef MPITRACE_SYMBOLS_DEBUG_FILES_H
-#define MPITRACE_SYMBOLS_DEBUG_FILES_H
+#pragma once
 
 #include "symbols/elf_file.h"
 
@@ -9,5 +8,3 @@
 struct elf_file *open_separate_debug_file(struct elf_file *program);
 /* The file into which dwz has moved what several debug files have in common. */
 struct elf_file *open_common_debug_file(struct elf_file *debug_file);
-
-#endif

@@ -1,7 +1,6 @@
 /* Fields of fixed size in the DWARF sections that libdwarf misreads, in this machine's byte order.
  */
-#ifndef MPITRACE_SYMBOLS_DWARF_FIELDS_H
-#define MPITRACE_SYMBOLS_DWARF_FIELDS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -28,5 +27,3 @@ static inline uint64_t take_word(struct cursor *cursor, bool wide)
     cursor_read(cursor, wide ? (void *)&wide_word : &narrow_word, wide ? 8 : 4);
     return wide ? wide_word : narrow_word;
 }
-
-#endif

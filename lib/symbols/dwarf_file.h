@@ -1,7 +1,6 @@
 /* One file opened with libdwarf, and its entries' attributes. What differs between the versions of
  * libdwarf is settled here. */
-#ifndef MPITRACE_SYMBOLS_DWARF_FILE_H
-#define MPITRACE_SYMBOLS_DWARF_FILE_H
+#pragma once
 
 #include "symbols/elf_file.h"
 
@@ -36,5 +35,3 @@ uint64_t die_offset(Dwarf_Die die);
 Dwarf_Half die_tag(Dwarf_Die die);
 Dwarf_Half attribute_form(Dwarf_Attribute attribute);
 uint64_t attribute_number(Dwarf_Attribute attribute);
-
-#endif

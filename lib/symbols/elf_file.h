@@ -1,6 +1,5 @@
 /* An ELF file of this machine's kind, opened with libelf: its sections, build id and symbols. */
-#ifndef MPITRACE_SYMBOLS_ELF_FILE_H
-#define MPITRACE_SYMBOLS_ELF_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "symbols/intervals.h"
@@ -38,5 +37,3 @@ struct cursor elf_file_section(struct elf_file *file, const char *name);
 const char *elf_file_symbol(const struct elf_file *file, uint64_t address);
 /* The caller frees the result. */
 char *hex_text(struct cursor bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Intervals that may nest or overlap, each with a value. All zeros is an empty set. */
-#ifndef MPITRACE_SYMBOLS_INTERVALS_H
-#define MPITRACE_SYMBOLS_INTERVALS_H
+#pragma once
 
 #include "base/array.h"
 
@@ -25,5 +24,3 @@ void intervals_index(struct intervals *intervals);
 /* One of the intervals that hold the point, or NULL. */
 const struct valued_interval *intervals_find(const struct intervals *intervals, uint64_t point,
                                              enum interval_choice choice);
-
-#endif

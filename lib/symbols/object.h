@@ -1,6 +1,5 @@
 /* A program or library together with its debug information, wherever that is kept. */
-#ifndef MPITRACE_SYMBOLS_OBJECT_H
-#define MPITRACE_SYMBOLS_OBJECT_H
+#pragma once
 
 #include "sites/symbols.h"
 
@@ -22,5 +21,3 @@ enum code_state object_state(const struct object *object);
 struct frames object_frames(struct object *object, uint64_t return_address);
 /* As symbols_find_line, sorted and merged. The caller frees the list. */
 struct code_ranges object_line_code(struct object *object, const char *source, uint32_t line);
-
-#endif

@@ -1,6 +1,5 @@
 /* Paths of files that need not exist on this machine. The caller frees the results. */
-#ifndef MPITRACE_SYMBOLS_PATHS_H
-#define MPITRACE_SYMBOLS_PATHS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -10,5 +9,3 @@ char *join_paths(const char *folder, const char *path);
 char *real_folder_of(const char *path);
 /* Whether a path that a user typed is `path` or its last components. */
 bool path_ends_with(const char *path, const char *typed);
-
-#endif

@@ -1,6 +1,5 @@
 /* Linker symbols as people write them. */
-#ifndef MPITRACE_SYMBOLS_SYMBOL_NAMES_H
-#define MPITRACE_SYMBOLS_SYMBOL_NAMES_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -9,5 +8,3 @@ bool is_mangled(const char *symbol);
 /* "ns::Class::method" or "module::procedure", without parameters and without the suffix of an
  * optimiser's copy. The caller frees it. */
 char *readable_symbol(const char *symbol);
-
-#endif

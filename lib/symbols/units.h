@@ -1,6 +1,5 @@
 /* The compilation units of one debug file. A unit's lines and scopes are read when first needed. */
-#ifndef MPITRACE_SYMBOLS_UNITS_H
-#define MPITRACE_SYMBOLS_UNITS_H
+#pragma once
 
 #include "symbols/dwarf_file.h"
 
@@ -73,5 +72,3 @@ static inline uint64_t line_value(uint32_t file, uint32_t line)
 void unit_read_scopes(struct dwarf_unit *unit);
 /* A readable, qualified name that the unit owns, or "". */
 const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope);
-
-#endif

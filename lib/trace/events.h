@@ -1,7 +1,6 @@
 /* One thread's events, checked and put in our terms: nanoseconds, world ranks, dense indices, and
  * regions that nest. */
-#ifndef MPITRACE_TRACE_EVENTS_H
-#define MPITRACE_TRACE_EVENTS_H
+#pragma once
 
 #include "trace/trace.h"
 
@@ -46,5 +45,3 @@ bool read_events(struct trace *trace, uint32_t thread, const struct event_visito
                  struct error *error);
 
 uint32_t communicator_of_context(const struct trace *trace, uint32_t context);
-
-#endif

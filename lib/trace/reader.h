@@ -1,6 +1,5 @@
 /* The private side of a trace: OTF2's handle, and the way from its ids to our indices. */
-#ifndef MPITRACE_TRACE_READER_H
-#define MPITRACE_TRACE_READER_H
+#pragma once
 
 #include "base/map.h"
 #include "base/names.h"
@@ -90,5 +89,3 @@ bool check_archive_file(const struct trace *trace, const char *path, uint64_t *m
                         struct error *error);
 /* Fails with "PATH is damaged: ...", where a NULL reason means OTF2's own last complaint. */
 bool fail_damaged(struct error *error, const char *path, const char *reason);
-
-#endif

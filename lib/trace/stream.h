@@ -1,6 +1,5 @@
 /* The state of one thread's reading, shared by the callbacks for regions and for MPI's records. */
-#ifndef MPITRACE_TRACE_STREAM_H
-#define MPITRACE_TRACE_STREAM_H
+#pragma once
 
 #include "trace/events.h"
 #include "trace/reader.h"
@@ -32,5 +31,3 @@ static inline OTF2_CallbackCode stream_fault(struct stream *stream, const char *
 /* The world rank of a rank in a communicator, or TRACE_NONE. */
 uint32_t world_rank(struct stream *stream, uint32_t communicator, uint64_t peer);
 void set_record_callbacks(OTF2_EvtReaderCallbacks *calls);
-
-#endif

@@ -1,8 +1,7 @@
 /* An OTF2 archive, ours or another tracer's: its definitions, and each thread's calls as a stream.
  * Times are nanoseconds from the archive's start. Ranks are those of MPI_COMM_WORLD. Texts are as
  * the archive has them, so they may hold any byte. */
-#ifndef MPITRACE_TRACE_TRACE_H
-#define MPITRACE_TRACE_TRACE_H
+#pragma once
 
 #include "base/array.h"
 #include "base/error.h"
@@ -95,5 +94,3 @@ struct span {
 bool trace_read_spans(struct trace *trace, uint32_t thread,
                       bool (*visit)(void *context, const struct span *span), void *context,
                       struct error *error);
-
-#endif

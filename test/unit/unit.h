@@ -1,5 +1,4 @@
-#ifndef MPITRACE_TEST_UNIT_H
-#define MPITRACE_TEST_UNIT_H
+#pragma once
 
 #include <check.h>
 
@@ -20,5 +19,3 @@
         srunner_free(runner);                                                                      \
         return failed != 0;                                                                        \
     }
-
-#endif

@@ -1,6 +1,5 @@
 /* A command line from a table, which also makes --help and --version. */
-#ifndef MPITRACE_TOOLS_OPTIONS_H
-#define MPITRACE_TOOLS_OPTIONS_H
+#pragma once
 
 #include "report/sections.h"
 
@@ -59,5 +58,3 @@ _Noreturn void usage_error(const struct command *command, const char *format, ..
 
 /* A usage error if both --json and --csv were given. */
 void require_one_format(const struct command *command, const struct report_form *form);
-
-#endif

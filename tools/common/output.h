@@ -1,6 +1,5 @@
 /* How a tool ends. */
-#ifndef MPITRACE_TOOLS_OUTPUT_H
-#define MPITRACE_TOOLS_OUTPUT_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ bool close_output(FILE *out, const char *name, struct error *error);
 int close_stdout(void);
 /* Says the reason and exits with EXIT_FAILURE. */
 _Noreturn void exit_with(const struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A file that a tool makes from a run. It appears whole or not at all, and replaces only an earlier
  * file of its own kind. */
-#ifndef MPITRACE_TOOLS_RESULT_FILE_H
-#define MPITRACE_TOOLS_RESULT_FILE_H
+#pragma once
 
 #include "base/draft.h"
 
@@ -22,5 +21,3 @@ bool result_file_open(struct result_file *file, const char *name, const char *si
                       struct error *error);
 /* Gives the file its name, unless *error holds a failure or a write has failed. */
 bool result_file_close(struct result_file *file, struct error *error);
-
-#endif

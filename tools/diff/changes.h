@@ -1,6 +1,5 @@
 /* Two runs side by side. */
-#ifndef MPITRACE_TOOLS_DIFF_CHANGES_H
-#define MPITRACE_TOOLS_DIFF_CHANGES_H
+#pragma once
 
 #include "summary/summary.h"
 
@@ -19,5 +18,3 @@ typedef ARRAY(struct change) change_list;
 /* In no particular order. The caller frees these with ARRAY_FREE. */
 change_list match_functions(const struct summary summaries[SIDES]);
 change_list match_sites(const struct summary summaries[SIDES]);
-
-#endif

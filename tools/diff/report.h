@@ -1,6 +1,5 @@
 /* What changed between two runs, whether that is too much, and the ways to print it. */
-#ifndef MPITRACE_DIFF_REPORT_H
-#define MPITRACE_DIFF_REPORT_H
+#pragma once
 
 #include "report/sections.h"
 #include "summary/gaps.h"
@@ -39,5 +38,3 @@ uint64_t measure(const struct change *change, int side, enum metric metric);
 void report_print_text(const struct report *report, size_t max_rows);
 void report_print_json(const struct report *report);
 void report_print_csv(const struct report *report, const struct report_form *form, bool of_sites);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats of `mpitrace export`. Each writes calls as it reads them. */
-#ifndef MPITRACE_EXPORT_EXPORT_H
-#define MPITRACE_EXPORT_EXPORT_H
+#pragma once
 
 #include "analysis/analysis.h"
 
@@ -26,5 +25,3 @@ bool each_selected_span(const struct export_job *job,
                         void *context, struct error *error);
 /* "gap", "region", "marker", or the kind of MPI function. */
 const char *kind_of_span(const struct trace *trace, const struct span *span);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which messages a report covers. A message must pass every test that is given. */
-#ifndef MPITRACE_TOOLS_MESSAGES_FILTER_H
-#define MPITRACE_TOOLS_MESSAGES_FILTER_H
+#pragma once
 
 #include "analysis/analysis.h"
 #include "tools/common/options.h"
@@ -19,5 +18,3 @@ option_parser option_tags; /* rank_list */
 bool filter_prepare(struct filter *filter, const struct trace *trace, struct error *error);
 bool filter_passes(const struct filter *filter, const struct message *message);
 void filter_free(struct filter *filter);
-
-#endif

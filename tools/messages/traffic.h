@@ -1,6 +1,5 @@
 /* The messages that pass a filter, summed by their lines, their ranks and their communicators. */
-#ifndef MPITRACE_TOOLS_MESSAGES_TRAFFIC_H
-#define MPITRACE_TOOLS_MESSAGES_TRAFFIC_H
+#pragma once
 
 #include "tools/messages/filter.h"
 #include "tools/trace/labels.h"
@@ -50,5 +49,3 @@ typedef struct table table_maker(const struct traffic *traffic);
 table_maker pairs_table, matrix_table, communicators_table, messages_table;
 
 void print_heat_map(const struct traffic *traffic, bool by_messages);
-
-#endif

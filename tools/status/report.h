@@ -1,6 +1,5 @@
 /* A job's status in words and as JSON. The caller frees the texts. */
-#ifndef MPITRACE_TOOLS_STATUS_REPORT_H
-#define MPITRACE_TOOLS_STATUS_REPORT_H
+#pragma once
 
 #include "hang/job.h"
 #include "report/json.h"
@@ -28,5 +27,3 @@ static inline int64_t duration_ns(const struct thread_status *thread)
 {
     return thread->since_ns ? thread->seen_ns - thread->since_ns : -1;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The summary's tables. The caller frees each with table_free. */
-#ifndef MPITRACE_SUMMARY_TABLES_H
-#define MPITRACE_SUMMARY_TABLES_H
+#pragma once
 
 #include "report/table.h"
 #include "summary/summary.h"
@@ -22,5 +21,3 @@ table_maker notable_ranks_table;
 table_maker losses_table;
 /* The ranks that were sent to, the most bytes first. */
 table_maker peers_table;
-
-#endif

@@ -1,6 +1,5 @@
 /* What limits an analysis, as notes and in JSON. */
-#ifndef MPITRACE_TOOLS_TRACE_CAVEATS_H
-#define MPITRACE_TOOLS_TRACE_CAVEATS_H
+#pragma once
 
 #include "analysis/analysis.h"
 #include "report/note_forms.h"
@@ -9,5 +8,3 @@
 struct notes caveat_notes(const struct trace *trace, const struct caveats *caveats);
 /* Adds "clocks", "missing" and "notes" to a report. */
 void add_caveats_json(json_t *report, const struct caveats *caveats, const struct notes *notes);
-
-#endif

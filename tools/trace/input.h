@@ -1,6 +1,5 @@
 /* From a command's operand to an analysed archive. */
-#ifndef MPITRACE_TOOLS_TRACE_INPUT_H
-#define MPITRACE_TOOLS_TRACE_INPUT_H
+#pragma once
 
 #include "analysis/analysis.h"
 #include "run/operand.h"
@@ -35,5 +34,3 @@ bool check_selected_times(const struct trace *trace, const struct selection *sel
 /* As analysis_run, but also fails if the selection misses the trace, and clears the progress. */
 struct analysis *analyse_selection(struct trace *trace, const struct analysis_options *options,
                                    struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A trace's calls and ranks in words, in tables and in JSON. */
-#ifndef MPITRACE_TOOLS_TRACE_LABELS_H
-#define MPITRACE_TOOLS_TRACE_LABELS_H
+#pragma once
 
 #include "analysis/report.h"
 #include "base/clock.h"
@@ -29,5 +28,3 @@ json_t *json_call_site(const struct trace *trace, struct call_site at);
 
 /* "4 ranks in PATH", and what is selected of them. */
 void print_trace_title(const struct trace *trace, const struct selection *selection);
-
-#endif

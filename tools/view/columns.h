@@ -1,8 +1,7 @@
 /* Packs a long table for the page, which unpacks each column into a typed array (page/data.js).
  * A column is the base64 of its differences from row to row, as buffer_put_number writes them:
  * 2d for d > 0, -2d - 1 for d < 0, and for a run of equal rows 0 and then their number. */
-#ifndef MPITRACE_VIEW_COLUMNS_H
-#define MPITRACE_VIEW_COLUMNS_H
+#pragma once
 
 #include <jansson.h>
 #include <stddef.h>
@@ -24,5 +23,3 @@ void pack_by_site(json_t *table, const void *rows, size_t count, size_t row_size
 
 #define PACK_ARRAY(array, columns)                                                                 \
     pack_table((array)->items, (array)->count, sizeof *(array)->items, columns)
-
-#endif

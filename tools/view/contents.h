@@ -1,6 +1,5 @@
 /* What the page holds of a trace: the selected calls, waits and messages, and their totals. */
-#ifndef MPITRACE_VIEW_CONTENTS_H
-#define MPITRACE_VIEW_CONTENTS_H
+#pragma once
 
 #include "analysis/analysis.h"
 #include "tools/view/lane.h"
@@ -45,5 +44,3 @@ int64_t contents_site_number(struct contents *contents, struct call_site at);
 /* Sets the tables "spans", "waits", "gaps", "path", "messages" and "matrix" of a JSON object. */
 void contents_pack(struct contents *contents, json_t *tables);
 void contents_free(struct contents *contents);
-
-#endif

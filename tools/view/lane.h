@@ -1,8 +1,7 @@
 /* Intervals on threads, in bounded memory. Up to a limit each is kept as it is. Past it, the short
  * ones that begin in the same slice of time on one thread and site are merged, and the slices widen
  * until few enough are left. Counts and times still add up to those of all that were added. */
-#ifndef MPITRACE_VIEW_LANE_H
-#define MPITRACE_VIEW_LANE_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -36,5 +35,3 @@ void lane_set_slice(struct view_lane *lane, int64_t slice_ns);
 /* Sorts by thread and beginning, and packs the columns that all lanes have, then these. */
 json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns);
 void lane_free(struct view_lane *lane);
-
-#endif

@@ -1,6 +1,5 @@
 /* The HTML file: the page that the build embedded, around one run's data. */
-#ifndef MPITRACE_VIEW_PAGE_H
-#define MPITRACE_VIEW_PAGE_H
+#pragma once
 
 #include <jansson.h>
 #include <stdio.h>
@@ -11,5 +10,3 @@ extern const char page_before_run[], page_after_run[];
 
 /* A failed write is left in the stream's error flag. */
 void page_write(FILE *out, const json_t *run);
-
-#endif

@@ -1,6 +1,5 @@
 /* The data that a page is about. page/data.js has its shape, as the type Run. */
-#ifndef MPITRACE_VIEW_RUN_H
-#define MPITRACE_VIEW_RUN_H
+#pragma once
 
 #include "analysis/report.h"
 #include "tools/view/contents.h"
@@ -10,5 +9,3 @@
  * are added to `sources`, unless that is NULL. */
 json_t *run_json(struct contents *contents, const struct wait_report *report,
                  struct sources *sources);
-
-#endif

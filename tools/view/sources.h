@@ -1,6 +1,5 @@
 /* The lines around call sites, from the files that the sites name. */
-#ifndef MPITRACE_VIEW_SOURCES_H
-#define MPITRACE_VIEW_SOURCES_H
+#pragma once
 
 #include "base/names.h"
 
@@ -31,5 +30,3 @@ uint32_t sources_want(struct sources *sources, const char *path, uint32_t line);
  * `run_time_s` is when the run began, in seconds since 1970, or 0 if that is unknown. */
 json_t *sources_read(struct sources *sources, const struct folders *folders, int64_t run_time_s);
 void sources_free(struct sources *sources);
-
-#endif

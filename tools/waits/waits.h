@@ -1,6 +1,5 @@
 /* The forms of the report on waiting. */
-#ifndef MPITRACE_TOOLS_WAITS_WAITS_H
-#define MPITRACE_TOOLS_WAITS_WAITS_H
+#pragma once
 
 #include "analysis/report.h"
 #include "tools/trace/labels.h"
@@ -28,5 +27,3 @@ table_maker ranks_by_wait_table;
 /* At most `top` rows of each list, 0 meaning all. */
 void print_report(const struct results *results, size_t top);
 json_t *report_json(const struct results *results);
-
-#endif

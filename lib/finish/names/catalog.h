@@ -1,7 +1,6 @@
 /* Unifies what ranks refer to. Entries merge on their way up a tree, rank 0 answers each, and the
  * answers go down the same tree, so a rank only ever holds the entries of its own subtree. */
-#ifndef MPITRACE_FINISH_NAMES_CATALOG_H
-#define MPITRACE_FINISH_NAMES_CATALOG_H
+#pragma once
 
 #include "base/rank_list.h"
 #include "finish/state.h"
@@ -84,5 +83,3 @@ void send_entries_up(struct finishing_rank *rank);
 void receive_entries(struct finishing_rank *rank, uint32_t from, struct cursor *message);
 void send_answers_down(struct finishing_rank *rank);
 void receive_answers(struct finishing_rank *rank, uint32_t from, struct cursor *message);
-
-#endif

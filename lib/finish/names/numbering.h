@@ -1,6 +1,5 @@
 /* Everything that the job refers to, as rank 0 has numbered it for the profile and the archive. */
-#ifndef MPITRACE_FINISH_NAMES_NUMBERING_H
-#define MPITRACE_FINISH_NAMES_NUMBERING_H
+#pragma once
 
 #include "finish/names/catalog.h"
 
@@ -32,5 +31,3 @@ struct numbering {
 /* Answers every entry of rank 0's catalog, and sets the job's numbering. */
 void answer_entries(struct finishing_rank *rank);
 void numbering_free(const struct numbering *finished);
-
-#endif

@@ -1,6 +1,5 @@
 /* Translates one rank's own numbers and ticks into those of the whole job. */
-#ifndef MPITRACE_FINISH_NAMES_REFERENCES_H
-#define MPITRACE_FINISH_NAMES_REFERENCES_H
+#pragma once
 
 #include "finish/names/timeline.h"
 #include "finish/survey/survey.h"
@@ -27,5 +26,3 @@ struct reference reference_to(const struct finishing_rank *rank, enum entry_kind
                               uint64_t number);
 const struct comm_reference *reference_to_comm(const struct finishing_rank *rank, uint32_t id);
 const struct timeline *rank_timeline(const struct finishing_rank *rank);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a node's ticks to the archive's nanoseconds, which start at the job's first event. */
-#ifndef MPITRACE_FINISH_NAMES_TIMELINE_H
-#define MPITRACE_FINISH_NAMES_TIMELINE_H
+#pragma once
 
 #include "finish/names/numbering.h"
 
@@ -17,5 +16,3 @@ static inline uint64_t timeline_ns(const struct timeline *timeline, uint64_t tic
     int64_t ns = timescale_ns(&timeline->scale, ticks);
     return ns > 0 ? ns : 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes the OTF2 archive: each rank its events, and then rank 0 the definitions. */
-#ifndef MPITRACE_FINISH_OTF2_ARCHIVE_H
-#define MPITRACE_FINISH_OTF2_ARCHIVE_H
+#pragma once
 
 #include "finish/state.h"
 
@@ -12,5 +11,3 @@ void receive_locations(struct finishing_rank *rank, uint32_t from, struct cursor
  * rank has, and gives the first reason. */
 bool write_global_definitions(struct finishing_job *job, const char *folder, struct error *error);
 void location_table_free(struct location_table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns events into the files of one rank's locations. Nothing else calls OTF2's event writer. */
-#ifndef MPITRACE_FINISH_OTF2_ENCODER_H
-#define MPITRACE_FINISH_OTF2_ENCODER_H
+#pragma once
 
 #include "finish/otf2/output.h"
 
@@ -69,5 +68,3 @@ void encoder_enter(struct event_encoder *self, uint64_t ns, uint32_t region, uin
 void encoder_leave(struct event_encoder *self, uint64_t ns, uint32_t region);
 void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
                  const struct event_fields *event);
-
-#endif

@@ -1,6 +1,5 @@
 /* The second pass over a rank's journal: its slots become OTF2 events. */
-#ifndef MPITRACE_FINISH_OTF2_EVENT_WRITER_H
-#define MPITRACE_FINISH_OTF2_EVENT_WRITER_H
+#pragma once
 
 #include "finish/names/references.h"
 #include "finish/otf2/encoder.h"
@@ -64,5 +63,3 @@ static inline uint64_t advance_to(struct event_writer *self, uint64_t ns)
 void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end);
 /* Writes what was held back, and attaches the attributes of its Leave. */
 void finish_parts(struct event_writer *self);
-
-#endif

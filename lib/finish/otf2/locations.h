@@ -1,6 +1,5 @@
 /* The archive's locations, as each rank reports them to rank 0. */
-#ifndef MPITRACE_FINISH_OTF2_LOCATIONS_H
-#define MPITRACE_FINISH_OTF2_LOCATIONS_H
+#pragma once
 
 #include "finish/otf2/archive.h"
 
@@ -19,5 +18,3 @@ struct location_table {
 
 void send_locations(struct finishing_rank *rank, const struct location_report *locations,
                     size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* Opens OTF2 archives for writing. Ranks write side by side, each through a handle of its own, and
  * OTF2 itself sends no message. */
-#ifndef MPITRACE_FINISH_OTF2_OUTPUT_H
-#define MPITRACE_FINISH_OTF2_OUTPUT_H
+#pragma once
 
 #include "finish/state.h"
 
@@ -39,5 +38,3 @@ static inline OTF2_LocationRef location_id(uint32_t rank, uint32_t thread)
 {
     return (uint64_t)thread << 32 | rank;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers a rank's traced message ends on their channels. */
-#ifndef MPITRACE_FINISH_PAIRING_CHANNEL_WALK_H
-#define MPITRACE_FINISH_PAIRING_CHANNEL_WALK_H
+#pragma once
 
 #include "finish/survey/survey.h"
 #include "journal/format/message_end.h"
@@ -29,5 +28,3 @@ struct channel_walk {
 struct channel_walk channel_walk_start(struct sorter *ends);
 /* In the order of compare_channels, then of numbers. */
 bool channel_walk_next(struct channel_walk *walk, struct numbered_end *end);
-
-#endif

@@ -3,8 +3,7 @@
  * The nth send on a channel meets its nth receive. Two ranks first compare digests, which settles a
  * run without bracket edges. Where they differ, each sorts its ends by channel, tells the other
  * which numbers it has in the trace, and keeps those that both have. */
-#ifndef MPITRACE_FINISH_PAIRING_PAIRING_H
-#define MPITRACE_FINISH_PAIRING_PAIRING_H
+#pragma once
 
 #include "finish/survey/survey.h"
 
@@ -23,5 +22,3 @@ enum pairing_result { END_PAIRED, END_UNPAIRED, END_AMBIGUOUS };
 enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id);
 /* The size that the sender gave for a receive of UNKNOWN_BYTES, or that again. */
 uint64_t pairing_learned_size(const struct pairing *pairing, uint64_t id);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sorts any number of message ends by channel and place, in bounded memory. */
-#ifndef MPITRACE_FINISH_PAIRING_SORTER_H
-#define MPITRACE_FINISH_PAIRING_SORTER_H
+#pragma once
 
 #include "base/array.h"
 
@@ -58,5 +57,3 @@ bool sorter_next(struct sorter *sorter, struct sorted_end *end);
 /* Gives up its memory until the next rewind. */
 void sorter_rest(struct sorter *sorter);
 void sorter_free(struct sorter *sorter);
-
-#endif

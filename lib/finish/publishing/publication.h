@@ -1,6 +1,5 @@
 /* Gathers the profile, moves the results into the run folder, and tells the user. */
-#ifndef MPITRACE_FINISH_PUBLISHING_PUBLICATION_H
-#define MPITRACE_FINISH_PUBLISHING_PUBLICATION_H
+#pragma once
 
 #include "finish/state.h"
 
@@ -31,5 +30,3 @@ void receive_profile(struct finishing_rank *rank, uint32_t from, struct cursor *
 void publish_profile(struct finishing_rank *rank);
 void remove_journal(struct finishing_rank *rank);
 void clean_up_and_tell_user(const struct finishing_job *job);
-
-#endif

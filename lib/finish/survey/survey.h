@@ -1,6 +1,5 @@
 /* What the first pass over a rank's journal finds. */
-#ifndef MPITRACE_FINISH_SURVEY_SURVEY_H
-#define MPITRACE_FINISH_SURVEY_SURVEY_H
+#pragma once
 
 #include "finish/id_set.h"
 #include "finish/names/catalog.h"
@@ -59,5 +58,3 @@ static inline uint64_t use_key(enum entry_kind kind, uint64_t number)
 /* Sets rank->survey. Returns the journal for the caller to close; NULL unless `present`. */
 struct journal *survey_rank(struct finishing_rank *rank);
 void survey_free(const struct survey *finished);
-
-#endif

@@ -1,7 +1,6 @@
 /* The jobs of the survey. survey.c hands each the slots that concern it, and calls its _end last.
  */
-#ifndef MPITRACE_FINISH_SURVEY_SURVEYOR_H
-#define MPITRACE_FINISH_SURVEY_SURVEYOR_H
+#pragma once
 
 #include "base/hash.h"
 #include "finish/survey/survey.h"
@@ -61,5 +60,3 @@ void digests_add(struct surveyor *self, const struct message_end *end);
 /* For a GAP or a FORGOTTEN slot. */
 void losses_add(struct survey *survey, const struct slot *slot);
 void losses_end(struct surveyor *self);
-
-#endif

@@ -1,6 +1,5 @@
 /* Switches by common names, such as trace_start, which yield to the program's own functions. */
-#ifndef MPITRACE_HPCT_SWITCHES_COMMON_NAMES_H
-#define MPITRACE_HPCT_SWITCHES_COMMON_NAMES_H
+#pragma once
 
 #include "api/switches.h"
 #include "record/own_functions.h"
@@ -39,5 +38,3 @@ struct any_result {
     YIELDING_SPELLING(lower##___, bit, on)                                                         \
     YIELDING_SPELLING(UPPER, bit, on)                                                              \
     YIELDING_SPELLING(UPPER##_, bit, on)
-
-#endif

@@ -1,6 +1,5 @@
 /* The start functions of IBM's tracers. */
-#ifndef MPITRACE_HPCT_SWITCHES_START_NAMES_H
-#define MPITRACE_HPCT_SWITCHES_START_NAMES_H
+#pragma once
 
 #include "record/uses.h"
 
@@ -9,5 +8,3 @@ static inline bool program_uses_a_start_function_of_ibms(void)
     return program_uses("mpitrace_trace_start") || program_uses("mpitrace_summary_start") ||
            program_uses_our("trace_start") || program_uses_our("summary_start");
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A block of packed slots, as the spool and the residue hold them. */
-#ifndef MPITRACE_JOURNAL_FORMAT_BLOCK_H
-#define MPITRACE_JOURNAL_FORMAT_BLOCK_H
+#pragma once
 
 #include "base/buffer.h"
 #include "journal/format/tally.h"
@@ -31,5 +30,3 @@ enum block_state { BLOCK_SOUND, BLOCK_DAMAGED, BLOCK_UNREADABLE /* the cause is 
  * to lie within the file. `scratch` is kept for the next call. */
 enum block_state block_read(int fd, off_t offset, const struct block_header *header,
                             struct buffer *scratch, struct slots *slots);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a slot means, together with its companion. `end` is the end of the slots at hand.
  * All is inline, so a caller pays only for the fields that it uses. */
-#ifndef MPITRACE_JOURNAL_FORMAT_DECODER_H
-#define MPITRACE_JOURNAL_FORMAT_DECODER_H
+#pragma once
 
 #include "journal/format/slot.h"
 
@@ -61,5 +60,3 @@ static inline uint64_t slot_calls(const struct slot *slot, const struct slot *en
     return slot_kind(slot) == SLOT_POLLS ? decode_polls(slot, end).calls
                                          : slot_is(slot, KIND_RETURNED);
 }
-
-#endif

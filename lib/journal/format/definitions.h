@@ -1,6 +1,5 @@
 /* What the numbers in a rank's slots mean: its process, code, communicators, names and clock. */
-#ifndef MPITRACE_JOURNAL_FORMAT_DEFINITIONS_H
-#define MPITRACE_JOURNAL_FORMAT_DEFINITIONS_H
+#pragma once
 
 #include "base/array.h"
 #include "base/clock.h"
@@ -134,5 +133,3 @@ static inline struct members *comm_peers(struct comm_definition *comm)
 {
     return comm->remote.count ? &comm->remote : &comm->local;
 }
-
-#endif

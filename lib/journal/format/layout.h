@@ -1,6 +1,5 @@
 /* The files of one rank's journal, as they lie on disk. */
-#ifndef MPITRACE_JOURNAL_FORMAT_LAYOUT_H
-#define MPITRACE_JOURNAL_FORMAT_LAYOUT_H
+#pragma once
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -98,5 +97,3 @@ struct ring_loss {
 };
 
 static_assert(sizeof(struct ring_loss) == sizeof(struct slot), "the residue stores it as a slot");
-
-#endif

@@ -1,6 +1,5 @@
 /* The ordered members of a group, as ranks of MPI_COMM_WORLD. Evenly spaced ones take no memory. */
-#ifndef MPITRACE_JOURNAL_FORMAT_MEMBERS_H
-#define MPITRACE_JOURNAL_FORMAT_MEMBERS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -25,5 +24,3 @@ void members_encode(const struct members *members, struct buffer *encoded);
 /* Fails the cursor unless all lie in a world of that size. */
 struct members members_decode(struct cursor *cursor, uint32_t world_size);
 void members_free(struct members *members);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A rank numbers its traced posts from 1. Post n has place 2n, and what was counted outside the
  * trace between posts n and n + 1 has place 2n + 1. */
-#ifndef MPITRACE_JOURNAL_FORMAT_MESSAGE_END_H
-#define MPITRACE_JOURNAL_FORMAT_MESSAGE_END_H
+#pragma once
 
 #include "journal/format/decoder.h"
 
@@ -89,5 +88,3 @@ static inline bool opens_or_settles_receive(const struct slot *slot)
     return slot_is(slot, KIND_RECEIVE_REQUEST) &&
            (slot_scope(slot) == SCOPE_NONE || slot_scope(slot) == SCOPE_TRACE);
 }
-
-#endif

@@ -3,8 +3,7 @@
  *
  * Programs run in loops, so a slot is much like the last one that followed the same call. Only the
  * difference is stored; docs/journal-format.md has the layout. */
-#ifndef MPITRACE_JOURNAL_FORMAT_PACKING_H
-#define MPITRACE_JOURNAL_FORMAT_PACKING_H
+#pragma once
 
 #include "journal/format/slot.h"
 
@@ -22,5 +21,3 @@ static inline size_t most_packed_bytes(size_t slot_count)
 size_t pack_slots(const struct slot *slots, size_t count, unsigned char *packed);
 /* False unless exactly `size` bytes give `count` slots. */
 bool unpack_slots(const unsigned char *packed, size_t size, struct slot *slots, size_t count);
-
-#endif

@@ -1,7 +1,6 @@
 /* The unit of a journal: 24 bytes. A call is one slot, followed by a slot for each of its parts,
  * such as a message or a completed request. docs/journal-format.md describes every kind. */
-#ifndef MPITRACE_JOURNAL_FORMAT_SLOT_H
-#define MPITRACE_JOURNAL_FORMAT_SLOT_H
+#pragma once
 
 #include <assert.h>
 #include <stdbool.h>
@@ -306,5 +305,3 @@ static inline uint64_t part_bytes(const struct slot *slot)
 {
     return (slot->head >> 8 & 0xffff) << 32 | slot->b >> 32;
 }
-
-#endif

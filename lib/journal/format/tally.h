@@ -1,6 +1,5 @@
 /* Folds slots into the figures of a profile. */
-#ifndef MPITRACE_JOURNAL_FORMAT_TALLY_H
-#define MPITRACE_JOURNAL_FORMAT_TALLY_H
+#pragma once
 
 #include "base/array.h"
 #include "base/map.h"
@@ -77,5 +76,3 @@ void tallies_fold(struct tallies *tallies, const struct slot *slots, const struc
 /* Appends slots that fold back to the same figures. */
 void tallies_encode(const struct tallies *tallies, struct slots *encoded);
 void tallies_free(struct tallies *tallies);
-
-#endif

@@ -1,6 +1,5 @@
 /* From a node's ticks to the job's common time, in nanoseconds since 1970. */
-#ifndef MPITRACE_JOURNAL_FORMAT_TIMESCALE_H
-#define MPITRACE_JOURNAL_FORMAT_TIMESCALE_H
+#pragma once
 
 #include "journal/format/definitions.h"
 
@@ -22,5 +21,3 @@ struct timescale {
 /* Follows the node's drift against the common time, where two alignments show it. */
 struct timescale timescale_of(const struct clock_readings *readings);
 int64_t timescale_ns(const struct timescale *scale, uint64_t ticks);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads one rank's journal: finished, left by a crash, or still being written. It changes nothing.
  */
-#ifndef MPITRACE_JOURNAL_READ_READER_H
-#define MPITRACE_JOURNAL_READ_READER_H
+#pragma once
 
 #include "journal/format/definitions.h"
 #include "journal/format/layout.h"
@@ -85,5 +84,3 @@ static inline bool ring_view_in_polls(const struct ring_view *ring)
     return ring->header.poll_count && ring->header.head <= ring->header.polls_position &&
            ring->header.head >= ring->spooled && ring->header.head >= ring->loss.to;
 }
-
-#endif

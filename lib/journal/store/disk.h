@@ -1,6 +1,5 @@
 /* What a folder's file system can take. */
-#ifndef MPITRACE_JOURNAL_STORE_DISK_H
-#define MPITRACE_JOURNAL_STORE_DISK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,5 +12,3 @@ uint64_t disk_room(const char *folder);
 
 /* Whether a store to a mapped, preallocated file there can neither stall on a network nor fail. */
 bool disk_is_safe_to_map(const char *folder);
-
-#endif

@@ -1,7 +1,6 @@
 /* The files of one rank's journal, for its writer and its reader. Only this folder knows their
  * names. A failure is false, NULL or -1, with the cause in errno. */
-#ifndef MPITRACE_JOURNAL_STORE_FILES_H
-#define MPITRACE_JOURNAL_STORE_FILES_H
+#pragma once
 
 #include "base/draft.h"
 #include "journal/format/layout.h"
@@ -48,5 +47,3 @@ void close_if_open(int *fd);
 
 /* Readers see the old file until the caller's draft_finish. */
 void store_begin_draft(struct journal_file file, struct draft *draft);
-
-#endif

@@ -1,7 +1,6 @@
 /* A job's journals as a whole, for all code outside lib/journal. A `run_folder` holds the journal
  * folder, which is what `folder` means here. */
-#ifndef MPITRACE_JOURNAL_STORE_FOLDER_H
-#define MPITRACE_JOURNAL_STORE_FOLDER_H
+#pragma once
 
 #include "base/array.h"
 #include "base/error.h"
@@ -47,5 +46,3 @@ bool journal_is_vacant(const char *run_folder, uint32_t rank);
 bool journal_exists(const char *folder, uint32_t rank);
 /* Whether the rank's process still runs, without reading its journal. */
 bool journal_is_alive(const char *folder, uint32_t rank);
-
-#endif

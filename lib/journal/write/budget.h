@@ -1,7 +1,6 @@
 /* Divides a rank's share of the disk between its rings, spool and residue, and keeps back what the
  * archive will need. The caller holds the writer's lock. */
-#ifndef MPITRACE_JOURNAL_WRITE_BUDGET_H
-#define MPITRACE_JOURNAL_WRITE_BUDGET_H
+#pragma once
 
 #include "journal/write/state.h"
 
@@ -13,5 +12,3 @@ size_t budget_channels(const struct journal_options *options);
 uint64_t budget_reserve_bytes(const struct journal_options *options);
 /* Why the spool must not grow by that much, or a note without text if it may. */
 struct note budget_refusal(struct journal_writer *writer, uint64_t more_bytes);
-
-#endif

@@ -1,7 +1,6 @@
 /* What is kept of the slots that a ring overwrites: their profile, and how many messages each
  * channel carried, so that the remaining ones still pair rightly. Its size is bounded. */
-#ifndef MPITRACE_JOURNAL_WRITE_RESIDUE_H
-#define MPITRACE_JOURNAL_WRITE_RESIDUE_H
+#pragma once
 
 #include "journal/format/layout.h"
 #include "journal/format/message_end.h"
@@ -28,5 +27,3 @@ void residue_forget_comms(struct residue *residue, const struct map *comms);
 /* Appends slots that stand for all that was absorbed. */
 void residue_encode(const struct residue *residue, struct slots *encoded);
 void residue_free(struct residue *residue);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A ring has RING_SEGMENTS segments. A full one goes to the spool, or in a flight recorder stays
  * until its turn comes again. */
-#ifndef MPITRACE_JOURNAL_WRITE_RING_H
-#define MPITRACE_JOURNAL_WRITE_RING_H
+#pragma once
 
 #include "journal/format/layout.h"
 
@@ -86,5 +85,3 @@ static inline void ring_show_call(struct ring *ring, struct slot call)
     ring->header->call = call;
     __atomic_store_n(&ring->header->call_position, ring_position(ring), __ATOMIC_RELEASE);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The inside of a journal's writer, for the files of this folder alone. */
-#ifndef MPITRACE_JOURNAL_WRITE_STATE_H
-#define MPITRACE_JOURNAL_WRITE_STATE_H
+#pragma once
 
 #include "journal/store/files.h"
 #include "journal/write/residue.h"
@@ -59,5 +58,3 @@ void writer_close_residue(struct journal_writer *writer);
 bool writer_store_definitions(struct journal_writer *writer, const struct buffer *all);
 bool writer_read_definitions(struct journal_writer *writer, struct buffer *bytes);
 void writer_tally_running(struct ring *ring);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * None of them fails. Where a file cannot be written the journal goes on in memory, as a flight
  * recorder, and keeps a note of the cause. */
-#ifndef MPITRACE_JOURNAL_WRITE_WRITER_H
-#define MPITRACE_JOURNAL_WRITE_WRITER_H
+#pragma once
 
 #include "base/guard.h"
 #include "journal/format/definitions.h"
@@ -71,5 +70,3 @@ bool journal_copy_rings(struct journal_writer *writer);
 /* The same, and writes what the disk refused earlier or has lost. Returns whether the run folder
  * now holds all that the process knows. */
 bool journal_save(struct journal_writer *writer);
-
-#endif

@@ -1,7 +1,6 @@
 /* Carries TRACE_PIGGYBACK's labels between ranks, and queues them by channel. Hold the order's
  * lock, except as labeld. */
-#ifndef MPITRACE_MPI_PIGGYBACK_LABELS_H
-#define MPITRACE_MPI_PIGGYBACK_LABELS_H
+#pragma once
 
 #include "mpi/binding.h"
 
@@ -33,5 +32,3 @@ bool labels_patience_lasts(int64_t *since_ns);
 
 /* The object and address of a site that labels_take gave; false for any other number. */
 bool labels_site(long long site, struct code_file *file, uint64_t *return_address);
-
-#endif

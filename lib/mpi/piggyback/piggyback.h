@@ -3,8 +3,7 @@
  * every receive takes its label whether or not the program asks, so only labels in flight are held.
  *
  * The hooks are called only while order.piggyback is set. */
-#ifndef MPITRACE_MPI_PIGGYBACK_PIGGYBACK_H
-#define MPITRACE_MPI_PIGGYBACK_PIGGYBACK_H
+#pragma once
 
 #include "mpi/requests.h"
 
@@ -30,5 +29,3 @@ void piggyback_completed(struct request *receive, int index, bool cancelled,
 void piggyback_answer(void);
 /* All three, for a blocking receive. */
 void piggyback_received(struct comm *comm, struct envelope envelope);
-
-#endif
