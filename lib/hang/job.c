@@ -1,10 +1,5 @@
 #include "hang/traffic.h"
 
-const char *job_keep(struct job_status *job, const char *text)
-{
-    return names_text(&job->texts, names_add_text(&job->texts, text));
-}
-
 static void resolve_call_sites(struct job_status *job)
 {
     size_t count = job->resolver.keys.list.count;

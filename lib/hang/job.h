@@ -192,9 +192,6 @@ void note_blind_spots(struct job_status *job);
 void add_awaited(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
                  rank_list *ranks);
 
-/* The text lives as long as the job. */
-const char *job_keep(struct job_status *job, const char *text);
-
 static inline bool is_send(enum slot_kind kind)
 {
     return kind_is(kind, KIND_SEND);

@@ -47,7 +47,7 @@ static uint32_t comm_index(struct job_status *job, const struct comm_definition 
             comm->name, "", comm->kind, members_copy(&comm->local), members_copy(&comm->remote)};
     }
     if (!job->comms.items[*index].label[0])
-        job->comms.items[*index].label = job_keep(job, comm->label);
+        job->comms.items[*index].label = names_keep(&job->texts, comm->label);
     return *index;
 }
 
@@ -78,7 +78,7 @@ static void take_call(struct viewer *self, struct thread_status *thread, const s
         event_function(call) < definitions->functions.count
             ? &definitions->functions.items[event_function(call)]
             : &unknown;
-    thread->function = job_keep(self->job, function->name);
+    thread->function = names_keep(&self->job->texts, function->name);
     thread->role = function->role;
     thread->traits = traits_of_function(function->name).traits;
     struct buffer key = {0};
@@ -212,7 +212,7 @@ static void view_rank(struct job_status *job, struct journal *journal, struct er
     bool here = adopt_clock(process);
     struct stat spool = {0};
     fstat(journal->spool_fd, &spool);
-    *rank = (struct rank_status){.host = job_keep(job, process->host),
+    *rank = (struct rank_status){.host = names_keep(&job->texts, process->host),
                                  .pid = process->pid,
                                  .has_journal = true,
                                  .alive = journal->alive,
@@ -247,7 +247,7 @@ static bool add_journal(struct job_status *job, const struct journal_ranks *list
             return false;
         job->size = process->world_size;
         job->ranks = allocate(job->size, sizeof *job->ranks);
-        job->program = job_keep(job, process->program);
+        job->program = names_keep(&job->texts, process->program);
     }
     if (process->world_size != job->size)
         return fail(error, "in %s the journal of rank %u is from a job of %u ranks, not %u",
