@@ -69,14 +69,13 @@ bool replace_file(const char *path, const void *bytes, size_t size)
 
 bool make_folders(const char *path)
 {
-    char *prefix = format_text("%s/", path);
+    SCOPED char *prefix = format_text("%s/", path);
     bool made = true;
     for (char *end = prefix + 1; made && (end = strchr(end, '/')); end++) {
         *end = '\0';
         made = access(prefix, F_OK) == 0 || mkdir(prefix, 0777) == 0 || errno == EEXIST;
         *end = '/';
     }
-    free(prefix);
     return made;
 }
 

@@ -23,9 +23,8 @@ static char *find(const char *name, const char *relative_folder, const char *con
 {
     const char *folders[] = {".", relative_folder};
     for (size_t i = 0; own_folder && i < COUNT_OF(folders); i++) {
-        char *guess = format_text("%s/%s/%s", own_folder, folders[i], name);
+        SCOPED char *guess = format_text("%s/%s/%s", own_folder, folders[i], name);
         char *path = realpath(guess, NULL);
-        free(guess);
         if (path)
             return path;
     }

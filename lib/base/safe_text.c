@@ -80,9 +80,8 @@ char *printable_text(const char *text)
 
 void print_text(FILE *out, const char *text)
 {
-    char *printable = printable_text(text);
+    SCOPED char *printable = printable_text(text);
     fputs(printable, out);
-    free(printable);
 }
 
 size_t text_width(const char *text)

@@ -65,10 +65,9 @@ struct figure format_percent(double fraction)
 struct ranks_phrase format_ranks(const rank_list *ranks, size_t max_ranges)
 {
     struct ranks_phrase phrase = {"no rank"};
-    char *list = rank_list_format(ranks, max_ranges);
+    SCOPED char *list = rank_list_format(ranks, max_ranges);
     if (ranks->count)
         snprintf(phrase.text, sizeof phrase.text, "rank%s %s", plural(rank_list_size(ranks)), list);
-    free(list);
     return phrase;
 }
 

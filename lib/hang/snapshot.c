@@ -194,14 +194,13 @@ static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t in
 
 static bool is_stopped(uint32_t pid)
 {
-    char *path = format_text("/proc/%u/stat", pid);
+    SCOPED char *path = format_text("/proc/%u/stat", pid);
     struct buffer line = {0};
     const char *name_end =
         read_file(path, &line) && line.size ? memrchr(line.bytes, ')', line.size) : NULL;
     bool stopped = name_end && name_end + 2 < line.bytes + line.size &&
                    (name_end[2] == 'T' || name_end[2] == 't');
     buffer_free(&line);
-    free(path);
     return stopped;
 }
 

@@ -24,9 +24,8 @@ struct overview {
 
 static void print_name(struct draft *file, int width, const char *name)
 {
-    char *printable = printable_text(name);
+    SCOPED char *printable = printable_text(name);
     draft_print(file, "%-*s", width, printable);
-    free(printable);
 }
 
 static total_list calls_of(const struct profile_rank *rank, unsigned grouping,
@@ -167,11 +166,10 @@ static void print_overview(struct draft *file, const struct overview *overview)
 /* One word, so that the columns after it stay where scripts look for them. */
 static const char *host_column(struct names *hosts, const char *host)
 {
-    char *word = printable_text(*host ? host : "-");
+    SCOPED char *word = printable_text(*host ? host : "-");
     for (char *blank = word; (blank = strchr(blank, ' '));)
         *blank = '_';
     uint32_t index = names_add_text(hosts, word);
-    free(word);
     return names_text(hosts, index);
 }
 
@@ -209,10 +207,9 @@ static bool is_notable(const struct overview *overview, uint32_t rank)
 static bool write_text(const char *folder, const struct profile_rank *rank,
                        const struct overview *overview, struct error *error)
 {
-    char *path = format_text("%s/" PROFILE_TEXT_PREFIX "%" PRIu32, folder, rank->rank);
+    SCOPED char *path = format_text("%s/" PROFILE_TEXT_PREFIX "%" PRIu32, folder, rank->rank);
     struct draft file;
     draft_begin(&file, path);
-    free(path);
     print_routines(&file, rank, overview->job);
     print_sizes(&file, rank, overview->job);
     if (rank->rank == 0)
@@ -222,10 +219,8 @@ static bool write_text(const char *folder, const struct profile_rank *rank,
 
 static struct profile_reader *profile_open_in(const char *folder, struct error *error)
 {
-    char *path = format_text("%s/" PROFILE_FILE, folder);
-    struct profile_reader *reader = profile_open(path, error);
-    free(path);
-    return reader;
+    SCOPED char *path = format_text("%s/" PROFILE_FILE, folder);
+    return profile_open(path, error);
 }
 
 bool profile_write_texts(const char *folder, bool (*also_wanted)(uint32_t rank, void *context),
@@ -281,10 +276,9 @@ bool profile_write_send_matrix(const char *folder, struct error *error)
     struct profile_reader *reader = profile_open_in(folder, error);
     if (!reader)
         return false;
-    char *path = format_text("%s/" SEND_MATRIX_FILE, folder);
+    SCOPED char *path = format_text("%s/" SEND_MATRIX_FILE, folder);
     struct draft file;
     draft_begin(&file, path);
-    free(path);
     draft_print(&file, "from,to,messages,bytes\n");
     for (uint32_t i = 0; i < profile_job(reader)->rank_count && !failed(&file.error); i++) {
         const struct profile_rank *rank = profile_read_rank(reader, i, &file.error);

@@ -134,9 +134,8 @@ static int add_folder(struct text_job *text, const char *folder, const char *pre
         const char *name = entries[i]->d_name;
         if (!failed(error) && strncmp(name, prefix, strlen(prefix)) == 0 &&
             rank_in_name(name, &(size_t){0}) != TEXT_UNKNOWN) {
-            char *path = format_text("%s/%s", folder, name);
+            SCOPED char *path = format_text("%s/%s", folder, name);
             found += add_file(text, path, error);
-            free(path);
         }
         free(entries[i]);
     }
@@ -155,12 +154,11 @@ static void add_path(struct text_job *text, const char *path, struct error *erro
         add_file(text, path, error);
     } else {
         const char *name = basename(path);
-        char *folder = name > path ? format_text("%.*s", (int)(name - path), path) : copy_text(".");
-        char *prefix = format_text("%s.", name);
+        SCOPED char *folder =
+            name > path ? format_text("%.*s", (int)(name - path), path) : copy_text(".");
+        SCOPED char *prefix = format_text("%s.", name);
         if (!is_folder(folder) || !add_folder(text, folder, prefix, error))
             fail(error, "cannot open %s: %s", path, strerror(ENOENT));
-        free(prefix);
-        free(folder);
     }
 }
 
@@ -226,11 +224,10 @@ static void note_coverage(struct profile_source *source)
         notes_add(notes, NOTE(NOTE_TEXTS_LACK_CALLS, some.text, all.text, ranks.text));
     else if (with_calls < rank_count)
         notes_add(notes, NOTE(NOTE_TEXTS_LACK_RANKS, some.text, all.text, ranks.text));
-    char *folder = find_run_folder(source->path, &(struct error){0});
+    SCOPED char *folder = find_run_folder(source->path, &(struct error){0});
     if (folder && with_calls < rank_count && !is_folder(source->path) &&
         folder_has(folder, PROFILE_FILE))
         notes_add(notes, NOTE(NOTE_TEXTS_BESIDE_PROFILE, folder));
-    free(folder);
 }
 
 static void release(void *state)

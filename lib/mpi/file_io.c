@@ -11,10 +11,9 @@ static struct comm *file_of(struct mpi_call *call, MPI_File file)
 
 void file_opened(struct mpi_call *call, struct text path, int mode, MPI_File made)
 {
-    char *label = format_text("%.*s", (int)path.size, path.bytes);
+    SCOPED char *label = format_text("%.*s", (int)path.size, path.bytes);
     struct comm *comm =
         comm_derive(call->comm, COMM_FILE, ++call->comm->children, label, (uintptr_t)made);
-    free(label);
     if (comm == &unknown_comm)
         return;
     comm->definition.access_mode = mode & MPI_MODE_RDONLY   ? OTF2_IO_ACCESS_MODE_READ_ONLY

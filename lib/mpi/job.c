@@ -144,7 +144,7 @@ static struct journal_writer *open_journal(struct job *job, uint64_t budget_byte
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     bool all = settings->output_all_ranks == YES || settings->save_all_tasks == YES;
-    char *text_ranks =
+    SCOPED char *text_ranks =
         all ? format_text("0-%u", job->size - 1) : rank_list_format(&settings->save_list, SIZE_MAX);
     int thread_level;
     PMPI_Query_thread(&thread_level);
@@ -163,7 +163,6 @@ static struct journal_writer *open_journal(struct job *job, uint64_t budget_byte
                               .threaded = thread_level == MPI_THREAD_MULTIPLE,
                               .text_ranks = text_ranks};
     struct journal_writer *journal = journal_create(&options, &process);
-    free(text_ranks);
     journal_define(journal, define_functions(function_table, function_count));
     if (options.ring_folder || options.rings_in_memory)
         journal_start_watcher(journal);

@@ -47,12 +47,11 @@ static bool receive_one(struct mpi_exchange *self)
     if (!waiting)
         return false;
     PMPI_Get_count(&status, MPI_BYTE, &size);
-    char *bytes = allocate(size, 1);
+    SCOPED char *bytes = allocate(size, 1);
     MPI_Request request;
     PMPI_Irecv(bytes, size, MPI_BYTE, status.MPI_SOURCE, self->tag, self->comm, &request);
     wait_politely(&request);
     exchange_deliver(&self->exchange, status.MPI_SOURCE, self->exchange.first_rank, bytes, size);
-    free(bytes);
     return true;
 }
 

@@ -106,8 +106,7 @@ __attribute__((constructor)) static void step_aside_for_other_mpi(int argc, char
         say(MISMATCH "; it runs untraced. Build mpitrace with that MPI's MPICC.", other);
     setenv("LD_PRELOAD", rest, 1);
     free(rest);
-    char *program = realpath("/proc/self/exe", NULL);
+    SCOPED char *program = realpath("/proc/self/exe", NULL);
     if (program)
         execv(program, argv);
-    free(program);
 }

@@ -48,11 +48,10 @@ static bool collect_spelling(const char *symbol)
 /* A static link does not tell which spelling it pulled a file in for, so Fortran's is tried too. */
 static bool is_ours(const char *symbol)
 {
-    char *in_fortran = format_text("%s_", symbol);
+    SCOPED char *in_fortran = format_text("%s_", symbol);
     void *first = dlsym(RTLD_DEFAULT, symbol);
     bool ours = (!first || image_holding(first) == image_holding(&linked)) &&
                 !programs_own_function(symbol, NULL) && !programs_own_function(in_fortran, NULL);
-    free(in_fortran);
     dlerror();
     return ours;
 }

@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "base/memory.h"
 #include "base/safe_text.h"
 
 #include <math.h>
@@ -8,10 +9,8 @@ json_t *json_text(const char *text)
 {
     if (!text)
         return json_null();
-    char *valid = valid_text(text);
-    json_t *value = json_string(valid);
-    free(valid);
-    return value;
+    SCOPED char *valid = valid_text(text);
+    return json_string(valid);
 }
 
 json_t *json_figure(double value)

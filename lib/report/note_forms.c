@@ -6,7 +6,7 @@ enum { LINE_WIDTH = 100 };
 
 static void print_note(const struct note *note)
 {
-    char *text = printable_text(note->text);
+    SCOPED char *text = printable_text(note->text);
     bool has_stop = *text && text[strlen(text) - 1] == '.';
     int indent = printf("Note:"), column = indent;
     for (char *rest = text, *word; (word = strsep(&rest, " "));) {
@@ -18,7 +18,6 @@ static void print_note(const struct note *note)
         column += width;
     }
     putchar('\n');
-    free(text);
 }
 
 void print_notes(const struct notes *notes, size_t max_notes)
@@ -33,9 +32,8 @@ void print_notes(const struct notes *notes, size_t max_notes)
 void say_notes(const struct notes *notes)
 {
     ARRAY_EACH (note, &notes->list) {
-        char *text = printable_text(note->text);
+        SCOPED char *text = printable_text(note->text);
         say("note: %s", text);
-        free(text);
     }
 }
 

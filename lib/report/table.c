@@ -147,7 +147,7 @@ void table_print(const struct table *table, FILE *out, size_t max_rows)
 
 void print_csv_text(FILE *out, const char *text)
 {
-    char *field = printable_text(text);
+    SCOPED char *field = printable_text(text);
     char first = field[strspn(field, " ")];
     bool formula = first && strchr("=+-@", first);
     /* Spreadsheets in some languages split at semicolons. */
@@ -160,7 +160,6 @@ void print_csv_text(FILE *out, const char *text)
     }
     if (quoted)
         fputc('"', out);
-    free(field);
 }
 
 void table_print_csv_heading(const struct table *table, FILE *out)

@@ -7,11 +7,9 @@
 
 bool folder_has(const char *folder, const char *name)
 {
-    char *path = format_text("%s/%s", folder, name);
+    SCOPED char *path = format_text("%s/%s", folder, name);
     struct stat status;
-    bool exists = lstat(path, &status) == 0;
-    free(path);
-    return exists;
+    return lstat(path, &status) == 0;
 }
 
 bool is_folder(const char *path)

@@ -17,10 +17,8 @@ static bool starts_with(const char *text, const char *prefix)
 
 static DIR *open_parent(const char *folder)
 {
-    char *parent = format_text("%s/..", folder);
-    DIR *entries = opendir(parent);
-    free(parent);
-    return entries;
+    SCOPED char *parent = format_text("%s/..", folder);
+    return opendir(parent);
 }
 
 /* Empty if the name is not a link. */
@@ -41,13 +39,12 @@ void link_latest_run(const char *folder)
     int fd = dirfd(parent);
     if (symlinkat(name, fd, LATEST_LINK) != 0 && errno == EEXIST) {
         /* By renaming, so that there is a link at every moment. */
-        char *draft = format_text(".%s.link", name);
+        SCOPED char *draft = format_text(".%s.link", name);
         if (!starts_with(target_of(parent, LATEST_LINK, target), RUN_PREFIX))
             say(LATEST_LINK " is not a link of mpitrace's, and is left alone; this run is in %s",
                 name);
         else if (symlinkat(name, fd, draft) == 0 && renameat(fd, draft, fd, LATEST_LINK) != 0)
             unlinkat(fd, draft, 0);
-        free(draft);
     }
     closedir(parent);
 }
@@ -61,12 +58,11 @@ void link_run_files(const char *folder, const char *prefix)
     for (const struct dirent *entry; latest && (entry = readdir(entries));) {
         if (!starts_with(entry->d_name, prefix))
             continue;
-        char *path = format_text("%s/%s", basename(folder), entry->d_name);
+        SCOPED char *path = format_text("%s/%s", basename(folder), entry->d_name);
         if (symlinkat(path, dirfd(parent), entry->d_name) != 0 && errno == EEXIST &&
             strcmp(target_of(parent, entry->d_name, target), path) != 0)
             say("%s is not a link of mpitrace's, and is left alone; this run's is %s",
                 entry->d_name, path);
-        free(path);
     }
     if (parent)
         closedir(parent);

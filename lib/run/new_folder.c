@@ -75,7 +75,7 @@ static uint64_t mix_in_proxy(uint64_t hash, const char *socket_number)
     if (getsockopt((int)strtol(socket_number, NULL, 10), SOL_SOCKET, SO_PEERCRED, &proxy, &size) !=
         0)
         return hash;
-    char *path = format_text("/proc/%d/cmdline", proxy.pid);
+    SCOPED char *path = format_text("/proc/%d/cmdline", proxy.pid);
     struct buffer words = {0};
     read_file(path, &words);
     buffer_append(&words, "\0", 2);
@@ -83,7 +83,6 @@ static uint64_t mix_in_proxy(uint64_t hash, const char *socket_number)
         if (!strcmp(word, "--control-port") || !strcmp(word, "--pgid"))
             hash = hash_text(hash, word + strlen(word) + 1);
     buffer_free(&words);
-    free(path);
     return hash;
 }
 
@@ -140,12 +139,11 @@ static struct run_folder meet_at(const char *parent, char *link, uint32_t rank, 
 struct run_folder meet_in_run_folder(const char *parent, uint32_t rank, struct error *error)
 {
     struct run_folder found = {0};
-    char *absolute = absolute_parent(parent, error);
+    SCOPED char *absolute = absolute_parent(parent, error);
     uint64_t key = job_key();
     for (int attempt = 0; !found.path && !failed(error); attempt++)
         found = meet_at(
             absolute, format_text("%s/" MEETING_PREFIX "%016" PRIx64 "-%d", absolute, key, attempt),
             rank, error);
-    free(absolute);
     return found;
 }

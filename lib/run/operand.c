@@ -125,10 +125,9 @@ char *find_run_archive(const char *operand, struct error *error)
 enum operand_kind operand_kind(const char *operand)
 {
     struct error ignored = {0};
-    char *folder = find_run_folder(operand, &ignored);
+    SCOPED char *folder = find_run_folder(operand, &ignored);
     bool exists = folder,
          in_run = exists && (folder_has(folder, PROFILE_FILE) || journal_folder_exists(folder));
-    free(folder);
     size_t anchors = 0;
     if (exists && !in_run)
         free(sole_anchor(operand, &anchors, &ignored));

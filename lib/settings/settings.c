@@ -71,11 +71,10 @@ void settings_encode_environment(struct buffer *encoded)
     static const char blanks[] = " \t\r\n";
     for (const struct setting *setting = setting_table; setting->name; setting++) {
         const char *raw = getenv(setting->name);
-        char *value = copy_text(raw ? raw + strspn(raw, blanks) : "");
+        SCOPED char *value = copy_text(raw ? raw + strspn(raw, blanks) : "");
         for (size_t size = strlen(value); size && strchr(blanks, value[size - 1]); size--)
             value[size - 1] = '\0';
         buffer_put_text(encoded, value);
-        free(value);
     }
 }
 
@@ -113,10 +112,10 @@ bool settings_decode(struct settings *settings, struct cursor *encoded,
         struct error error = {0};
         if (!value[0] || setting->type->parse(value, (char *)settings + setting->offset, &error))
             continue;
-        char *problem = format_text("bad %s \"%.200s\": %s", setting->name, value, error.text);
+        SCOPED char *problem =
+            format_text("bad %s \"%.200s\": %s", setting->name, value, error.text);
         if (complain)
             complain(problem);
-        free(problem);
         sound = false;
     }
     for (const char *problem; (problem = next_contradiction(settings)); sound = false)

@@ -114,10 +114,8 @@ static bool names_function(const char *word, unsigned function)
 
 static bool names_large_count_form(const char *word, unsigned function)
 {
-    char *name = format_text("%s_c", word);
-    bool named = names_function(name, function);
-    free(name);
-    return named;
+    SCOPED char *name = format_text("%s_c", word);
+    return names_function(name, function);
 }
 
 /* Cuts ":N" or ":N-M" off the end of a text. */
@@ -140,7 +138,7 @@ static bool cut_range(char *text, uint64_t *first, uint64_t *last)
 static bool parse_steps(const char *text, void *target, struct error *error)
 {
     struct steps steps = {0};
-    char *where = copy_text(text);
+    SCOPED char *where = copy_text(text);
     uint64_t line = 0, same_line = 0;
     bool sound = cut_range(where, &steps.first, &steps.last);
     if (sound && strchr(where, ':')) {
@@ -158,7 +156,6 @@ static bool parse_steps(const char *text, void *target, struct error *error)
                 "an MPI call solver.f90:212:100-110",
                 where);
     }
-    free(where);
     if (sound)
         *(struct steps *)target = steps;
     return sound ||

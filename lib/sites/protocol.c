@@ -29,8 +29,7 @@ struct frames take_frames(struct cursor *cursor, struct names *texts)
 struct frame frame_without_line(const char *object_path, uint64_t return_address,
                                 const char *function, struct names *texts)
 {
-    char *file = format_text("%s+0x%" PRIx64, basename(object_path), return_address);
+    SCOPED char *file = format_text("%s+0x%" PRIx64, basename(object_path), return_address);
     struct frame frame = {names_keep(texts, file), names_keep(texts, function), 0};
-    free(file);
     return frame;
 }

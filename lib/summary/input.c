@@ -11,8 +11,6 @@ bool source_open(struct profile_source *source, char *const *paths, struct error
         return profile_source_open(source, paths[0], error);
     if (paths[0] && (paths[1] || operand_kind(paths[0]) != OPERAND_RUN))
         return text_source_open(source, paths, error);
-    char *path = find_run_file(paths[0], PROFILE_FILE, error);
-    bool opened = path && profile_source_open(source, path, error);
-    free(path);
-    return opened;
+    SCOPED char *path = find_run_file(paths[0], PROFILE_FILE, error);
+    return path && profile_source_open(source, path, error);
 }

@@ -66,14 +66,13 @@ struct elf_file *open_separate_debug_file(struct elf_file *program)
         return file;
     memcpy(&wanted.crc, link.next + link.left - sizeof wanted.crc, sizeof wanted.crc);
 
-    char *folder = real_folder_of(program->path);
+    SCOPED char *folder = real_folder_of(program->path);
     const struct {
         const char *before, *after;
     } folders[] = {{"", ""}, {"", "/.debug"}, {debug_root(), ""}};
     for (size_t i = 0; !file && i < COUNT_OF(folders); i++)
         file = open_if_matching(
             format_text("%s%s%s/%s", folders[i].before, folder, folders[i].after, name), wanted);
-    free(folder);
     return file;
 }
 
@@ -83,12 +82,10 @@ struct elf_file *open_common_debug_file(struct elf_file *debug_file)
     const char *name = take_link_name(&link);
     if (!name || !link.left)
         return NULL;
-    char *build_id = hex_text(link), *folder = real_folder_of(debug_file->path);
+    SCOPED char *build_id = hex_text(link), *folder = real_folder_of(debug_file->path);
     struct elf_file *file =
         open_if_matching(join_paths(folder, name), (struct identity){.build_id = build_id});
     if (!file)
         file = open_by_build_id(build_id);
-    free(build_id);
-    free(folder);
     return file;
 }

@@ -31,9 +31,8 @@ static void read_files(struct dwarf_unit *unit, Dwarf_Line_Context table, unsign
         const char *listed = folder_index ? listed_folder(table, folder_index + shift) : "";
         if (!listed)
             continue;
-        char *folder = join_paths(compiled_in, listed);
+        SCOPED char *folder = join_paths(compiled_in, listed);
         *path = join_paths(folder, name);
-        free(folder);
     }
 }
 

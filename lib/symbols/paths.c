@@ -35,34 +35,30 @@ static char *ascend(char *path)
 
 char *join_paths(const char *folder, const char *path)
 {
-    char *whole = *path == '/' || !*folder ? copy_text(path) : format_text("%s/%s", folder, path);
+    SCOPED char *whole =
+        *path == '/' || !*folder ? copy_text(path) : format_text("%s/%s", folder, path);
     char *result = copy_text(*whole == '/' ? "/" : ""), *rest;
     for (char *name = strtok_r(whole, "/", &rest); name; name = strtok_r(NULL, "/", &rest))
         if (strcmp(name, "..") == 0)
             result = ascend(result);
         else if (strcmp(name, ".") != 0)
             result = descend(result, name);
-    free(whole);
     return result;
 }
 
 char *real_folder_of(const char *path)
 {
-    char *real = realpath(path, NULL);
-    char *folder = copy_text(dirname(real));
-    free(real);
-    return folder;
+    SCOPED char *real = realpath(path, NULL);
+    return copy_text(dirname(real));
 }
 
 bool path_ends_with(const char *path, const char *typed)
 {
-    char *plain = join_paths("", typed);
+    SCOPED char *plain = join_paths("", typed);
     const char *tail = plain;
     while (strncmp(tail, "../", strlen("../")) == 0)
         tail += strlen("../");
     size_t size = strlen(path), tail_size = strlen(tail);
-    bool matches = size >= tail_size && strcmp(path + size - tail_size, tail) == 0 &&
-                   (size == tail_size || path[size - tail_size - 1] == '/');
-    free(plain);
-    return matches;
+    return size >= tail_size && strcmp(path + size - tail_size, tail) == 0 &&
+           (size == tail_size || path[size - tail_size - 1] == '/');
 }

@@ -86,9 +86,8 @@ static Dwarf_Die open_split_root(struct dwarf_unit *unit)
     Dwarf_Die root = adopt_split_file(unit, join_paths(compiled_in ? compiled_in : "", name));
     if (root)
         return root;
-    char *folder = real_folder_of(unit->all->file->elf->path);
+    SCOPED char *folder = real_folder_of(unit->all->file->elf->path);
     root = adopt_split_file(unit, join_paths(folder, basename(name)));
-    free(folder);
     return root;
 }
 

@@ -367,7 +367,7 @@ static const char *make_threads(struct gathered_definitions *all)
 bool read_definitions(struct trace *trace, struct error *error)
 {
     struct gathered_definitions all = {.trace = trace, .reader = trace->reader};
-    char *path = format_text("%s.def", trace->reader->stem);
+    SCOPED char *path = format_text("%s.def", trace->reader->stem);
     add_site(trace, "", 0, "");
     if (read_records(&all, path, error)) {
         const char *fault = NULL;
@@ -380,7 +380,6 @@ bool read_definitions(struct trace *trace, struct error *error)
         if (fault)
             fail_damaged(error, path, fault);
     }
-    free(path);
     struct ids *tables[] = {&all.strings, &all.nodes, &all.process_ids, &all.location_ids,
                             &all.regions_by_name};
     for (size_t i = 0; i < COUNT_OF(tables); i++)

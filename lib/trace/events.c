@@ -229,7 +229,7 @@ static bool read_local_definitions(struct trace *trace, struct location *locatio
                                    struct error *error)
 {
     OTF2_Reader *otf2 = trace->reader->otf2;
-    char *path = file_of(trace, location, "def");
+    SCOPED char *path = file_of(trace, location, "def");
     uint64_t max_records, count = 0;
     location->has_local_definitions = true;
     /* OTF2's own writers need not make this file, but Score-P's events mean nothing without it. */
@@ -244,7 +244,6 @@ static bool read_local_definitions(struct trace *trace, struct location *locatio
         if (records)
             OTF2_Reader_CloseDefReader(otf2, records);
     }
-    free(path);
     return !failed(error);
 }
 
@@ -319,7 +318,7 @@ bool read_events(struct trace *trace, uint32_t thread, const struct event_visito
                             .thread = &trace->threads.items[thread],
                             .visitor = visitor,
                             .has_range = location->has_range};
-    char *path = file_of(trace, location, "evt");
+    SCOPED char *path = file_of(trace, location, "evt");
     bool is_empty = !stream.thread->event_count && (trace->is_ours || access(path, F_OK) != 0);
     bool read =
         is_empty ||
@@ -327,7 +326,6 @@ bool read_events(struct trace *trace, uint32_t thread, const struct event_visito
          read_event_file(&stream, location->id, path, error));
     if (read)
         finish(&stream);
-    free(path);
     ARRAY_FREE(&stream.open);
     ids_free(&stream.remote_groups);
     return read && !stream.stopped;

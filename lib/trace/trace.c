@@ -102,12 +102,10 @@ static bool check_anchor(const char *path, struct error *error)
 {
     size_t count = OTF2_CHUNK_SIZE_MIN;
     uint64_t size = 0;
-    char *bytes = allocate(count, 1);
-    bool is_sound = read_ending(path, bytes, &count, &size, error) &&
-                    (size == count || fail_cut(error, path)) &&
-                    check_anchor_bytes(path, bytes, count, error);
-    free(bytes);
-    return is_sound;
+    SCOPED char *bytes = allocate(count, 1);
+    return read_ending(path, bytes, &count, &size, error) &&
+           (size == count || fail_cut(error, path)) &&
+           check_anchor_bytes(path, bytes, count, error);
 }
 
 static bool check_anchor_name(const char *path, struct error *error)

@@ -158,7 +158,7 @@ static void read_options(const struct command *command, const option_list *optio
                          char **argv)
 {
     struct option *long_options = allocate(options->count + 1, sizeof *long_options);
-    char *letters = allocate(options->count + 2, 2);
+    SCOPED char *letters = allocate(options->count + 2, 2);
     char *letter = stpcpy(letters, command->options_come_first ? "+:" : ":");
     ARRAY_EACH (option, options) {
         long_options[option - options->items] =
@@ -173,7 +173,6 @@ static void read_options(const struct command *command, const option_list *optio
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;)
         apply(command, options, code, argv);
-    free(letters);
     free(long_options);
 }
 

@@ -11,13 +11,11 @@
 
 char *name_after_run(const char *anchor_path, const char *suffix)
 {
-    char *path = realpath(anchor_path, NULL);
+    SCOPED char *path = realpath(anchor_path, NULL);
     char *end = path ? strrchr(path, '/') : NULL;
     if (end)
         *end = '\0';
-    char *name = format_text("%s%s", end && end > path ? strrchr(path, '/') + 1 : "trace", suffix);
-    free(path);
-    return name;
+    return format_text("%s%s", end && end > path ? strrchr(path, '/') + 1 : "trace", suffix);
 }
 
 static bool begins_with(const char *path, const char *signature)
@@ -83,9 +81,8 @@ bool result_file_open(struct result_file *file, const char *name, const char *si
         return fail(error, "%s holds something else, and is left alone; name another file with -o",
                     name);
     } else {
-        char *path = exists ? realpath(name, NULL) : copy_text(name);
+        SCOPED char *path = exists ? realpath(name, NULL) : copy_text(name);
         file->out = path ? create_draft(&file->draft, path) : NULL;
-        free(path);
         if (file->out && exists)
             fchmod(file->draft.fd, status.st_mode & ACCESSPERMS);
     }

@@ -93,9 +93,8 @@ static const struct source_format archive_format = {
 bool archive_source_open(struct profile_source *source, const char *path, struct error *error)
 {
     *source = (struct profile_source){0};
-    char *anchor = find_anchor_file(path, error);
+    SCOPED char *anchor = find_anchor_file(path, error);
     struct trace *trace = anchor ? trace_open(anchor, error) : NULL;
-    free(anchor);
     if (!trace)
         return false;
     struct archive *archive = allocate(1, sizeof *archive);

@@ -95,9 +95,8 @@ static struct table sites_table(const struct report *report)
     };
     struct table table = {.columns = columns};
     ARRAY_EACH (change, &report->sites) {
-        char *label = label_of(change);
+        SCOPED char *label = label_of(change);
         table_text(&table, label);
-        free(label);
         for (int side = 0; side < SIDES; side++) {
             struct frame site = change->site[side] ? *change->site[side] : (struct frame){0};
             table_site(&table, site.file, site.line, site.function);

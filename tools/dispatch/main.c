@@ -55,9 +55,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(argv[1], commands[i].name) != 0)
             continue;
-        char *name = format_text("mpitrace-%s", argv[1]);
+        SCOPED char *name = format_text("mpitrace-%s", argv[1]);
         argv[1] = installed_program(name);
-        free(name);
         execv(argv[1], argv + 1);
         say("cannot run %s: %m", argv[1]);
         return EXIT_FAILURE;

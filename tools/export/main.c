@@ -54,10 +54,9 @@ static void write_file(struct trace *trace, const struct export_format *format,
     bool to_file = file.out != stdout;
     if (result_file_close(&file, error)) {
         say_caveats(&job);
-        char *printable = printable_text(name);
+        SCOPED char *printable = printable_text(name);
         if (to_file)
             say("wrote %s", printable);
-        free(printable);
     }
     if (analysis)
         analysis_free(analysis);
@@ -67,11 +66,10 @@ static void export_trace(struct trace *trace, void *context, struct error *error
 {
     const struct export_options *options = context;
     const struct export_format *format = options->csv ? &csv : &perfetto;
-    char *usual_name =
+    SCOPED char *usual_name =
         isatty(STDOUT_FILENO) ? name_after_run(trace->path, format->suffix) : copy_text("-");
     write_file(trace, format, &options->analysis, options->output ? options->output : usual_name,
                error);
-    free(usual_name);
 }
 
 int main(int argc, char **argv)

@@ -73,12 +73,12 @@ static void write_track(struct writer *writer, uint32_t index)
     const struct trace_rank *rank = &writer->job->trace->ranks.items[thread->rank];
     if (index == rank->first_thread) {
         /* Perfetto shows the id after the name, so the name must not end in the rank's number. */
-        char *name = format_text("rank %u (%s)", thread->rank, *rank->host ? rank->host : "MPI");
+        SCOPED char *name =
+            format_text("rank %u (%s)", thread->rank, *rank->host ? rank->host : "MPI");
         open_event(writer, 'M', "\"process_name\"", index, 0);
         close_event(writer, json_pack("{so}", "name", json_text(name)));
         open_event(writer, 'M', "\"process_sort_index\"", index, 0);
         close_event(writer, json_pack("{sI}", "sort_index", (json_int_t)thread->rank));
-        free(name);
     }
     open_event(writer, 'M', "\"thread_name\"", index, 0);
     close_event(writer, json_pack("{so}", "name", json_sprintf("thread %u", thread->number)));

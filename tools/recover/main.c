@@ -69,17 +69,15 @@ static bool recover(const char *folder, bool salvage, struct error *error)
         say("%s is complete already; next: mpitrace summary", folder);
         return true;
     }
-    char *journal_folder = journal_folder_in(folder);
+    SCOPED char *journal_folder = journal_folder_in(folder);
     struct exchange exchange = exchange_in_process(size_of_dead_job(journal_folder, folder, error));
-    free(journal_folder);
-    char *shown_folder = shell_word(folder);
+    SCOPED char *shown_folder = shell_word(folder);
     bool whole = exchange.size && finish(&(struct finishing){.folder = folder,
                                                              .shown_folder = shown_folder,
                                                              .exchange = &exchange,
                                                              .salvage = salvage,
                                                              .show_progress = progress_show,
                                                              .clear_progress = progress_clear});
-    free(shown_folder);
     if (whole)
         unlink_meeting_link(folder);
     return whole;
@@ -105,9 +103,8 @@ int main(int argc, char **argv)
     /* A limit on file sizes is then an error like any other. */
     signal(SIGXFSZ, SIG_IGN);
     struct error error = {0};
-    char *folder = find_run_folder(operands[0], &error);
+    SCOPED char *folder = find_run_folder(operands[0], &error);
     bool recovered = folder && recover(folder, salvage, &error);
-    free(folder);
     if (failed(&error))
         exit_with(&error);
     return recovered ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -37,14 +37,13 @@ static void complain(const char *problem)
 static void prepend(const char *variable, const char *entry)
 {
     const char *old = getenv(variable);
-    char *list = format_text("%s%s%s", entry, old && old[0] ? ":" : "", old ? old : "");
+    SCOPED char *list = format_text("%s%s%s", entry, old && old[0] ? ":" : "", old ? old : "");
     setenv(variable, list, 1);
-    free(list);
 }
 
 static bool preload(void)
 {
-    char *library = installed_library(LIBRARY_SONAME);
+    SCOPED char *library = installed_library(LIBRARY_SONAME);
     bool found = access(library, R_OK) == 0;
     if (!found) {
         say("cannot read %s: %m", library);
@@ -56,7 +55,6 @@ static bool preload(void)
     } else {
         prepend("LD_PRELOAD", library);
     }
-    free(library);
     return found;
 }
 

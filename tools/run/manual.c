@@ -30,10 +30,9 @@ static void print_settings(void)
         else
             printf("Oo = Ns Cm yes Ns | Ns Cm no Oc");
         printf(" , Ev %s\n", setting->name);
-        char *help = copy_text(setting->help);
+        SCOPED char *help = copy_text(setting->help);
         help[0] = (char)toupper(help[0]);
         print_prose(help);
-        free(help);
     }
 }
 

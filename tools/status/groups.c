@@ -38,20 +38,17 @@ static uint32_t key_of(struct row_grouping *self, const struct status_row *row,
 {
     const struct job_status *job = self->job;
     const struct thread_status *thread = row->thread;
-    char *activity = activity_text(&job->ranks[row->rank], thread), *site = site_text(job, thread);
-    char *waits = waits_text(job, row->rank, thread, likeness == SAME_OFFSETS,
-                             likeness == SAME_SITE ? 0 : SIZE_MAX);
-    char *key = format_text("%d %" PRIu64 " %u %s %s %s", likeness, thread->number,
-                            self->options->all ? row->rank : 0, activity, site,
-                            likeness == SAME_SITE ? "" : waits);
+    SCOPED char *activity = activity_text(&job->ranks[row->rank], thread),
+                *site = site_text(job, thread);
+    SCOPED char *waits = waits_text(job, row->rank, thread, likeness == SAME_OFFSETS,
+                                    likeness == SAME_SITE ? 0 : SIZE_MAX);
+    SCOPED char *key = format_text("%d %" PRIu64 " %u %s %s %s", likeness, thread->number,
+                                   self->options->all ? row->rank : 0, activity, site,
+                                   likeness == SAME_SITE ? "" : waits);
     uint32_t index = names_add_text(&self->keys, key);
     if (index == self->uses.count)
         (void)ARRAY_PUSH(&self->uses);
     self->uses.items[index]++;
-    free(key);
-    free(waits);
-    free(site);
-    free(activity);
     return index;
 }
 
@@ -64,11 +61,10 @@ static char *group_waits(const struct row_grouping *self, const struct row_group
 
 static size_t lines_of(const struct row_grouping *self, const struct row_group *group)
 {
-    char *waits = group_waits(self, group);
+    SCOPED char *waits = group_waits(self, group);
     size_t lines = !waits[0];
     for (const char *next = waits; *next; next++)
         lines += *next == '\n';
-    free(waits);
     return lines;
 }
 

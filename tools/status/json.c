@@ -28,8 +28,8 @@ static json_t *number_or_null(int32_t number)
 static json_t *intent_json(const struct job_status *job, const struct intent *intent)
 {
     bool message = is_message(intent->kind);
-    char *comm = comm_text(job, intent->comm);
-    json_t *object = json_pack(
+    SCOPED char *comm = comm_text(job, intent->comm);
+    return json_pack(
         "{s:s, s:o, s:o, s:o, s:o}", "kind",
         is_send(intent->kind)         ? "send"
         : message                     ? "receive"
@@ -41,8 +41,6 @@ static json_t *intent_json(const struct job_status *job, const struct intent *in
         "communicator", intent->comm == NO_INDEX ? json_null() : json_text(comm), "served",
         intent->match == SERVED || intent->match == UNSERVED ? json_boolean(intent->match == SERVED)
                                                              : json_null());
-    free(comm);
-    return object;
 }
 
 static json_t *thread_json(const struct job_status *job, uint32_t rank,

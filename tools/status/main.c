@@ -65,10 +65,10 @@ int main(int argc, char **argv)
                                 ? UINT64_MAX
                                 : max_read_mib << MIB_BITS;
     struct error error = {0};
-    char *folder = find_run_folder(operands[0], &error);
+    SCOPED char *folder = find_run_folder(operands[0], &error);
     if (!folder)
         exit_with(&error);
-    char *journal_folder = journal_folder_in(folder);
+    SCOPED char *journal_folder = journal_folder_in(folder);
     struct job_status job;
     job_examine(&job, journal_folder, status, &error);
     /* Asked afterwards, since the job may have finished meanwhile. */
@@ -95,7 +95,5 @@ int main(int argc, char **argv)
     }
     job_free(&job);
     ARRAY_FREE(&text.ranks);
-    free(journal_folder);
-    free(folder);
     return close_stdout();
 }

@@ -35,11 +35,10 @@ static void print_cycle(const struct job_status *job, const struct cycle *cycle,
         }
         uint32_t rank = cycle->circle.items[i], next = cycle->circle.items[(i + 1) % count];
         const struct thread_status *thread = thread_waiting_for(job, rank, next);
-        char *site = site_text(job, thread);
+        SCOPED char *site = site_text(job, thread);
         printf("  rank %u in ", rank);
         print_text(stdout, thread->function);
         printf("%s%s waits for rank %u\n", site[0] ? " at " : "", site, next);
-        free(site);
     }
 }
 

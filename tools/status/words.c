@@ -116,9 +116,8 @@ static void append_intent(struct buffer *text, const struct job_status *job, uin
         append_members(text, job, intent);
     else
         append(text, intent->kind == SLOT_IO ? "a transfer" : "a one-sided access");
-    char *comm = comm_text(job, intent->comm);
+    SCOPED char *comm = comm_text(job, intent->comm);
     append(text, ", %s", comm);
-    free(comm);
     if (message && (intent->match == SERVED || intent->match == MET))
         append(text, " (under way)");
     else if (message && intent->match == UNKNOWN && is_examined(job, thread))

@@ -12,9 +12,8 @@ static void show_reading(void *context, uint64_t done, uint64_t total)
 void work_on_trace(const char *operand, trace_work *work, void *options)
 {
     struct error error = {0};
-    char *anchor = find_run_archive(operand, &error);
+    SCOPED char *anchor = find_run_archive(operand, &error);
     struct trace *trace = anchor ? trace_open(anchor, &error) : NULL;
-    free(anchor);
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";

@@ -13,20 +13,16 @@ char *call_label(const struct trace *trace, struct call_site at)
     const struct frame *site = &trace->sites.items[at.site];
     if (*site->file || at.region == TRACE_NONE)
         return site_label(site->file, site->line);
-    char *text = format_text("%s%s%s", region_name(trace, at.region), *site->function ? " in " : "",
-                             site->function);
-    char *label = printable_text(text);
-    free(text);
-    return label;
+    SCOPED char *text = format_text("%s%s%s", region_name(trace, at.region),
+                                    *site->function ? " in " : "", site->function);
+    return printable_text(text);
 }
 
 static char *inside_label(const struct trace *trace, struct call_site at, const char *site)
 {
-    char *name = printable_text(region_name(trace, at.region));
-    char *label = *trace->sites.items[at.site].file ? format_text("inside %s at %s", name, site)
-                                                    : format_text("inside %s", site);
-    free(name);
-    return label;
+    SCOPED char *name = printable_text(region_name(trace, at.region));
+    return *trace->sites.items[at.site].file ? format_text("inside %s at %s", name, site)
+                                             : format_text("inside %s", site);
 }
 
 char *stretch_label(const struct trace *trace, const struct stretch *stretch)
@@ -55,13 +51,11 @@ void table_call(struct table *table, const struct trace *trace, struct call_site
 
 void table_call_label(struct table *table, const struct trace *trace, struct call_site at)
 {
-    char *label = call_label(trace, at);
-    char *text = *trace->sites.items[at.site].file
-                     ? format_text("%s %s", label, region_name(trace, at.region))
-                     : copy_text(label);
+    SCOPED char *label = call_label(trace, at);
+    SCOPED char *text = *trace->sites.items[at.site].file
+                            ? format_text("%s %s", label, region_name(trace, at.region))
+                            : copy_text(label);
     table_text(table, text);
-    free(text);
-    free(label);
 }
 
 json_t *json_call_site(const struct trace *trace, struct call_site at)

@@ -8,7 +8,7 @@
 static json_t *base64_of(const struct buffer *buffer)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char *text = allocate(buffer->size / 3 + 1, 4);
+    SCOPED char *text = allocate(buffer->size / 3 + 1, 4);
     size_t size = 0;
     unsigned bits = 0, bit_count = 0;
     for (size_t at = 0; at < buffer->size; at++) {
@@ -20,9 +20,7 @@ static json_t *base64_of(const struct buffer *buffer)
         text[size++] = digits[bits << (6 - bit_count) & 63];
     while (size % 4)
         text[size++] = '=';
-    json_t *value = json_stringn_nocheck(text, size);
-    free(text);
-    return value;
+    return json_stringn_nocheck(text, size);
 }
 
 static void put_repeats(struct buffer *packed, uint64_t repeats)

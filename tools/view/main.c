@@ -41,13 +41,12 @@ static json_t *json_owned(char *text)
 
 static json_t *part_json(const struct selection *selection)
 {
-    char *ranks = rank_list_format(&selection->ranks, LISTED_RANK_RANGES);
+    SCOPED char *ranks = rank_list_format(&selection->ranks, LISTED_RANK_RANGES);
     bool by_rank = selection->ranks.count, from = selection->from_ns != INT64_MIN,
          to = selection->to_ns != INT64_MAX;
     char *part = format_text("%s%s%s%s%s%s", by_rank ? " ranks " : "", by_rank ? ranks : "",
                              from ? " from " : "", from ? format_ns(selection->from_ns).text : "",
                              to ? " until " : "", to ? format_ns(selection->to_ns).text : "");
-    free(ranks);
     return json_owned(part);
 }
 
@@ -116,9 +115,8 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
 
 static void say_what_was_written(const char *name, const struct sources *sources)
 {
-    char *printable = printable_text(name);
+    SCOPED char *printable = printable_text(name);
     say("wrote %s; open it in a browser", printable);
-    free(printable);
     if (sources->embedded)
         say("it holds source code from %zu file%s; --no-source leaves that out", sources->embedded,
             plural(sources->embedded));
@@ -133,7 +131,7 @@ static void say_what_was_written(const char *name, const struct sources *sources
 static void write_view(struct trace *trace, void *context, struct error *error)
 {
     const struct view_options *options = context;
-    char *name =
+    SCOPED char *name =
         options->output ? copy_text(options->output) : name_after_run(trace->path, ".html");
     struct result_file file;
     if (result_file_open(&file, name, PAGE_SIGNATURE, error)) {
@@ -146,7 +144,6 @@ static void write_view(struct trace *trace, void *context, struct error *error)
         json_decref(run);
         sources_free(&sources);
     }
-    free(name);
 }
 
 int main(int argc, char **argv)

@@ -87,11 +87,9 @@ static json_t *call_json(struct contents *contents, const struct call_view *call
 static json_t *stretch_json(const struct trace *trace, uint32_t rank, const struct stretch *stretch,
                             double share)
 {
-    char *label = stretch_label(trace, stretch);
-    json_t *object = json_pack("{sI so so}", "rank", (json_int_t)rank, "label", json_text(label),
-                               "share", json_figure(share));
-    free(label);
-    return object;
+    SCOPED char *label = stretch_label(trace, stretch);
+    return json_pack("{sI so so}", "rank", (json_int_t)rank, "label", json_text(label), "share",
+                     json_figure(share));
 }
 
 static json_t *findings_json(struct contents *contents, const struct wait_report *report)

@@ -55,12 +55,11 @@ static void keep_line(json_t *lines, uint64_t number, const char *start, size_t 
     if (size && start[size - 1] == '\r')
         size--;
     bool cut = size > LONGEST_LINE_BYTES;
-    char *text =
+    SCOPED char *text =
         format_text("%.*s%s", cut ? LONGEST_LINE_BYTES : (int)size, start, cut ? "..." : "");
     char key[24];
     snprintf(key, sizeof key, "%" PRIu64, number);
     json_object_set_new(lines, key, json_text(text));
-    free(text);
 }
 
 /* The wanted lines are in order. Returns the number of the last line that it looked at. */
@@ -84,7 +83,7 @@ static json_t *read_one(struct sources *sources, const struct wanted_line *first
                         const struct wanted_line *end, const struct folders *folders,
                         int64_t run_time_s)
 {
-    char *path = locate(names_text(&sources->paths, first->source), folders);
+    SCOPED char *path = locate(names_text(&sources->paths, first->source), folders);
     struct stat status = {0};
     struct buffer text = {0};
     json_t *lines = json_object();
@@ -108,7 +107,6 @@ static json_t *read_one(struct sources *sources, const struct wanted_line *first
                                json_text(problem ? problem : ""), "lines", lines);
     buffer_free(&text);
     free(problem);
-    free(path);
     return source;
 }
 

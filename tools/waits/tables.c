@@ -178,14 +178,13 @@ struct table path_stretches_table(const struct results *results)
         CALL_COLUMNS("to_call", "to"),         {0}};
     struct table table = {.columns = columns};
     ARRAY_EACH (piece, &results->report->path_stretches) {
-        char *label = stretch_label(results->trace, &piece->stretch);
+        SCOPED char *label = stretch_label(results->trace, &piece->stretch);
         table_integer(&table, piece->rank);
         table_time(&table, piece->ns, results->report->path_ns);
         table_text(&table, label);
         table_text(&table, piece->stretch.in_call ? "mpi" : "code");
         table_call(&table, results->trace, piece->stretch.from);
         table_call(&table, results->trace, piece->stretch.to);
-        free(label);
     }
     return table;
 }

@@ -47,9 +47,8 @@ static void print_ranks(const struct rank_times *times, int64_t total_ns)
 
 static void print_at(const struct trace *trace, struct call_site at)
 {
-    char *label = call_label(trace, at);
+    SCOPED char *label = call_label(trace, at);
     printf(" %s %s", *trace->sites.items[at.site].file ? "at" : "in", label);
-    free(label);
 }
 
 static void print_chain(const struct trace *trace, const struct finding *finding)
@@ -67,12 +66,11 @@ static void print_chain(const struct trace *trace, const struct finding *finding
         printf(" for rank %u (%s)\n", i + 1 < count ? link[1].rank : finding->origin_rank,
                wait_names[link->kind].label);
     }
-    char *label = stretch_label(trace, &finding->origin);
+    SCOPED char *label = stretch_label(trace, &finding->origin);
     printf(DETAIL "started by rank %u, %s", finding->origin_rank, label);
     if (finding->origin_share < 0.9)
         printf(" (about %.0f%% of it)", 100 * finding->origin_share);
     putchar('\n');
-    free(label);
 }
 
 static void print_finding(const struct results *results, const struct finding *finding,

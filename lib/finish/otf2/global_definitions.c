@@ -30,10 +30,8 @@ static OTF2_StringRef string(struct definer *self, const char *text)
 
 static OTF2_StringRef numbered(struct definer *self, const char *noun, uint32_t number)
 {
-    char *text = format_text("%s %" PRIu32, noun, number);
-    OTF2_StringRef reference = string(self, text);
-    free(text);
-    return reference;
+    SCOPED char *text = format_text("%s %" PRIu32, noun, number);
+    return string(self, text);
 }
 
 static void define_system(struct definer *self)
@@ -277,9 +275,8 @@ static void define_all(struct definer *self)
 
 static void set_number(OTF2_Archive *archive, const char *name, int64_t value)
 {
-    char *text = format_text("%" PRId64, value);
+    SCOPED char *text = format_text("%" PRId64, value);
     OTF2_Archive_SetProperty(archive, name, text, false);
-    free(text);
 }
 
 static int by_location(const void *left, const void *right)

@@ -32,10 +32,9 @@ static void spill(struct sorter *sorter)
 {
     struct scratch *scratch = sorter->scratch;
     if (scratch->fd < 0) {
-        char *path = format_text("%s/sorting-XXXXXX", scratch->folder);
+        SCOPED char *path = format_text("%s/sorting-XXXXXX", scratch->folder);
         if ((scratch->fd = mkostemp(path, O_CLOEXEC)) >= 0)
             unlink(path);
-        free(path);
     }
     ARRAY_SORT(&sorter->memory, compare_ends);
     size_t size = sorter->memory.count * sizeof(struct sorted_end);

@@ -19,33 +19,27 @@
  */
 static bool replace(const char *folder, const char *name, const char *from_folder)
 {
-    char *to = format_text("%s/%s", folder, name),
-         *from = from_folder ? format_text("%s/%s", from_folder, name) : NULL;
-    bool replaced = remove_tree(to) && (!from || rename(from, to) == 0);
-    free(from);
-    free(to);
-    return replaced;
+    SCOPED char *to = format_text("%s/%s", folder, name),
+                *from = from_folder ? format_text("%s/%s", from_folder, name) : NULL;
+    return remove_tree(to) && (!from || rename(from, to) == 0);
 }
 
 static bool complete_archive(struct finishing_job *job, struct error *error)
 {
     const char *folder = job->finishing->folder;
-    char *head = format_text("%s/head", job->draft_folder);
-    bool whole =
-        write_global_definitions(job, head, error) &&
-        ((replace(folder, ARCHIVE_ANCHOR, NULL) &&
-          replace(folder, ARCHIVE_NAME, job->draft_folder) &&
-          replace(folder, ARCHIVE_NAME ".def", head) && replace(folder, ARCHIVE_ANCHOR, head)) ||
-         fail(error, "cannot move the archive into %s: %m", job->finishing->shown_folder));
-    free(head);
-    return whole;
+    SCOPED char *head = format_text("%s/head", job->draft_folder);
+    return write_global_definitions(job, head, error) &&
+           ((replace(folder, ARCHIVE_ANCHOR, NULL) &&
+             replace(folder, ARCHIVE_NAME, job->draft_folder) &&
+             replace(folder, ARCHIVE_NAME ".def", head) && replace(folder, ARCHIVE_ANCHOR, head)) ||
+            fail(error, "cannot move the archive into %s: %m", job->finishing->shown_folder));
 }
 
 void prepare_folder(struct finishing_rank *rank)
 {
     struct finishing_job *job = rank->job;
     job->publication = allocate(1, sizeof *job->publication);
-    char *events = format_text("%s/" ARCHIVE_NAME, job->draft_folder);
+    SCOPED char *events = format_text("%s/" ARCHIVE_NAME, job->draft_folder);
     if (access(job->finishing->folder, F_OK) != 0 && errno == ENOENT) {
         notes_add(&job->notes, NOTE(NOTE_FOLDER_REMADE));
         job->rounds.own_flags |= JOB_FOLDER_REMADE;
@@ -55,7 +49,6 @@ void prepare_folder(struct finishing_rank *rank)
              job->finishing->shown_folder);
         job->rounds.own_flags |= JOB_NO_ARCHIVE;
     }
-    free(events);
 }
 
 /* The draft goes in any case, which on a full disk makes room for the profile. */
@@ -68,9 +61,8 @@ void publish_archive(struct finishing_rank *rank)
         notes_add(&job->notes, NOTE(NOTE_NO_ARCHIVE, publication->archive_error.text));
     }
     remove_tree(job->draft_folder);
-    char *path = format_text("%s/" PROFILE_FILE, job->finishing->folder);
+    SCOPED char *path = format_text("%s/" PROFILE_FILE, job->finishing->folder);
     publication->profile_writer = profile_create(path, &publication->profile_error);
-    free(path);
 }
 
 static bool is_listed(uint32_t rank, void *ranks)

@@ -199,7 +199,7 @@ static bool read_residue_file(struct journal_file file, struct block_header *blo
     int fd = store_open_to_read(file);
     if (fd < 0)
         return false;
-    char *path = store_path(file);
+    SCOPED char *path = store_path(file);
     bool sound =
         read_at(fd, &mark, sizeof mark, 0) && read_at(fd, block, sizeof *block, sizeof mark) &&
         check_mark(&mark, RESIDUE_MARK, path, error) && block_is_plausible(block) &&
@@ -208,7 +208,6 @@ static bool read_residue_file(struct journal_file file, struct block_header *blo
         (off_t)(sizeof mark + sizeof *block + block->packed_bytes) <= lseek(fd, 0, SEEK_END) &&
         block_read(fd, sizeof mark, block, &scratch, slots) == BLOCK_SOUND;
     close(fd);
-    free(path);
     buffer_free(&scratch);
     return sound;
 }
@@ -247,7 +246,7 @@ static bool has_heartbeat(const struct journal *journal)
 static bool read_definitions(struct definitions *definitions, struct journal_file file,
                              struct error *error)
 {
-    char *path = store_path(file);
+    SCOPED char *path = store_path(file);
     struct buffer bytes = {0};
     if (!store_read(file, &bytes)) {
         fail(error, "cannot read %s: %m", path);
@@ -256,7 +255,6 @@ static bool read_definitions(struct definitions *definitions, struct journal_fil
                definitions->process.rank != file.rank) {
         fail(error, "%s belongs to rank %u", path, definitions->process.rank);
     }
-    free(path);
     return !failed(error);
 }
 

@@ -97,11 +97,10 @@ static bool visit_stored(struct reading *reading, size_t count, const char *path
                      (first->source == RING_ITSELF || !first->loss.to);
     for (size_t i = 0; checkable && i < count; i++)
         if (!is_defined(reading, &reading->slots.list.items[i])) {
-            char *lacking = store_path(journal_file_of(journal, FILE_DEFINITIONS, 0));
+            SCOPED char *lacking = store_path(journal_file_of(journal, FILE_DEFINITIONS, 0));
             fail(reading->error,
                  "%s refers to something that %s lacks: one of them is damaged or cut short", path,
                  basename(lacking));
-            free(lacking);
             return false;
         }
     visit_slots(reading, reading->slots.list.items, count);

@@ -41,27 +41,20 @@ bool store_names_definitions(const char *name, uint32_t *rank)
 
 static int open_file(struct journal_file file, int flags)
 {
-    char *path = store_path(file);
-    int fd = open(path, flags | O_CLOEXEC, 0666);
-    free(path);
-    return fd;
+    SCOPED char *path = store_path(file);
+    return open(path, flags | O_CLOEXEC, 0666);
 }
 
 bool store_remove(struct journal_file file)
 {
-    char *path = store_path(file);
-    bool removed = unlink(path) == 0;
-    free(path);
-    return removed;
+    SCOPED char *path = store_path(file);
+    return unlink(path) == 0;
 }
 
 bool store_rename(struct journal_file from, struct journal_file to)
 {
-    char *old = store_path(from), *new = store_path(to);
-    bool renamed = rename(old, new) == 0;
-    free(old);
-    free(new);
-    return renamed;
+    SCOPED char *old = store_path(from), *new = store_path(to);
+    return rename(old, new) == 0;
 }
 
 void close_if_open(int *fd)
@@ -82,11 +75,9 @@ static void discard(struct journal_file file, int fd)
 
 off_t store_size(struct journal_file file)
 {
-    char *path = store_path(file);
+    SCOPED char *path = store_path(file);
     struct stat status;
-    off_t size = stat(path, &status) == 0 ? status.st_size : -1;
-    free(path);
-    return size;
+    return stat(path, &status) == 0 ? status.st_size : -1;
 }
 
 int store_open_to_read(struct journal_file file)
@@ -145,7 +136,6 @@ void *store_create_mapped(struct journal_file file, size_t size)
 
 void store_begin_draft(struct journal_file file, struct draft *draft)
 {
-    char *path = store_path(file);
+    SCOPED char *path = store_path(file);
     draft_begin(draft, path);
-    free(path);
 }

@@ -23,49 +23,39 @@ char *journal_folder_in(const char *run_folder)
 
 bool journal_folder_exists(const char *run_folder)
 {
-    char *folder = journal_folder_in(run_folder);
-    bool exists = access(folder, F_OK) == 0;
-    free(folder);
-    return exists;
+    SCOPED char *folder = journal_folder_in(run_folder);
+    return access(folder, F_OK) == 0;
 }
 
 bool journal_folder_make(const char *run_folder)
 {
-    char *folder = journal_folder_in(run_folder);
-    bool made = mkdir(folder, 0777) == 0;
-    free(folder);
-    return made;
+    SCOPED char *folder = journal_folder_in(run_folder);
+    return mkdir(folder, 0777) == 0;
 }
 
 bool journal_folder_retire(const char *run_folder)
 {
-    char *folder = journal_folder_in(run_folder),
-         *retired = format_text(RETIRED_FOLDER, run_folder);
-    bool gone = rename(folder, retired) == 0 || errno == ENOENT;
-    free(folder);
-    free(retired);
-    return gone;
+    SCOPED char *folder = journal_folder_in(run_folder),
+                *retired = format_text(RETIRED_FOLDER, run_folder);
+    return rename(folder, retired) == 0 || errno == ENOENT;
 }
 
 void journal_remove_retired_rank(const char *run_folder, uint32_t rank)
 {
-    char *retired = format_text(RETIRED_FOLDER, run_folder);
+    SCOPED char *retired = format_text(RETIRED_FOLDER, run_folder);
     store_remove((struct journal_file){retired, FILE_SPOOL, rank, 0});
-    free(retired);
 }
 
 void journal_remove_retired_folder(const char *run_folder)
 {
-    char *retired = format_text(RETIRED_FOLDER, run_folder);
+    SCOPED char *retired = format_text(RETIRED_FOLDER, run_folder);
     remove_tree(retired);
-    free(retired);
 }
 
 bool journal_claim_first_word(const char *run_folder)
 {
-    char *path = format_text(LIVE_FOLDER "/told", run_folder);
+    SCOPED char *path = format_text(LIVE_FOLDER "/told", run_folder);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    free(path);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -73,9 +63,8 @@ bool journal_claim_first_word(const char *run_folder)
 
 bool journal_is_vacant(const char *run_folder, uint32_t rank)
 {
-    char *folder = journal_folder_in(run_folder);
+    SCOPED char *folder = journal_folder_in(run_folder);
     bool taken = store_size((struct journal_file){folder, FILE_SPOOL, rank, 0}) >= 0;
-    free(folder);
     return !taken && journal_folder_exists(run_folder);
 }
 
