@@ -44,3 +44,12 @@ def test_the_rules_have_no_cycle():
     rules = allowed()
     assert rules.keys() == used().keys()
     assert set(TopologicalSorter(rules).static_order()) >= rules.keys()
+
+
+def test_no_type_is_defined_twice():
+    homes = defaultdict(list)
+    for path in SOURCES:
+        for tag in re.findall(r"\b(?:struct|enum|union) (\w+) \{", path.read_text()):
+            homes[tag].append(path.name)
+    assert len(homes) > 100
+    assert not {tag: paths for tag, paths in homes.items() if len(paths) > 1}
