@@ -207,6 +207,20 @@ static void read_ending(struct definitions *definitions, struct cursor *cursor)
     definitions->ending = cursor_number(cursor);
 }
 
+struct buffer define_departure(struct departure departure)
+{
+    return RECORD_OF(DEFINE_DEPARTURE, departure.kind, (uint32_t)departure.code, departure.ticks);
+}
+
+static void read_departure(struct definitions *definitions, struct cursor *cursor)
+{
+    struct departure departure = {.kind = number_below(cursor, DEPARTURE_KINDS)};
+    departure.code = (int32_t)cursor_number(cursor);
+    departure.ticks = cursor_number(cursor);
+    if (!definitions->departure.kind)
+        definitions->departure = departure;
+}
+
 /* The size has a check of its own, or a damaged size would pass for a cut file. */
 struct record_prefix {
     uint32_t size, size_check, checksum;
@@ -244,7 +258,7 @@ bool definitions_decode(struct definitions *definitions, struct buffer bytes, co
         [DEFINE_OBJECT] = read_object,       [DEFINE_COMM] = read_comm,
         [DEFINE_REGION] = read_region,       [DEFINE_SITE] = read_site,
         [DEFINE_ALIGNMENT] = read_alignment, [DEFINE_NOTE] = read_note,
-        [DEFINE_ENDING] = read_ending};
+        [DEFINE_ENDING] = read_ending,       [DEFINE_DEPARTURE] = read_departure};
     *definitions = (struct definitions){.objects = MAP_OF(uint32_t, struct object_definition),
                                         .comms = MAP_OF(uint32_t, struct comm_definition),
                                         .sites = MAP_OF(uint32_t, struct site_definition),

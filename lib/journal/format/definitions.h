@@ -12,7 +12,7 @@
 enum { MAX_RANKS = 1 << 24, MAX_STACK_DEPTH = 33 };
 enum { WORLD_NAME = 1 };
 
-/* The numbers of these three enums are stored. */
+/* The numbers of these four enums are stored. */
 enum definition_kind {
     DEFINE_PROCESS = 1,
     DEFINE_FUNCTIONS,
@@ -22,7 +22,8 @@ enum definition_kind {
     DEFINE_SITE,
     DEFINE_ALIGNMENT,
     DEFINE_NOTE,
-    DEFINE_ENDING
+    DEFINE_ENDING,
+    DEFINE_DEPARTURE
 };
 
 enum comm_kind {
@@ -37,6 +38,15 @@ enum ending_flags {
     ENDED_WITHOUT_TRACE = 2,
     ENDED_WITHOUT_TEXT = 4,
     ENDED_WITH_COPIES = 8 /* the rings' copies were made after the last call */
+};
+
+enum departure_kind { NO_DEPARTURE, DEPARTS_BY_ABORT, DEPARTS_BY_EXIT, DEPARTURE_KINDS };
+
+/* How a rank left of its own accord, before MPI_Finalize. */
+struct departure {
+    enum departure_kind kind;
+    int32_t code; /* of MPI_Abort */
+    uint64_t ticks;
 };
 
 /* Texts in these structures point into the bytes that they were decoded from. */
@@ -89,6 +99,7 @@ struct definitions {
     ARRAY(struct alignment) alignments;
     struct notes notes;
     unsigned ending;
+    struct departure departure;
     bool starting; /* decoding failed, since the file ends before all that MPI_Init defines */
     struct buffer bytes;
 };
@@ -103,6 +114,8 @@ struct buffer define_site(uint32_t id, const struct site_definition *site);
 struct buffer define_alignment(struct alignment alignment);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
+/* Here the first record counts, since MPI_Abort may go on to call exit. */
+struct buffer define_departure(struct departure departure);
 
 /* Reads what follows the kind in a record of define_comm. */
 struct comm_definition comm_definition_decode(struct cursor *cursor, uint32_t world_size);

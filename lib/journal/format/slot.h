@@ -67,6 +67,8 @@ enum slot_kind {
     SLOT_FORGOTTEN,     /* see struct forgotten; channels with a DROPPED slot are not */
     SLOT_DROPPED_SENDS, /* as OUTSIDE, with a SPAN */
     SLOT_DROPPED_RECVS,
+
+    SLOT_BAD_ARGUMENT, /* only among intents; see bad_argument_slot */
     SLOT_KINDS
 };
 
@@ -304,4 +306,34 @@ static inline struct envelope part_envelope(const struct slot *slot)
 static inline uint64_t part_bytes(const struct slot *slot)
 {
     return (slot->head >> 8 & 0xffff) << 32 | slot->b >> 32;
+}
+
+/* The `bytes` of a message's intent, from the size of the message or of the receive's buffer.
+ * They are 0 where that size is not known. */
+static inline uint64_t intent_size(uint64_t bytes)
+{
+    return bytes + 1;
+}
+
+/* Negative if unknown. */
+static inline int64_t size_in_intent(const struct slot *intent)
+{
+    return (int64_t)part_bytes(intent) - 1;
+}
+
+/* The numbers are stored. */
+enum argument {
+    ARGUMENT_DESTINATION,
+    ARGUMENT_SOURCE,
+    ARGUMENT_ROOT,
+    ARGUMENT_TAG,
+    ARGUMENT_COUNT,
+    ARGUMENT_KINDS
+};
+
+/* An intent for an argument that MPI must refuse. `limit` is the number of ranks that a peer or a
+ * root is one of, or the largest tag, or 0. */
+static inline struct slot bad_argument_slot(enum argument argument, int64_t value, uint64_t limit)
+{
+    return plain_slot(SLOT_BAD_ARGUMENT, SCOPE_NONE, argument, (uint64_t)value, limit);
 }
