@@ -313,6 +313,9 @@ static struct journal *open_files(const char *folder, uint32_t rank, bool whole,
                          check_heads(journal, error))) &&
              catch_up_definitions(journal, error))
         journal->alive |= has_heartbeat(journal);
+    journal->life = (struct rank_life){.liveness = journal->alive ? RANK_ALIVE : RANK_DEAD,
+                                       .exit_code = NO_EXIT_CODE};
+    journal->spool_size = store_size(spool);
     if (!failed(error))
         return journal;
     journal_close(journal);

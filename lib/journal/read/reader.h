@@ -6,6 +6,7 @@
 #include "journal/format/layout.h"
 #include "journal/format/tally.h"
 #include "journal/format/timescale.h"
+#include "journal/read/life.h"
 #include "journal/store/files.h"
 #include "journal/store/folder.h"
 
@@ -39,6 +40,8 @@ struct journal {
     char *spool_path;
     int spool_fd;
     uint64_t spool_bytes; /* of whole blocks */
+    uint64_t spool_size;  /* known after journal_peek too */
+    struct rank_life life;
     bool own;
     bool alive;      /* its process still runs */
     bool incomplete; /* slots are gone without a trace: a disk fault, or a live writer was faster */
