@@ -18,6 +18,12 @@
     X(NOTE_ON_ONE_RANK, "rank %" PRIu64 ": %s")                                                    \
     X(NOTE_ON_SOME_RANKS, "rank %" PRIu64 " and %" PRIu64 " more: %s")                             \
     /* Recording */                                                                                \
+    X(NOTE_OUT_OF_MEMORY, "memory ran out, and recording ended there; later calls and time are "   \
+                          "in neither the trace nor the profile")                                  \
+    X(NOTE_SESSION_OUTLIVES_RUN,                                                                   \
+      "a session was still open at MPI_Finalize; its later calls are not recorded")                \
+    X(NOTE_CALLS_BYPASS_TRACER, "%s calls MPI directly, as a plug-in opened with RTLD_DEEPBIND "   \
+                                "does; its calls are in neither the trace nor the profile")        \
     X(NOTE_TOO_MANY_REGIONS, "the program used over %d region names; later ones count as one")     \
     X(NOTE_REGION_ENDED_EARLY,                                                                     \
       "unbalanced regions: \"%.200s\" was ended before \"%.200s\" inside it, which ended with it") \
