@@ -40,6 +40,15 @@
     X(NOTE_PIGGYBACK_LOST_TRACK, "TRACE_PIGGYBACK: senders were unknown once %s")                  \
     X(NOTE_PIGGYBACK_CANCELLED,                                                                    \
       "TRACE_PIGGYBACK: a rank that cancelled a send was unknown to that receiver from then on")   \
+    X(NOTE_REQUESTS_CONFUSED,                                                                      \
+      "requests that finished at once share a handle and were copied, so it is unknown which "     \
+      "call completed them; their sends are shown as complete when posted")                        \
+    X(NOTE_BRIDGES_CONFUSED, "threads made inter-communicators with one tag at the same time, "    \
+                             "which cannot be told apart, so their messages have no arrows")       \
+    X(NOTE_FREED_TYPE_UNKNOWN, "a datatype whose commit was not seen was freed during a "          \
+                               "collective, whose bytes lack its blocks")                          \
+    X(NOTE_FORTRAN_ENTRY_UNKNOWN,                                                                  \
+      "calls of %s are missing, since this build has no wrapper for that entry point of Fortran")  \
     /* The journal and its disk */                                                                 \
     X(NOTE_RING_DIR_UNUSED, "TRACE_RING_DIR %s was not used: %s")                                  \
     X(NOTE_RING_IN_MEMORY, "cannot reserve a ring in %.*s: %m; it was kept in memory, where a "    \
@@ -72,6 +81,20 @@
       "names, source lines and arrows may be missing, because the disk failed before the job did") \
     X(NOTE_CHANNELS_FORGOTTEN, "the flight recorder forgot the message counts of some channels, "  \
                                "so any later messages on those have no arrows")                    \
+    X(NOTE_PAIRS_CONTRADICTED,                                                                     \
+      "some messages have no arrows, because in the recorded order their sizes differ or they "    \
+      "arrive before they are sent; the program may send or receive through PMPI")                 \
+    X(NOTE_ORDER_OF_THREADS,                                                                       \
+      "some messages have no arrows, because threads used one channel at the same time")           \
+    X(NOTE_OUTCOME_UNKNOWN, "some messages have no arrows, because it is unknown what an earlier " \
+                            "call on their channel sent or received")                              \
+    X(NOTE_RECEIVES_FAILED, "some messages have no arrows, because their receives failed, as "     \
+                            "they do when a message is truncated")                                 \
+    X(NOTE_RECEIVES_FREED,                                                                         \
+      "some messages have no arrows, because their receives were freed before they completed")     \
+    X(NOTE_COLLECTIVES_OUT_OF_STEP,                                                                \
+      "some collectives have no records, because their members do not agree on which call is "     \
+      "which: one failed on some of them only, or was made through PMPI")                          \
     X(NOTE_NO_ARCHIVE, "there is no archive: %s")                                                  \
     /* Profiles */                                                                                 \
     X(NOTE_RANKS_ABSENT, "There is no data from %s; the figures are those of the others.")         \
@@ -84,7 +107,7 @@
     X(NOTE_RANKS_WITH_OUTSIDE_MESSAGES, "%s message%s had an end outside the trace, on %s. The "   \
                                         "archive has no arrow for such a message.")                \
     X(NOTE_RANKS_WITH_AMBIGUOUS_MESSAGES,                                                          \
-      "%s ambiguous message end%s on %s: threads used one channel at the same time, so the "       \
+      "%s ambiguous message end%s on %s: their order on the channel is unknown, so the "           \
       "archive has no arrows for them.")                                                           \
     X(NOTE_TEXTS_LACK_RANK_COUNT,                                                                  \
       "The files cover %s, and do not say how many ranks the job had.")                            \
@@ -113,7 +136,7 @@
     X(NOTE_CALLS_WITHOUT_MESSAGE, "sending and receiving calls that have no record of a message: " \
                                   "%s; unless their peer was MPI_PROC_NULL, messages are missing") \
     X(NOTE_ORDER_UNKNOWN,                                                                          \
-      "sends and receives that threads posted in no knowable order: %s; they are not paired")      \
+      "sends and receives whose order on their channel is unknown: %s; they are not paired")       \
     X(NOTE_CLOCKS_MOVED, "clocks were moved by up to %s, so that effects follow their causes")     \
     X(NOTE_CLOCK_ERROR, "the ranks' clocks agree to within %s; " MESSAGES_CORRECTED)               \
     X(NOTE_CLOCK_ERROR_UNKNOWN,                                                                    \

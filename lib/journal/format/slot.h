@@ -68,7 +68,9 @@ enum slot_kind {
     SLOT_DROPPED_SENDS, /* as OUTSIDE, with a SPAN */
     SLOT_DROPPED_RECVS,
 
-    SLOT_BAD_ARGUMENT, /* only among intents; see bad_argument_slot */
+    SLOT_BAD_ARGUMENT,        /* only among intents; see bad_argument_slot */
+    SLOT_RECV_LOST,           /* a traced receive that gives no message; bytes: enum receive_loss */
+    SLOT_COLLECTIVES_COUNTED, /* see collective_count.h */
     SLOT_KINDS
 };
 
@@ -139,6 +141,8 @@ static inline bool kind_is(enum slot_kind kind, unsigned traits)
         [SLOT_OUTSIDE_SENDS] = KIND_PART,
         [SLOT_OUTSIDE_RECVS] = KIND_PART,
         [SLOT_FORGOTTEN] = KIND_PART,
+        [SLOT_RECV_LOST] = KIND_PART,
+        [SLOT_COLLECTIVES_COUNTED] = KIND_PART,
         [SLOT_DROPPED_SENDS] = KIND_PART,
         [SLOT_DROPPED_RECVS] = KIND_PART};
     return table[kind] & traits;
@@ -185,6 +189,8 @@ enum operation {
 };
 
 enum rma_operation { RMA_PUT, RMA_GET, RMA_ACCUMULATE, RMA_GET_ACCUMULATE, RMA_COMPARE_AND_SWAP };
+
+enum receive_loss { RECEIVE_FAILED, RECEIVE_FREED, RECEIVE_LOSSES };
 
 enum io_flags { IO_WRITE = 1, IO_COLLECTIVE = 2, IO_NON_BLOCKING = 4 };
 
