@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "symbols/zstd_sections.h"
+
 #include <endian.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -73,6 +75,18 @@ static void read_segments(struct elf_file *file)
                                         segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
 }
 
+static bool switch_to_plain_copy(struct elf_file *file, struct error *error)
+{
+    int fd = copy_without_zstd(file->handle, file->path, error);
+    if (fd < 0)
+        return false;
+    elf_end(file->handle);
+    close(file->fd);
+    file->fd = fd;
+    file->handle = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    return true;
+}
+
 static bool read_headers(struct elf_file *file, struct error *error)
 {
     if (file->fd < 0 || fstat(file->fd, &file->status) != 0)
@@ -89,6 +103,8 @@ static bool read_headers(struct elf_file *file, struct error *error)
     size_t section_count;
     if (elf_getshdrnum(file->handle, &section_count) != 0 || (header.e_shoff && !section_count))
         return fail(error, "%s is cut short or damaged", file->path);
+    if (has_zstd_sections(file->handle) && !switch_to_plain_copy(file, error))
+        return false;
     read_sections(file);
     read_segments(file);
     if (!file->build_id)

@@ -58,7 +58,9 @@ static struct declaration find_declaration(struct die_reference entry, int *step
 static char *qualified_name(struct die_reference entry, int *steps)
 {
     struct declaration own = find_declaration(entry, steps);
-    if (own.linkage_name && is_mangled(own.linkage_name))
+    /* flang's symbol for the main program lacks its name. */
+    if (own.linkage_name && is_mangled(own.linkage_name) &&
+        !(own.name && strncmp(own.linkage_name, "_QQ", 3) == 0 && own.name[0] != '_'))
         return readable_symbol(own.linkage_name);
     if (!own.tag || (!own.name && own.tag == DW_TAG_subprogram))
         return copy_text("");

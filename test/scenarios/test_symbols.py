@@ -237,3 +237,25 @@ def test_bad_input_is_named(job):
         assert result.returncode == 1 and message in result.stderr
     with open("/dev/full", "w") as full:
         assert "cannot write" in job.run([SYMBOLS, program, "1"], check=False, stdout=full).stderr
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_sections_that_are_compressed_with_zstd_give_lines(job, version):
+    program = build(job, "gcc", f"-gdwarf-{version} -O2")
+    job.run(["objcopy", "--compress-debug-sections=zstd", program])
+    assert "ZSTD" in job.run(["readelf", "-t", program]).stdout
+    assert_marks_are_right(job, marks(job, program))
+
+
+@pytest.mark.parametrize("symbol, name", [
+    ("_ZN5ocean4halo8exchange17h0123456789abcdefE", "ocean::halo::exchange"),
+    ("_ZN4core3ptr30drop_in_place$LT$mpi..Comm$GT$17hfedcba9876543210E", "core::ptr::drop_in_place<mpi::Comm>"),
+    ("_RNvCs15kBYyAo9fc_7mycrate7example", "mycrate::example"),
+    ("_QQmain", "main"), ("_QMhaloPexchange", "halo::exchange"), ("_QMhaloFexchangePpack_2", "halo::exchange::pack_2"),
+    ("_QFPinner", "inner"), ("_Quit", "_Quit")])
+def test_the_symbols_of_rust_and_flang_are_readable(job, symbol, name):
+    (job.folder / "named.c").write_text(f'''void mark(int n) {{}}
+        void named(void) __asm__("{symbol}"); void named(void) {{ mark(1); }} int main(void) {{}}''')
+    job.run(["gcc", "named.c", "-o", "program"])
+    [(_, [(function, _)])] = marks(job, job.folder / "program")
+    assert function == name
