@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-#define PROFILE_TEXT_PREFIX "mpi_profile."
+#define PROFILE_TEXT_STEM "mpi_profile"
+#define PROFILE_TEXT_PREFIX PROFILE_TEXT_STEM "."
 #define SEND_MATRIX_FILE "send_matrix.csv"
 
 /* Reads the folder's profile file and writes mpi_profile.N for rank 0, for the ranks with least,

@@ -107,11 +107,28 @@ static bool second_profile(const struct parser *parser)
                 parser->name, parser->line_number);
 }
 
+static void read_notable_rank(struct parser *parser)
+{
+    static const char *const words[NOTABLE_RANKS] = {"minimum", "median", "maximum"};
+    for (int which = 0; which < NOTABLE_RANKS; which++) {
+        struct text_task *task = &parser->profile->notable[which];
+        uint64_t rank;
+        if (strcmp(parser->words[0], words[which]) == 0 &&
+            parse_count(parser->words[8], "", INT32_MAX, &rank) &&
+            parse_scaled(parser->words[4], 1e9, &task->mpi_ns)) {
+            task->rank = rank;
+            parser->profile->states_notable[which] = true;
+        }
+    }
+}
+
 /* IBM's profiles by communicator and by call stack, and our tables of the job, are passed over. */
 static bool after_sizes(struct parser *parser)
 {
     if (starts_with(parser, "Data for MPI rank") || starts_with(parser, "total elapsed time ="))
         return second_profile(parser);
+    if (starts_with(parser, "* communication time = * sec for task *"))
+        read_notable_rank(parser);
     if (!starts_with(parser, "taskid"))
         return true;
     parser->task_columns = parser->word_count;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "profile/profile.h"
+#include "profile/totals.h"
 
 #define TEXT_UNKNOWN UINT32_MAX
 
@@ -23,6 +23,8 @@ struct text_profile {
     uint32_t rank_count;      /* or TEXT_UNKNOWN */
     bool omits_io_time;       /* from rank.mpi_ns */
     ARRAY(struct text_task) tasks;
+    bool states_notable[NOTABLE_RANKS];
+    struct text_task notable[NOTABLE_RANKS];
 };
 
 /* Parses a text of `size` bytes and a NUL, which it overwrites. Reasons begin with `name`.

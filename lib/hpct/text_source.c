@@ -8,6 +8,7 @@
 #include "run/folder.h"
 #include "run/operand.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -24,24 +25,27 @@ struct text_rank {
 struct text_job {
     struct profile_job job;
     struct text_names names;
-    struct map ranks;       /* of struct text_rank, by number */
-    const char *count_path; /* of a file that states job.rank_count */
-    char *job_name;         /* what precedes the rank in the files' names */
+    struct map ranks;        /* of struct text_rank, by number */
+    const char *count_path;  /* of a file that states job.rank_count */
+    char *job_name;          /* what precedes the rank in the files' names */
+    const char *passed_over; /* a file that only PeekPerf reads */
     bool omits_io_time;
 };
 
-/* The rank that ends mpi_profile.R or mpi_profile.JOB.R, and the size of what precedes its dot. */
+/* The rank that ends mpi_profile.R, mpi_profile.JOB.R or mpi_profile_WORLD_R, and the size of
+ * what precedes its dot or underscore. */
 static uint32_t rank_in_name(const char *name, size_t *stem_size)
 {
     size_t end = strlen(name);
     if (end > 4 && strcmp(name + end - 4, ".txt") == 0)
         end -= 4;
-    const char *dot = memrchr(name, '.', end);
-    size_t digits = dot ? strspn(dot + 1, "0123456789") : 0;
-    if (!digits || digits > 9 || dot + 1 + digits != name + end)
+    size_t start = end;
+    while (start && isdigit((unsigned char)name[start - 1]))
+        start--;
+    if (start == end || end - start > 9 || !start || !strchr("._", name[start - 1]))
         return TEXT_UNKNOWN;
-    *stem_size = dot - name;
-    return strtoul(dot + 1, NULL, 10);
+    *stem_size = start - 1;
+    return strtoul(name + start, NULL, 10);
 }
 
 static bool not_one_job(const char *path, const char *other_path, const char *why,
@@ -120,7 +124,8 @@ static bool add_file(struct text_job *text, const char *path, struct error *erro
     return true;
 }
 
-/* Adds the files whose names are the prefix, perhaps more, and a rank. Returns their number. */
+/* Adds the files whose names are the prefix, a dot or underscore, perhaps more, and a rank. Returns
+ * their number. */
 static int add_folder(struct text_job *text, const char *folder, const char *prefix,
                       struct error *error)
 {
@@ -133,6 +138,7 @@ static int add_folder(struct text_job *text, const char *folder, const char *pre
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         if (!failed(error) && strncmp(name, prefix, strlen(prefix)) == 0 &&
+            strspn(name + strlen(prefix), "._") &&
             rank_in_name(name, &(size_t){0}) != TEXT_UNKNOWN) {
             SCOPED char *path = format_text("%s/%s", folder, name);
             found += add_file(text, path, error);
@@ -143,21 +149,29 @@ static int add_folder(struct text_job *text, const char *folder, const char *pre
     return found;
 }
 
+static bool is_peekperf_file(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcmp(extension, ".viz") == 0;
+}
+
 static void add_path(struct text_job *text, const char *path, struct error *error)
 {
     struct stat status;
     if (is_folder(path)) {
-        if (!add_folder(text, path, PROFILE_TEXT_PREFIX, error))
+        if (!add_folder(text, path, PROFILE_TEXT_STEM, error))
             fail(error, "%s holds neither " PROFILE_FILE " nor " PROFILE_TEXT_PREFIX "N files",
                  path);
+    } else if (is_peekperf_file(path)) {
+        /* A pattern such as mpi_profile* matches them too. */
+        text->passed_over = path;
     } else if (lstat(path, &status) == 0 || errno != ENOENT) {
         add_file(text, path, error);
     } else {
         const char *name = basename(path);
         SCOPED char *folder =
             name > path ? format_text("%.*s", (int)(name - path), path) : copy_text(".");
-        SCOPED char *prefix = format_text("%s.", name);
-        if (!is_folder(folder) || !add_folder(text, folder, prefix, error))
+        if (!is_folder(folder) || !add_folder(text, folder, name, error))
             fail(error, "cannot open %s: %s", path, strerror(ENOENT));
     }
 }
@@ -184,6 +198,20 @@ static bool add_tasks(struct text_job *text, struct error *error)
         times->host = task->host == TEXT_UNKNOWN ? "" : names_text(&text->names.hosts, task->host);
     }
     return true;
+}
+
+/* The table of tasks has too few digits to sort them by, but three lines name these exactly. */
+static void take_notable_ranks(struct text_job *text, struct profile_source *source)
+{
+    const struct text_rank *first = map_find(&text->ranks, &(uint32_t){0});
+    for (int which = 0; first && which < NOTABLE_RANKS; which++) {
+        const struct text_task *task = &first->file.notable[which];
+        struct text_rank *rank =
+            first->file.states_notable[which] ? map_find(&text->ranks, &task->rank) : NULL;
+        if (rank && !rank->path)
+            rank->file.rank.mpi_ns = task->mpi_ns;
+        source->notable[which] = rank ? &rank->file.rank : NULL;
+    }
 }
 
 static const struct profile_rank *read_rank(void *state, uint32_t number, struct error *error)
@@ -259,6 +287,8 @@ bool text_source_open(struct profile_source *source, char *const *paths, struct 
                                       .state = text};
     for (; *paths && !failed(error); paths++)
         add_path(text, *paths, error);
+    if (!text->ranks.count && text->passed_over)
+        fail(error, "%s is for PeekPerf; name the text profile beside it", text->passed_over);
     ARRAY_EACH (function, &text->names.functions.list)
         *ARRAY_PUSH(&text->job.functions) = function->bytes;
     *ARRAY_PUSH(&text->job.regions) = "";
@@ -266,6 +296,7 @@ bool text_source_open(struct profile_source *source, char *const *paths, struct 
     source->rank_count_is_known = text->count_path;
     if (failed(error) || !add_tasks(text, error) || !list_ranks(text, source, error))
         return false;
+    take_notable_ranks(text, source);
     note_coverage(source);
     if (text->omits_io_time)
         notes_add(&source->notes, NOTE(NOTE_TEXTS_OMIT_IO));

@@ -3,7 +3,7 @@
 
 #include "base/notes.h"
 #include "base/rank_list.h"
-#include "profile/profile.h"
+#include "profile/totals.h"
 
 /* How many ranges of ranks a report on a profile spells out. */
 enum { NAMED_RANGES = 6 };
@@ -28,8 +28,9 @@ struct profile_source {
     bool rank_count_is_known; /* else it is only the least that the files allow */
     rank_list ranks;          /* that can be read */
     rank_list with_calls;     /* those of them for which more than the times is known */
-    struct notes coverage;    /* on the ranks that the files lack */
-    struct notes notes;       /* on anything else */
+    const struct profile_rank *notable[NOTABLE_RANKS]; /* NULL unless the files name them */
+    struct notes coverage;                             /* on the ranks that the files lack */
+    struct notes notes;                                /* on anything else */
 };
 
 /* By its contents or, since it may be damaged, by its name. */

@@ -79,11 +79,17 @@ struct table notable_ranks_table(const struct summary *summary)
         if (rank->figures.ending != ENDING_ABSENT)
             *ARRAY_PUSH(&sorted) = *rank;
     ARRAY_SORT(&sorted, by_mpi_time);
+    bool covers_job = sorted.count == summary->job->rank_count;
     for (int which = 0; sorted.count > 1 && which < NOTABLE_RANKS; which++) {
         if (which == NOTABLE_MEDIAN && sorted.count == 2)
             continue;
         table_text(&table, words[which]);
-        add_rank(&table, &sorted.items[notable_index(which, sorted.count)]);
+        const struct summary_rank *chosen = &sorted.items[notable_index(which, sorted.count)];
+        const struct profile_rank *stated = covers_job ? summary->source->notable[which] : NULL;
+        ARRAY_EACH (rank, &sorted)
+            if (stated && rank->figures.rank == stated->rank)
+                chosen = rank;
+        add_rank(&table, chosen);
     }
     ARRAY_FREE(&sorted);
     return table;
