@@ -19,10 +19,14 @@ AC_ARG_VAR([MPI_LIBS], [linker flags for MPI, overriding MPICC -show])
 AC_CHECK_PROGS([MPICC], [mpicc], [mpicc])
 AC_CHECK_PROGS([MPIEXEC], [mpirun mpiexec], [mpirun])
 AS_IF([test -z "$MPI_CFLAGS$MPI_LIBS"], [
-    for word in `$MPICC -show 2>/dev/null`; do
-        AS_CASE([$word],
-            [-I*], [MPI_CFLAGS="$MPI_CFLAGS $word"],
+    previous=
+    dnl The words may be quoted, as Intel MPI's are.
+    for word in `$MPICC -show 2>/dev/null | xargs printf '%s\n'`; do
+        AS_CASE([$previous$word],
+            [-I*|-D*|-U*], [MPI_CFLAGS="$MPI_CFLAGS $word"],
+            [-Xlinker?*], [MPI_LIBS="$MPI_LIBS -Wl,$word"],
             [-L*|-l*|-Wl,*|-pthread], [MPI_LIBS="$MPI_LIBS $word"])
+        AS_CASE([$word], [-Xlinker], [previous=$word], [previous=])
     done])
 MPITRACE_TRY([$MPI_CFLAGS], [$MPI_LIBS], [#include <mpi.h>], [return PMPI_Ibarrier(MPI_COMM_WORLD, 0);],
     [], [MPITRACE_MISSING([MPI 3.0 or later], [libopenmpi-dev])])

@@ -31,7 +31,7 @@ static inline NEVER_NULL void *array_with_room(void *items, size_t count, size_t
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared */
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array)->items + 0) item = (array)->items;                                     \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

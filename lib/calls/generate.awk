@@ -194,7 +194,10 @@ function sentinel_references(    n, list)
             print "extern char sentinel" n " __asm__(\"" symbols[n] "\") __attribute__((weak));"
             list = list "&sentinel" n ", "
         }
-    print "__attribute__((used, retain)) static const void *const sentinels[] = {" list "NULL};"
+    print "static const void *const sentinels[] = {" list "NULL};"
+    # A constructor is never discarded as unused, and older compilers have no `retain`.
+    print "__attribute__((constructor)) static void mention_sentinels(void)"
+    print "{ __asm__ volatile(\"\" : : \"r\"(sentinels)); }"
 }
 
 function function_tables(    id, name, role)
