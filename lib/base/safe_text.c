@@ -95,14 +95,13 @@ size_t text_width(const char *text)
     return width;
 }
 
-char *site_label(const char *file, uint32_t line)
+char *site_label(const char *file, uint32_t line, const char *function)
 {
-    char *name = printable_text(file && *file ? basename(file) : "?");
-    if (!line)
-        return name;
-    char *label = format_text("%s:%" PRIu32, name, line);
-    free(name);
-    return label;
+    const char *name = file && *file ? basename(file) : "?";
+    SCOPED char *label = line                    ? format_text("%s:%" PRIu32, name, line)
+                         : function && *function ? format_text("%s (%s)", function, name)
+                                                 : copy_text(name);
+    return printable_text(label);
 }
 
 char *shell_word(const char *text)

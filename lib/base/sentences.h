@@ -100,8 +100,8 @@
     X(NOTE_RANKS_ABSENT, "There is no data from %s; the figures are those of the others.")         \
     X(NOTE_RANKS_CUT_SHORT, "MPI_Finalize did not finish on %s.")                                  \
     X(NOTE_RANKS_WITH_UNFINISHED_CALLS, "%s call%s never returned, on %s.")                        \
-    X(NOTE_RANKS_WITH_THREADS,                                                                     \
-      "Several threads were recorded on %s. Their times add up, so a share can exceed 100%%.")     \
+    X(NOTE_RANKS_WITH_THREADS, "Several threads were recorded on %s. Times add up over threads, "  \
+                               "and a share is of all their time.")                                \
     X(NOTE_RANKS_WITH_DROPPED_CALLS,                                                               \
       "%s call%s did not fit in the trace, on %s. This profile counts every call.")                \
     X(NOTE_RANKS_WITH_OUTSIDE_MESSAGES, "%s message%s had an end outside the trace, on %s. The "   \
@@ -137,6 +137,17 @@
                                   "%s; unless their peer was MPI_PROC_NULL, messages are missing") \
     X(NOTE_ORDER_UNKNOWN,                                                                          \
       "sends and receives whose order on their channel is unknown: %s; they are not paired")       \
+    X(NOTE_PAIRS_DROPPED,                                                                          \
+      "pairs that were dropped, because on one clock they arrive before they leave: %s; an end "   \
+      "is missing from the archive, so others on their channels may be paired wrongly")            \
+    X(NOTE_COLLECTIVES_DROPPED,                                                                    \
+      "communicators on which, by one clock, a member left a collective before another entered "   \
+      "it: %s; their calls are out of step, and unclassified from there on")                       \
+    X(NOTE_WORK_OR_SLEEP,                                                                          \
+      "%s between the polls of loops count as outside MPI, since a trace cannot tell work from "   \
+      "sleep; if the program only sleeps there, use --poll-gap")                                   \
+    X(NOTE_THREADS_LISTEN, "threads that did nothing but await messages while another worked: "    \
+                           "%s; they are left out of the waits and the efficiencies")              \
     X(NOTE_CLOCKS_MOVED, "clocks were moved by up to %s, so that effects follow their causes")     \
     X(NOTE_CLOCK_ERROR, "the ranks' clocks agree to within %s; " MESSAGES_CORRECTED)               \
     X(NOTE_CLOCK_ERROR_UNKNOWN,                                                                    \

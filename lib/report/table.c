@@ -93,7 +93,7 @@ static char *shown_text(const struct cell *cell, const struct column *column)
     if (cell->type == CELL_TEXT)
         return printable_text(cell->text);
     if (cell->type == CELL_SITE)
-        return site_label(cell->text, cell->integer);
+        return site_label(cell->text, cell->integer, cell->function);
     if (column->is_change && column->kind == COLUMN_PERCENT && fabs(cell->real) < LEAST_PERCENT)
         return copy_text(format_percent(0).text);
     bool plus = column->is_change && cell->real > 0;

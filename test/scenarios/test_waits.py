@@ -338,6 +338,16 @@ def test_another_tracers_clock_offsets_are_applied(job):
     assert column(report["ranks"], "wait_s") == pytest.approx([101, 0], abs=1e-3)
 
 
+def test_a_site_without_a_line_is_named_by_its_function(job):
+    archive = Archive(2)
+    archive.source, archive.function = "/lib/liblammps.so.0+0x2b0cab", "CommBrick::reverse_comm"
+    archive.call(0, "Recv", 0, 0, 11, recv(1))
+    archive.call(1, "Send", 0, 10, 11, send(0))
+    folder, label = archive.write(job.folder / "run"), "CommBrick::reverse_comm (liblammps.so.0+0x2b0cab)"
+    assert f"waited 10.0 ms at {label} for rank 1 at {label}" in job.tool("waits", folder).stdout
+    assert f"{label} MPI_Send" in job.tool("messages", folder).stdout
+
+
 def test_names_stay_text(job):
     archive = late()
     archive.source = "=cmd\x1b[31m.c"

@@ -75,7 +75,7 @@ static char *label_of(const struct change *change)
 {
     const struct frame *before = change->site[BEFORE], *after = change->site[AFTER];
     const struct frame *first = before && (before->line || !after) ? before : after;
-    char *label = first ? site_label(first->file, first->line) : NULL;
+    char *label = first ? site_label(first->file, first->line, first->function) : NULL;
     if (!after || first->line == after->line)
         return label;
     char *both = format_text("%s->%u", label, (unsigned)after->line);

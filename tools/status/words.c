@@ -38,7 +38,8 @@ char *site_text(const struct job_status *job, const struct thread_status *thread
 {
     if (thread->site == NO_INDEX)
         return copy_text("");
-    return site_label(job->sites[thread->site].file, job->sites[thread->site].line);
+    return site_label(job->sites[thread->site].file, job->sites[thread->site].line,
+                      job->sites[thread->site].function);
 }
 
 char *comm_text(const struct job_status *job, uint32_t index)

@@ -70,7 +70,9 @@ static void add_call_site(struct table *table, const struct total *total,
     add_figures(table, total, summary);
     table_integer(table, total->ranks);
     table_integer(table, total->throttled_calls);
-    table_text(table, summary->job->sites.items[total->key.site].function);
+    /* Without a line, the site's label names the function. */
+    const struct frame *site = &summary->job->sites.items[total->key.site];
+    table_text(table, site->line ? site->function : "");
 }
 
 struct table sites_table(const struct summary *summary)

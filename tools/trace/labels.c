@@ -12,7 +12,7 @@ char *call_label(const struct trace *trace, struct call_site at)
 {
     const struct frame *site = &trace->sites.items[at.site];
     if (*site->file || at.region == TRACE_NONE)
-        return site_label(site->file, site->line);
+        return site_label(site->file, site->line, site->function);
     SCOPED char *text = format_text("%s%s%s", region_name(trace, at.region),
                                     *site->function ? " in " : "", site->function);
     return printable_text(text);
