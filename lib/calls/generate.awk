@@ -12,13 +12,40 @@ function argument(name, n, binding,    kind, variable, handle, value)
         value = binding == "C" ? "*" variable : "FROM_FORTRAN(" handle ", " variable ")"
         return "(" variable " ? " value " : MPI_" toupper(handle) "_NULL)"
     }
-    if (binding == "C" || kind ~ /^(void|MPI_(Request|Message|Status|Datatype)) \*$/)
+    if (binding == "C" || kind ~ /^(void|MPI_(Request|Message|Status|Datatype|Group)) \*$/)
         return variable
     if (kind == "MPI_Count" && binding == "F")
         return "(*(mpif_count *)" variable ")"
     if (kind ~ /^(int|MPI_(Count|Aint|Offset))( \*)?$/)
         return kind ~ /\*/ ? "((" kind ")" variable ")" : "(*(" kind " *)" variable ")"
-    return "FROM_FORTRAN(" (kind == "MPI_Datatype" ? "Type" : substr(kind, 5)) ", " variable ")"
+    return "handle" n
+}
+
+# Takes the handles that a row names before the call, since another thread may free them during it.
+# Where nothing is recorded no hook needs a datatype, so Fortran's is not converted.
+function keep_handles(name, binding, scope,    names, count, n, kind, value)
+{
+    count = split(first_line(name, "args"), names, " ")
+    for (n = 1; n <= count; n++) {
+        kind = bare(type[name, n])
+        if (names[n] == "_" || kind !~ /^MPI_(Comm|Datatype|Datatype \*|Group|Win|File|Op)$/)
+            continue
+        value = argument(name, n, binding)
+        if (value ~ /^handle/ && kind == "MPI_Datatype" && scope == "SCOPE_NONE")
+            print "        " kind " " value " = MPI_DATATYPE_NULL;"
+        else if (value ~ /^handle/)
+            print "        " kind " " value " = FROM_FORTRAN(" \
+                (kind == "MPI_Datatype" ? "Type" : substr(kind, 5)) ", a" n ");"
+        if (kind == "MPI_Datatype")
+            print "        keep_type(&call, " value ");"
+        else if (kind == "MPI_Datatype *")
+            print "        keep_types(&call);"
+        else if (kind == "MPI_Group")
+            print "        keep_group(&call, " value ");"
+        else if (kind ~ /Win|File/)
+            print "        keep_window_or_file(&call, " (kind == "MPI_Win" ? "COMM_WINDOW" : "COMM_FILE") \
+                ", (uintptr_t)" value ");"
+    }
 }
 
 # Replaces the row's names in a line of C.
@@ -32,6 +59,7 @@ function expand(text, name, binding,    meaning, names, count, n, done, word)
     meaning["@persistent"] = n > 1 && type[name, n - 1] == "MPI_Info" ? "true" : "false"
     meaning["@function"] = id_of[name]
     meaning["@caller"] = "CALLER"
+    meaning["@binding"] = "BINDING_" binding
     meaning["@result"] = "result"
     while (match(text, /[@A-Za-z_][A-Za-z0-9_]*/)) {
         word = substr(text, RSTART, RLENGTH)
@@ -69,6 +97,7 @@ function hooked_call(name, binding, forward, scope,    words, idle)
     print "    { struct mpi_call call;"
     print "    if (mpi_call_enter" (scope ? "_simply" : "") "(&call, &room, " id_of[name] \
         ", BINDING_" binding ", CALLER" (scope ? ", " scope : "") ")) {"
+    keep_handles(name, binding, scope)
     hooks(name, "before", binding)
     if (split(expand(first_line(name, "statuses"), name, binding), words, " ")) {
         words[2] = substr(expand(first_line(name, "statuses"), name, binding), length(words[1]) + 2)

@@ -24,6 +24,11 @@ struct fortran_sentinels {
 
 extern INTERNAL struct fortran_sentinels fortran_sentinels;
 
+static inline bool fortran_is_in_use(void)
+{
+    return fortran_sentinels.f08_index_base;
+}
+
 static inline bool is_in_place(enum binding binding, const void *buffer)
 {
     if (binding == BINDING_C)

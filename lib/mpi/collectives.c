@@ -1,29 +1,8 @@
 #include "mpi/collectives.h"
 
-int asked_peer_count(MPI_Comm comm)
-{
-    int inter, count;
-    PMPI_Comm_test_inter(comm, &inter);
-    (inter ? PMPI_Comm_remote_size : PMPI_Comm_size)(comm, &count);
-    return count;
-}
-
-struct shape {
-    int rank, size, peers;
-    bool inter;
-};
-
-/* Asked, not remembered: these numbers say how far the program's arrays may be read. */
 static struct shape shape_of(const struct mpi_call *call)
 {
-    struct shape shape;
-    int inter;
-    PMPI_Comm_test_inter(call->handle, &inter);
-    PMPI_Comm_rank(call->handle, &shape.rank);
-    PMPI_Comm_size(call->handle, &shape.size);
-    shape.inter = inter;
-    shape.peers = inter ? asked_peer_count(call->handle) : shape.size;
-    return shape;
+    return lent_shape(call->loan, call->handle, false);
 }
 
 static uint64_t block_at(const struct mpi_call *call, const struct blocks *blocks, int index)
@@ -32,10 +11,9 @@ static uint64_t block_at(const struct mpi_call *call, const struct blocks *block
                       : blocks->count_size == sizeof(int)
                           ? ((const int *)blocks->counts)[index]
                           : ((const MPI_Count *)blocks->counts)[index];
-    if (!count)
-        return 0;
-    return bytes_of(count,
-                    blocks->types ? type_at(call->binding, blocks->types, index) : blocks->type);
+    if (count && blocks->types)
+        return count * lent_type_size_at(call->loan, call->binding, blocks->types, index);
+    return count ? bytes_of(call, count, blocks->type) : 0;
 }
 
 static uint64_t blocks_total(const struct mpi_call *call, const struct blocks *blocks, int count)
@@ -116,24 +94,22 @@ void scanned(struct mpi_call *call, bool with_own_block, MPI_Count count, MPI_Da
     if (!needs_bytes(call))
         return;
     struct shape shape = shape_of(call);
-    call->bytes = bytes_of(count, type);
+    call->bytes = bytes_of(call, count, type);
     call->sent_bytes = (shape.size - shape.rank - 1 + with_own_block) * call->bytes;
     call->received_bytes = (shape.rank + with_own_block) * call->bytes;
 }
 
-/* At the edge of a grid a neighbour is MPI_PROC_NULL, and its block stays where it is. */
-static uint64_t grid_total(const struct mpi_call *call, const struct blocks *blocks)
+/* The block of an absent neighbour stays where it is. */
+static uint64_t neighbours_total(const struct mpi_call *call, const struct blocks *blocks,
+                                 const struct shape *shape, int count)
 {
-    int dimensions, neighbours[2];
     uint64_t total = 0;
-    PMPI_Cartdim_get(call->handle, &dimensions);
-    for (int dimension = 0; dimension < dimensions; dimension++) {
-        PMPI_Cart_shift(call->handle, dimension, 1, &neighbours[0], &neighbours[1]);
-        for (int side = 0; side < 2; side++)
-            total += neighbours[side] == MPI_PROC_NULL
-                         ? 0
-                         : block_at(call, blocks, 2 * dimension + side);
-    }
+    size_t absent = 0;
+    for (int i = 0; i < count; i++)
+        if (absent < shape->absent.count && shape->absent.items[absent] == i)
+            absent++;
+        else
+            total += block_at(call, blocks, i);
     return total;
 }
 
@@ -141,18 +117,10 @@ void with_neighbours(struct mpi_call *call, struct blocks sent, struct blocks re
 {
     if (!needs_bytes(call))
         return;
-    int topology, sources = 0, destinations = 0, weighted;
-    PMPI_Topo_test(call->handle, &topology);
-    if (topology == MPI_GRAPH) {
-        PMPI_Graph_neighbors_count(call->handle, shape_of(call).rank, &sources);
-        destinations = sources;
-    } else if (topology == MPI_DIST_GRAPH) {
-        PMPI_Dist_graph_neighbors_count(call->handle, &sources, &destinations, &weighted);
-    }
-    bool grid = topology == MPI_CART;
-    call->sent_bytes = grid ? grid_total(call, &sent) : blocks_total(call, &sent, destinations);
-    call->received_bytes =
-        grid ? grid_total(call, &received) : blocks_total(call, &received, sources);
+    struct shape shape = lent_shape(call->loan, call->handle, true);
+    call->sent_bytes = neighbours_total(call, &sent, &shape, shape.destinations);
+    call->received_bytes = neighbours_total(call, &received, &shape, shape.sources);
+    shape_free(&shape);
     call->bytes =
         sent.count_size || !call->sent_bytes ? call->sent_bytes : block_at(call, &sent, 0);
 }
@@ -177,8 +145,6 @@ void collective_request_made(struct mpi_call *call, const void *variable)
      */
     if (call->persistent)
         comm = comm_derive(comm, COMM_PLAIN, ++comm->children, "persistent collective", 0);
-    else
-        comm->collectives = post.id;
     post.envelope.comm = comm->definition.id;
     order_lock();
     struct request *request = request_new(REQUEST_COLLECTIVE, SCOPE_NONE, comm, post.envelope);
@@ -189,4 +155,39 @@ void collective_request_made(struct mpi_call *call, const void *variable)
         post_collective(call, request, post.id, is_traced(call) ? ++order.last_id : 0);
     open_request(call, request, variable);
     order_unlock();
+}
+
+void intend_root(struct ring *ring, const struct comm *comm, int root)
+{
+    bool may_be_inter = comm == &unknown_comm || comm->definition.remote.count;
+    if (!may_be_inter || (root != MPI_ROOT && root != MPI_PROC_NULL))
+        ring_put_intent(ring, bad_argument_slot(ARGUMENT_ROOT, root, known_peer_count(comm)));
+}
+
+/* MPI checks the arguments before it talks to anyone. Any other error may strike one member of a
+ * collective that the others complete. */
+static bool is_refusal(int result)
+{
+    static const int classes[] = {MPI_ERR_ARG,  MPI_ERR_BUFFER,   MPI_ERR_COMM,    MPI_ERR_COUNT,
+                                  MPI_ERR_TYPE, MPI_ERR_OP,       MPI_ERR_ROOT,    MPI_ERR_RANK,
+                                  MPI_ERR_WIN,  MPI_ERR_TOPOLOGY, MPI_ERR_REQUEST, MPI_ERR_ASSERT,
+                                  MPI_ERR_FILE, MPI_ERR_RMA_SYNC};
+    int class = MPI_ERR_UNKNOWN;
+    PMPI_Error_class(result, &class);
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (class == classes[i])
+            return true;
+    return false;
+}
+
+void collective_failed(struct comm *comm, uint64_t number, int result)
+{
+    if (!comm->first_failed)
+        comm->first_failed = number;
+    if (!is_refusal(result))
+        return;
+    comm->collectives--;
+    comm->refusals = (uint32_t)hash_mix(comm->refusals, number) | 1;
+    comm_mention(comm);
+    comm_tell_collectives(comm, false);
 }

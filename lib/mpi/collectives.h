@@ -28,29 +28,9 @@ static inline void begin_with_root(struct mpi_call *call, enum operation operati
     use_comm(call, comm);
     call->persistent = persistent;
     call->bytes = call->sent_bytes = call->received_bytes = 0;
-    /* Counted only on success, since a call that MPI refuses takes no place in the order. */
-    *post = (struct post){{comm->definition.id, root, operation}, comm->collectives + 1};
+    *post = (struct post){{comm->definition.id, root, operation}, comm->collectives += !persistent};
     if (scope_of(call) && !persistent)
         call_intend(&call->recorded, SLOT_COLLECTIVE, post->id, post->envelope, 0);
-}
-
-static inline void collective_begins(struct mpi_call *call, enum operation operation, MPI_Comm comm,
-                                     bool persistent)
-{
-    call->handle = comm;
-    begin_with_root(call, operation, comm_of(comm), PEER_NONE, persistent);
-}
-
-static inline void rooted_begins(struct mpi_call *call, enum operation operation, MPI_Comm comm,
-                                 int root, bool persistent)
-{
-    call->handle = comm;
-    call->root = root;
-    begin_with_root(call, operation, comm_of(comm),
-                    root == MPI_ROOT ? PEER_ROOT
-                    : root >= 0      ? root
-                                     : PEER_ANY,
-                    persistent);
 }
 
 static inline bool needs_bytes(const struct mpi_call *call)
@@ -58,17 +38,53 @@ static inline bool needs_bytes(const struct mpi_call *call)
     return scope_of(call) || call->persistent;
 }
 
-/* The size of the group that a communicator's data goes to. */
-int asked_peer_count(MPI_Comm comm);
+static inline void begin_on_handle(struct mpi_call *call, enum operation operation, MPI_Comm comm,
+                                   int32_t root, bool persistent)
+{
+    call->handle = comm;
+    begin_with_root(call, operation, comm_of(comm), root, persistent);
+    if (with_threads(call) && needs_bytes(call))
+        call->loan = lend_comm(call->loan, comm);
+}
+
+static inline void collective_begins(struct mpi_call *call, enum operation operation, MPI_Comm comm,
+                                     bool persistent)
+{
+    begin_on_handle(call, operation, comm, PEER_NONE, persistent);
+}
+
+/* For a root that is no rank. Shows it if MPI must refuse it. */
+void intend_root(struct ring *ring, const struct comm *comm, int root);
+
+static inline void rooted_begins(struct mpi_call *call, enum operation operation, MPI_Comm comm,
+                                 int root, bool persistent)
+{
+    call->root = root;
+    begin_on_handle(call, operation, comm,
+                    root == MPI_ROOT ? PEER_ROOT
+                    : root >= 0      ? root
+                                     : PEER_ANY,
+                    persistent);
+    if (scope_of(call) && UNLIKELY(!is_peer(call->comm, root)))
+        intend_root(call->recorded.ring, call->comm, root);
+}
+
+/* For a count that MPI does not ignore. */
+static inline void check_count(struct mpi_call *call, MPI_Count count)
+{
+    if (scope_of(call) && UNLIKELY(count < 0))
+        ring_put_intent(call->recorded.ring, bad_argument_slot(ARGUMENT_COUNT, count, 0));
+}
 
 static inline void reduced_by_all(struct mpi_call *call, bool in_place, MPI_Count count,
                                   MPI_Datatype type)
 {
     if (!needs_bytes(call))
         return;
-    int peers = LIKELY(call->comm != &unknown_comm) ? call->comm->peers.count
-                                                    : asked_peer_count(call->handle);
-    call->bytes = bytes_of(count, type);
+    int peers = LIKELY(call->comm != &unknown_comm)
+                    ? call->comm->peers.count
+                    : lent_shape(call->loan, call->handle, false).peers;
+    call->bytes = bytes_of(call, count, type);
     call->sent_bytes = call->received_bytes = (peers - in_place) * call->bytes;
 }
 
@@ -94,7 +110,6 @@ static inline void collective_ends(struct mpi_call *call, const void *variable)
         collective_request_made(&copy, variable);
         return;
     }
-    call->comm->collectives = post->id;
     if (!scope_of(call))
         return;
     call_add(&call->recorded, SLOT_COLLECTIVE, post->id, post->envelope, call->bytes);
@@ -105,9 +120,10 @@ static inline void collective_ends(struct mpi_call *call, const void *variable)
                  plain_slot(SLOT_TRANSFER, SCOPE_TRACE, 0, call->sent_bytes, call->received_bytes));
 }
 
-/* That can happen to one member alone, and the call has then taken its place all the same. */
-static inline void count_if_truncated(struct mpi_call *call, const void *variable)
+void collective_failed(struct comm *comm, uint64_t number, int result);
+
+static inline void check_collective(struct mpi_call *call)
 {
-    if (!succeeded(call) && !variable && took_its_message(call->result))
-        call->comm->collectives = call->posts[SENDING].id;
+    if (!succeeded(call) && !call->persistent && call->comm != &unknown_comm)
+        collective_failed(call->comm, call->posts[SENDING].id, call->result);
 }

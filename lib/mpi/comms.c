@@ -1,5 +1,6 @@
 #include "mpi/comms.h"
 
+#include "journal/format/collective_count.h"
 #include "mpi/one_sided.h"
 
 #include <errno.h>
@@ -8,6 +9,8 @@ struct comm unknown_comm = {
     .defined = true,
     .peers = {.count = PEER_FOREIGN_BASE - 1, .first = PEER_FOREIGN_BASE, .stride = 1}};
 struct comm *comm_cache[1 << COMM_CACHE_BITS];
+int largest_tag;
+uint32_t usual_argument_limit;
 
 struct registry_key {
     uint64_t kind, handle;
@@ -32,9 +35,22 @@ static void unlock_comms(void)
         pthread_mutex_unlock(&lock);
 }
 
+static void learn_limits(void)
+{
+    /* So many items of any predefined type have a size that fits in 32 bits. */
+    enum { MOST_USUAL_ITEMS = 1 << 26, LEAST_TAG_BOUND = 32767 };
+    int *bound, found;
+    PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found);
+    largest_tag = found ? *bound : LEAST_TAG_BOUND;
+    usual_argument_limit = MOST_USUAL_ITEMS;
+    while (usual_argument_limit - 1 > (uint32_t)largest_tag)
+        usual_argument_limit /= 2;
+}
+
 void comms_start(void)
 {
     int rank, size;
+    learn_limits();
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     PMPI_Comm_group(MPI_COMM_WORLD, &world_group);
@@ -48,6 +64,23 @@ void comms_start(void)
                                     .label = "MPI_COMM_SELF"};
     comm_add(world, rank, (uintptr_t)MPI_COMM_WORLD);
     comm_add(alone, 0, (uintptr_t)MPI_COMM_SELF);
+}
+
+void comm_tell_collectives(const struct comm *comm, bool final)
+{
+    if (!recorder.traced || !comm->defined || !(comm->collectives || comm->refusals))
+        return;
+    struct slot count = collective_count_slot(
+        comm->definition.id,
+        (struct collective_count){comm->collectives, comm->first_failed, comm->refusals, final});
+    thread_put(&count, 1);
+}
+
+/* No other thread may be in MPI by now. */
+void comms_end(void)
+{
+    for (size_t i = 0; !(gate_read() & GATE_OFF) && i < registry.count; i++)
+        comm_tell_collectives(*(struct comm **)map_value(&registry, i), true);
 }
 
 struct comm *comm_registered(enum comm_kind kind, uintptr_t handle)
@@ -162,6 +195,7 @@ void comm_retire(struct comm *comm)
 {
     if (comm == &unknown_comm)
         return;
+    comm_tell_collectives(comm, true);
     lock_comms();
     if (comm->handle) {
         map_remove(&registry, &(struct registry_key){comm->definition.kind, comm->handle});

@@ -12,6 +12,8 @@ struct comm {
     struct members peers; /* shares the definition's list */
     uint64_t collectives; /* how many were begun */
     uint64_t children;
+    uint64_t first_failed; /* these two are as in struct collective_count */
+    uint32_t refusals;
     struct comm_definition definition;
     uint32_t holders;           /* the handle, and requests that outlive it */
     struct map creations;       /* from a key to how many communicators were made with it */
@@ -26,7 +28,14 @@ enum { COMM_CACHE_BITS = 6 };
 extern INTERNAL struct comm unknown_comm;
 extern INTERNAL struct comm *comm_cache[1 << COMM_CACHE_BITS];
 
+/* MPI_TAG_UB, and a power of two below which both a tag and a count need no second look. */
+extern INTERNAL int largest_tag;
+extern INTERNAL uint32_t usual_argument_limit;
+
 void comms_start(void);
+/* Tells the journal how many collectives each communicator has had. */
+void comms_end(void);
+void comm_tell_collectives(const struct comm *comm, bool final);
 
 /* Never NULL, and safe for an invalid handle: MPI is not asked. */
 struct comm *comm_registered(enum comm_kind kind, uintptr_t handle);
@@ -44,10 +53,21 @@ static inline struct comm *comm_of(MPI_Comm handle)
     return comm_registered(COMM_PLAIN, (uintptr_t)handle);
 }
 
+static inline bool is_peer(const struct comm *comm, int rank)
+{
+    return (unsigned)rank < (unsigned)comm->peers.count;
+}
+
+/* 0 if unknown. */
+static inline uint32_t known_peer_count(const struct comm *comm)
+{
+    return comm == &unknown_comm ? 0 : comm->peers.count;
+}
+
 static inline struct envelope envelope_on(const struct comm *comm, int peer, int tag)
 {
     struct envelope envelope = {comm->definition.id, PEER_NONE, tag == MPI_ANY_TAG ? TAG_ANY : tag};
-    if (LIKELY((unsigned)peer < (unsigned)comm->peers.count))
+    if (LIKELY(is_peer(comm, peer)))
         envelope.peer = members_at(&comm->peers, peer);
     else if (peer == MPI_ANY_SOURCE)
         envelope.peer = PEER_ANY;

@@ -13,14 +13,16 @@ void intend_other_request(struct call *call, const struct request *request)
             comm_mention(request->comm);
         bool numbered = request->scope == SCOPE_TRACE || request->kind == REQUEST_COLLECTIVE ||
                         (request->kind == REQUEST_RECEIVE && !request->unnumbered);
-        call_intend(call, kinds[request->kind], numbered ? request->id : 0, request->envelope, 0);
+        call_intend(call, kinds[request->kind], numbered ? request->id : 0, request->envelope,
+                    request->room);
     }
 }
 
 /* The scope for the record of a completion: it is in the trace only if its post is too. */
 static enum scope completion_scope(const struct mpi_call *call, const struct request *request)
 {
-    return is_traced(call) && request->scope == SCOPE_TRACE ? SCOPE_TRACE : SCOPE_NONE;
+    bool unknown = request->confused && request->kind != REQUEST_RECEIVE;
+    return is_traced(call) && request->scope == SCOPE_TRACE && !unknown ? SCOPE_TRACE : SCOPE_NONE;
 }
 
 static void complete_send(struct mpi_call *call, const struct request *request, bool cancelled)
@@ -62,6 +64,9 @@ static void complete_receive(struct mpi_call *call, struct request *request, int
                          (!is_wildcard(envelope) && (outcome || !request->cancel_asked));
     if (request->expected && order.piggyback)
         piggyback_completed(request, index, cancelled, channel_known ? &envelope : NULL);
+    if (how != COMPLETED && !cancelled && request->scope == SCOPE_TRACE)
+        add_lost_receive(call, (struct post){envelope, request->id},
+                         how == FREED || how == FREED_WITH_STATUS ? RECEIVE_FREED : RECEIVE_FAILED);
     if (request->unnumbered) {
         request->unnumbered = false;
         order.unnumbered--;
@@ -107,11 +112,25 @@ enum { ISENDRECV_HAS_STATUS = true };
 enum { ISENDRECV_HAS_STATUS = false };
 #endif
 
+static void tell_of_confusion(const struct request *request)
+{
+    static bool told;
+    if (told || request->scope != SCOPE_TRACE || request->kind != REQUEST_SEND ||
+        request->envelope.peer == PEER_NONE)
+        return;
+    told = true;
+    recorder_note(NOTE(NOTE_REQUESTS_CONFUSED));
+}
+
 struct request *complete_request(struct mpi_call *call, struct request *request, int index,
                                  int status_index, enum request_end how)
 {
+    if (request->guessed)
+        request_check_guess(request);
+    if (request->confused)
+        tell_of_confusion(request);
     struct outcome read, *outcome = NULL;
-    if (call->needs_statuses && how <= FAILED_WITH_STATUS) {
+    if (call->needs_statuses && how <= FREED_WITH_STATUS) {
         read = outcome_at(call->statuses, status_index);
         outcome = &read;
     }
@@ -128,7 +147,7 @@ struct request *complete_request(struct mpi_call *call, struct request *request,
     }
     if (request->persistent && how != FREED) {
         request->inactive = true;
-        request->cancel_asked = false;
+        request->cancel_asked = request->confused = false;
         return request;
     }
     request_discard(request);
@@ -197,8 +216,22 @@ static void listed_completed(struct mpi_call *call, const void *requests, int co
     return_requests(call);
 }
 
+/* The call leaves its other requests open, though they are out of the table for now. */
+static void check_guess_among_taken(struct mpi_call *call, int index)
+{
+    struct request *completed =
+        (unsigned)index < (unsigned)call->taken_count ? call->taken[index] : NULL;
+    if (!completed || !completed->guessed || completed->confused)
+        return;
+    for (int i = 0; i < call->taken_count; i++)
+        if (i != index && call->taken[i] && call->taken[i]->handle == completed->handle)
+            completed->confused = call->taken[i]->confused = true;
+}
+
 void one_completed(struct mpi_call *call, const void *requests, const int *index, const int *flag)
 {
+    if (succeeded(call) && (!flag || *flag))
+        check_guess_among_taken(call, *index - index_base(call->binding));
     listed_completed(call, requests,
                      succeeded(call) ? !flag || *flag : index && took_its_message(call->result),
                      index);
@@ -240,7 +273,7 @@ void request_free_ends(struct mpi_call *call)
     if (request) {
         request->persistent = false;
         call->taken[0] = complete_request(call, request, -1, 0,
-                                          call->needs_statuses ? FAILED_WITH_STATUS : FREED);
+                                          call->needs_statuses ? FREED_WITH_STATUS : FREED);
     }
     return_requests(call);
 }

@@ -4,7 +4,7 @@
 #include "mpi/posts.h"
 
 /* How a request ended. With the last two there is no status to read. */
-enum request_end { COMPLETED, FAILED_WITH_STATUS, FAILED, FREED };
+enum request_end { COMPLETED, FAILED_WITH_STATUS, FREED_WITH_STATUS, FAILED, FREED };
 
 void intend_other_request(struct call *call, const struct request *request);
 
@@ -13,7 +13,7 @@ static inline void intend_request(struct mpi_call *call, const struct request *r
     if (LIKELY(request->scope == SCOPE_TRACE && request->kind <= REQUEST_RECEIVE &&
                !request->second)) {
         call_intend(&call->recorded, request->kind == REQUEST_SEND ? SLOT_ISEND : SLOT_IRECV,
-                    request->id, request->envelope, 0);
+                    request->id, request->envelope, request->room);
     } else {
         struct call copy = call->recorded;
         intend_other_request(&copy, request);
@@ -103,9 +103,10 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
     struct request *request = call->taken[index];
     if (!request)
         return;
-    bool plain = !(request->persistent | request->cancel_asked | request->fixed_size |
-                   with_piggyback(call) | with_threads(call)) &&
-                 !request->second && request->scope == scope_of(call);
+    bool plain =
+        !(request->persistent | request->cancel_asked | request->fixed_size | request->guessed |
+          request->confused | with_piggyback(call) | with_threads(call)) &&
+        !request->second && request->scope == scope_of(call);
     if (plain && request->kind == REQUEST_SEND) {
         if (is_traced(call))
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);

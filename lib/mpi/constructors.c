@@ -58,18 +58,66 @@ void comm_made(struct mpi_call *call, MPI_Comm made)
     add_made(call->comm, NULL, ++call->comm->children, made);
 }
 
-void comm_made_by_group(struct mpi_call *call, MPI_Comm parent, int tag, MPI_Comm made)
+void group_construction_begins(struct mpi_call *call, MPI_Comm parent)
 {
-    call->comm = comm_of(parent);
+    hold_comm(call, call->comm = comm_of(parent));
+}
+
+void comm_made_by_group(struct mpi_call *call, int tag, MPI_Comm made)
+{
     add_made(call->comm, call->comm, hash_mix(hash_text(0, "group"), tag), made);
 }
 
-/* The groups of a session may not be compared with those of MPI_COMM_WORLD. */
-void intercomm_made(struct mpi_call *call, MPI_Comm local, MPI_Comm made)
+/* Threads may make inter-communicators at once, so the nth on one rank need not be the nth on
+ * another. They differ in their tags, or in the leaders' communicator, which only a leader knows.
+ */
+struct bridge_builders {
+    uint64_t at_work, begun;
+};
+
+static struct map bridge_builders = MAP_OF(uint64_t, struct bridge_builders);
+
+void bridge_begins(struct mpi_call *call, MPI_Comm local, MPI_Comm leaders, int tag)
 {
-    (void)call;
-    if (!sessions_are_in_use() || comm_of(local) != &unknown_comm)
-        add_made(NULL, comm_of(MPI_COMM_WORLD), hash_text(0, "inter"), made);
+    struct bridge *bridge = &call->bridge;
+    struct comm *comm = comm_of(local);
+    *bridge = (struct bridge){.local_is_known = comm != &unknown_comm,
+                              .leaders_name = comm_of(leaders)->definition.name,
+                              .key = hash_mix(members_hash(&comm->definition.local), tag)};
+    order_lock();
+    struct bridge_builders *builders = map_at(&bridge_builders, &bridge->key, NULL);
+    bridge->met_another = builders->at_work++;
+    bridge->turn = ++builders->begun;
+    order_unlock();
+}
+
+static bool has_only_leaders(MPI_Comm made)
+{
+    struct shape shape = asked_shape(made, false);
+    return shape.size == 1 && shape.peers == 1;
+}
+
+void bridge_ends(struct mpi_call *call, int tag, MPI_Comm made)
+{
+    struct bridge *bridge = &call->bridge;
+    order_lock();
+    struct bridge_builders *builders = map_at(&bridge_builders, &bridge->key, NULL);
+    bridge->met_another |= builders->begun != bridge->turn;
+    if (!--builders->at_work)
+        map_remove(&bridge_builders, &bridge->key);
+    order_unlock();
+    /* The groups of a session may not be compared with those of MPI_COMM_WORLD. */
+    if (!succeeded(call) || made == MPI_COMM_NULL ||
+        (sessions_are_in_use() && !bridge->local_is_known))
+        return;
+    uint64_t leaders_name = has_only_leaders(made) ? bridge->leaders_name : 0;
+    add_made(NULL, comm_of(MPI_COMM_WORLD),
+             hash_mix(hash_mix(hash_text(0, "inter"), tag), leaders_name), made);
+    /* It has used up its turn, so that later ones still get their names. */
+    if (bridge->met_another && !leaders_name) {
+        comm_retire(comm_of(made));
+        recorder_note(NOTE(NOTE_BRIDGES_CONFUSED));
+    }
 }
 
 void comm_made_from_groups(struct mpi_call *call, struct text tag, MPI_Comm made)
@@ -92,6 +140,7 @@ void comm_named(struct mpi_call *call, MPI_Comm comm)
 void comm_free_begins(struct mpi_call *call, MPI_Comm comm)
 {
     call->comm = comm_of(comm);
+    recall_comm(comm);
 }
 
 void comm_freed(struct mpi_call *call)

@@ -12,8 +12,11 @@ void construction_begins(struct mpi_call *call, MPI_Comm parent);
 void comm_duplicated(struct mpi_call *call, MPI_Comm made);
 void comm_made(struct mpi_call *call, MPI_Comm made);
 
-void comm_made_by_group(struct mpi_call *call, MPI_Comm parent, int tag, MPI_Comm made);
-void intercomm_made(struct mpi_call *call, MPI_Comm local, MPI_Comm made);
+void group_construction_begins(struct mpi_call *call, MPI_Comm parent);
+void comm_made_by_group(struct mpi_call *call, int tag, MPI_Comm made);
+/* Of MPI_Intercomm_create. */
+void bridge_begins(struct mpi_call *call, MPI_Comm local, MPI_Comm leaders, int tag);
+void bridge_ends(struct mpi_call *call, int tag, MPI_Comm made);
 void comm_made_from_groups(struct mpi_call *call, struct text tag, MPI_Comm made);
 
 void comm_named(struct mpi_call *call, MPI_Comm comm);

@@ -1,6 +1,15 @@
 #include "mpi/datatypes.h"
 
+#include "mpi/loans.h"
+#include "mpi/order.h"
+#include "record/gate.h"
+
+#include <errno.h>
+
 struct cached_type type_cache[1 << TYPE_CACHE_BITS];
+
+/* From a type to its size, under the order's lock. */
+static struct map committed = MAP_OF(MPI_Datatype, int64_t);
 
 uint64_t asked_type_size(MPI_Datatype type)
 {
@@ -43,4 +52,43 @@ void datatypes_start(void)
                                   MPI_DOUBLE};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         *cached_type_for(types[i]) = (struct cached_type){types[i], asked_type_size(types[i])};
+}
+
+int64_t known_type_size(MPI_Datatype type)
+{
+    const struct cached_type *cached = cached_type_for(type);
+    if (cached->type == type)
+        return cached->size_bytes;
+    order_lock();
+    const int64_t *found = map_find(&committed, &type);
+    int64_t size_bytes = found ? *found : -1;
+    order_unlock();
+    return size_bytes;
+}
+
+void type_committed(int result, const void *variable, enum binding binding)
+{
+    if (result != MPI_SUCCESS || (gate_read() & GATE_OFF))
+        return;
+    int saved_errno = errno;
+    MPI_Datatype type = type_at(binding, variable, 0);
+    int64_t size_bytes = (int64_t)asked_type_size(type);
+    order_lock();
+    *(int64_t *)map_at(&committed, &type, NULL) = size_bytes;
+    order_unlock();
+    errno = saved_errno;
+}
+
+void type_free_begins(const void *variable, enum binding binding)
+{
+    if (!variable || (gate_read() & GATE_OFF))
+        return;
+    int saved_errno = errno;
+    MPI_Datatype type = type_at(binding, variable, 0);
+    recall_type(type, known_type_size(type));
+    order_lock();
+    if (map_find(&committed, &type))
+        map_remove(&committed, &type);
+    order_unlock();
+    errno = saved_errno;
 }

@@ -13,6 +13,7 @@ extern INTERNAL struct cached_type {
 } type_cache[1 << TYPE_CACHE_BITS];
 
 void datatypes_start(void);
+/* Only once MPI has accepted the type: asking about a bad one would end the program. */
 uint64_t asked_type_size(MPI_Datatype type);
 
 static inline struct cached_type *cached_type_for(MPI_Datatype type)
@@ -20,11 +21,9 @@ static inline struct cached_type *cached_type_for(MPI_Datatype type)
     return &type_cache[(uintptr_t)type * HASH_MULTIPLIER >> (64 - TYPE_CACHE_BITS)];
 }
 
-/* Only once MPI has accepted the type: asking about a bad one would end the program. */
-static inline uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
-{
-    const struct cached_type *cached = cached_type_for(type);
-    if (LIKELY(cached->type == type))
-        return (uint64_t)count * cached->size_bytes;
-    return count > 0 ? count * asked_type_size(type) : 0;
-}
+/* The size of a predefined or committed type, without asking MPI. Negative for any other. */
+int64_t known_type_size(MPI_Datatype type);
+
+/* Hooks. Each takes the variable that holds the handle. */
+void type_committed(int result, const void *variable, enum binding binding);
+void type_free_begins(const void *variable, enum binding binding);

@@ -6,7 +6,7 @@
 
 static struct comm *file_of(struct mpi_call *call, MPI_File file)
 {
-    return use_comm(call, comm_registered(COMM_FILE, (uintptr_t)file));
+    return use_window_or_file(call, COMM_FILE, (uintptr_t)file);
 }
 
 void file_opened(struct mpi_call *call, struct text path, int mode, MPI_File made)
@@ -56,7 +56,7 @@ void transferred(struct mpi_call *call, unsigned flags, MPI_File file, MPI_Count
 {
     if (!scope_of(call))
         return;
-    uint64_t asked_bytes = bytes_of(count, type), bytes = asked_bytes;
+    uint64_t asked_bytes = bytes_of(call, count, type), bytes = asked_bytes;
     if (call->needs_statuses && asked_bytes)
         bytes = outcome_at(call->statuses, 0).bytes;
     struct slot operation =
@@ -80,7 +80,7 @@ void split_transfer_begun(struct mpi_call *call, unsigned flags, MPI_File file, 
 {
     if (!scope_of(call))
         return;
-    uint64_t bytes = bytes_of(count, type);
+    uint64_t bytes = bytes_of(call, count, type);
     struct slot operation =
         begin_operation(call, flags | IO_COLLECTIVE | IO_NON_BLOCKING, file, bytes, bytes);
     if (part_id(&operation))

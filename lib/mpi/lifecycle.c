@@ -160,9 +160,11 @@ static void end_early(const char *how)
 }
 
 /* No exit handler runs after MPI_Abort. */
-void abort_begins(struct mpi_call *call)
+void abort_begins(struct mpi_call *call, int code)
 {
     (void)call;
+    journal_define(recorder.journal,
+                   define_departure((struct departure){DEPARTS_BY_ABORT, code, clock_ticks()}));
     end_early("calls MPI_Abort");
 }
 

@@ -10,7 +10,7 @@ void finalize_begins(unsigned function, struct caller caller);
 void finalize_ends(void);
 
 void pcontrol(int level);
-void abort_begins(struct mpi_call *call);
+void abort_begins(struct mpi_call *call, int code);
 
 void session_begins(void);
 void session_ends(void);

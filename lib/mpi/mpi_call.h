@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mpi/datatypes.h"
+#include "mpi/loans.h"
 #include "mpi/order.h"
 #include "mpi/requests.h"
 #include "record/call.h"
@@ -20,6 +21,12 @@ struct call_room {
     MPI_Status statuses[FEW_REQUESTS];
 };
 
+/* An inter-communicator in the making; see constructors.c. */
+struct bridge {
+    uint64_t key, turn, leaders_name;
+    bool local_is_known, met_another;
+};
+
 struct mpi_call {
     struct call recorded;
     struct slot ended;
@@ -29,6 +36,9 @@ struct mpi_call {
     int result;
 
     struct comm *comm;
+    struct comm *held; /* with threads: the first that it used, which another may free meanwhile */
+    struct loan *loan;
+    uint64_t sizes[2];                   /* of its posts, as intent_size gives them */
     struct post posts[2];                /* by enum direction */
     uint64_t last_own_id, outside_posts; /* as the order had them before the call, if threaded */
 
@@ -43,6 +53,8 @@ struct mpi_call {
     int root;
     bool persistent;
     uint64_t bytes, sent_bytes, received_bytes;
+
+    struct bridge bridge;
 };
 
 static inline void mpi_call_prepare(struct mpi_call *call, struct call_room *room,
@@ -54,6 +66,8 @@ static inline void mpi_call_prepare(struct mpi_call *call, struct call_room *roo
     call->needs_statuses = false;
     call->allocated_statuses = NULL;
     call->room = room;
+    call->held = NULL;
+    call->loan = NULL;
     call->last_own_id = call->outside_posts = 0;
 }
 
@@ -69,7 +83,7 @@ static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room
                                          unsigned function, enum binding binding,
                                          struct caller caller, enum scope scope)
 {
-    if (UNLIKELY(!call_is_ready(scope, caller) || order.threaded || order.piggyback))
+    if (UNLIKELY(!call_is_ready(scope, caller) || order.threaded | order.piggyback))
         return false;
     mpi_call_prepare(call, room, binding, true, caller);
     call_enter_ready(&call->recorded, scope, function, caller);
@@ -109,6 +123,10 @@ static inline void mpi_call_leave(struct mpi_call *call)
     if (UNLIKELY(call->allocated_statuses))
         free(call->allocated_statuses);
     call_leave(&call->recorded, &call->ended);
+    if (UNLIKELY(call->loan))
+        loan_end(call->loan);
+    if (UNLIKELY(call->held))
+        comm_release(call->held);
 }
 
 static inline enum scope scope_of(const struct mpi_call *call)
@@ -126,12 +144,59 @@ static inline bool succeeded(const struct mpi_call *call)
     return LIKELY(call->result == MPI_SUCCESS);
 }
 
+/* Only once MPI has accepted the type. */
+static inline uint64_t bytes_of(const struct mpi_call *call, MPI_Count count, MPI_Datatype type)
+{
+    const struct cached_type *cached = cached_type_for(type);
+    if (LIKELY(cached->type == type))
+        return (uint64_t)count * cached->size_bytes;
+    return count > 0 ? count * lent_type_size(call->loan, type) : 0;
+}
+
+/* The generator calls one of these for each such handle that a row names, ahead of its hooks. */
+static inline void keep_type(struct mpi_call *call, MPI_Datatype type)
+{
+    if (with_threads(call) && cached_type_for(type)->type != type)
+        call->loan = lend_type(call->loan, type);
+}
+
+static inline void keep_types(struct mpi_call *call)
+{
+    if (with_threads(call))
+        call->loan = lend_all_types(call->loan);
+}
+
+static inline void keep_group(struct mpi_call *call, MPI_Group group)
+{
+    if (with_threads(call))
+        call->loan = lend_group(call->loan, group);
+}
+
+static inline void keep_window_or_file(struct mpi_call *call, enum comm_kind kind, uintptr_t handle)
+{
+    if (with_threads(call))
+        comm_hold(call->held = comm_registered(kind, handle));
+}
+
+static inline void hold_comm(struct mpi_call *call, struct comm *comm)
+{
+    if (with_threads(call) && !call->held)
+        comm_hold(call->held = comm);
+}
+
 static inline struct comm *use_comm(struct mpi_call *call, struct comm *comm)
 {
+    hold_comm(call, comm);
     /* A profile needs no communicators. The first ones are defined for `mpitrace status`. */
     if (is_traced(call) || (scope_of(call) && comm->definition.id <= PROFILED_COMMS_DEFINED))
         comm_mention(comm);
     return call->comm = comm;
+}
+
+static inline struct comm *use_window_or_file(struct mpi_call *call, enum comm_kind kind,
+                                              uintptr_t handle)
+{
+    return use_comm(call, call->held ? call->held : comm_registered(kind, handle));
 }
 
 /* Returns the statuses to hand to MPI. */

@@ -20,7 +20,7 @@ struct window {
 
 static struct comm *window_of(struct mpi_call *call, MPI_Win win)
 {
-    return use_comm(call, comm_registered(COMM_WINDOW, (uintptr_t)win));
+    return use_window_or_file(call, COMM_WINDOW, (uintptr_t)win);
 }
 
 void window_made(struct mpi_call *call, MPI_Win made)
@@ -94,8 +94,8 @@ void accessed(struct mpi_call *call, enum rma_operation operation, struct blocks
     struct envelope envelope = envelope_on(comm, target, operation);
     envelope.tag = operation;
     bool to_nobody = envelope.peer == PEER_NONE;
-    uint64_t sent_bytes = to_nobody ? 0 : bytes_of(sent.count, sent.type);
-    uint64_t received_bytes = to_nobody ? 0 : bytes_of(received.count, received.type);
+    uint64_t sent_bytes = to_nobody ? 0 : bytes_of(call, sent.count, sent.type);
+    uint64_t received_bytes = to_nobody ? 0 : bytes_of(call, received.count, received.type);
     uint64_t bytes = received_bytes ? received_bytes : sent_bytes;
     if (!is_traced(call) || to_nobody || !comm->window) {
         call_add(&call->recorded, SLOT_VOLUME, 0, (struct envelope){0}, bytes);
@@ -148,11 +148,12 @@ void unlocked(struct mpi_call *call, int target, MPI_Win win)
     order_unlock();
 }
 
-static struct comm *group_for(struct comm *comm, MPI_Group group)
+static struct comm *group_for(struct mpi_call *call, MPI_Group group)
 {
+    struct comm *comm = call->comm;
     struct comm_definition definition = {
         .depth = comm->definition.depth + 1, .kind = COMM_GROUP, .label = ""};
-    members_of_group(group, &definition.local);
+    definition.local = lent_members(call->loan, group);
     definition.name = hash_mix(hash_text(0, "epoch"), members_hash(&definition.local));
     order_lock();
     struct comm **known = map_at(&comm->window->groups, &definition.name, NULL);
@@ -190,7 +191,7 @@ void epoch_opened(struct mpi_call *call, enum epoch_side side, MPI_Group group, 
     struct comm *comm = window_of(call, win);
     if (!comm->window)
         return;
-    comm->window->epochs[side] = group_for(comm, group);
+    comm->window->epochs[side] = group_for(call, group);
     shake_hands(call, comm->window->epochs[side], side == EXPOSURE ? SLOT_SEND : SLOT_RECV,
                 TAG_EPOCH_OPEN);
 }

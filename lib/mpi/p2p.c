@@ -2,6 +2,45 @@
 
 #include "mpi/completion.h"
 
+_Thread_local struct envelope blocking_channels[2];
+
+uint64_t size_before_call(MPI_Count count, MPI_Datatype type)
+{
+    int64_t size_bytes = count < 0 || type == MPI_DATATYPE_NULL ? -1 : known_type_size(type);
+    uint64_t bytes;
+    if (size_bytes < 0 || __builtin_mul_overflow(count, size_bytes, &bytes) ||
+        bytes >= UNKNOWN_BYTES)
+        return 0;
+    return intent_size(bytes);
+}
+
+/* A negative tag shows in the envelope. */
+static void intend_bad_arguments(struct ring *ring, const struct comm *comm,
+                                 enum direction direction, struct post_arguments given)
+{
+    if (!is_peer(comm, given.peer) && given.peer != MPI_PROC_NULL &&
+        (direction == SENDING || given.peer != MPI_ANY_SOURCE))
+        ring_put_intent(
+            ring, bad_argument_slot(direction == SENDING ? ARGUMENT_DESTINATION : ARGUMENT_SOURCE,
+                                    given.peer, known_peer_count(comm)));
+    if (given.tag > largest_tag)
+        ring_put_intent(ring, bad_argument_slot(ARGUMENT_TAG, given.tag, largest_tag));
+    if (given.count < 0)
+        ring_put_intent(ring, bad_argument_slot(ARGUMENT_COUNT, given.count, 0));
+}
+
+uint64_t intend_unusual_post(struct ring *ring, const struct comm *comm, uint64_t head,
+                             MPI_Count count, MPI_Datatype type, int peer, int tag)
+{
+    struct slot post = {.head = head};
+    uint64_t size = size_before_call(count, type);
+    ring_put_intent(ring, part_slot(slot_kind(&post), slot_scope(&post), part_id(&post),
+                                    envelope_on(comm, peer, tag), size));
+    intend_bad_arguments(ring, comm, slot_is(&post, KIND_SEND) ? SENDING : RECEIVING,
+                         POST(count, type, peer, tag));
+    return size;
+}
+
 bool took_its_message(int result)
 {
     int class;
@@ -27,31 +66,78 @@ void receive_failed(struct mpi_call *call)
         post.envelope = arrived_on(call->comm, post.envelope, &outcome);
     }
     order_lock();
-    if (is_wildcard(post.envelope))
+    if (is_traced(call) || is_wildcard(post.envelope))
         call_add_slot(&call->recorded, part_slot(SLOT_IRECV, SCOPE_NONE,
                                                  is_traced(call) ? post.id : order_number_posts(1),
                                                  post.envelope, 0));
     else
         count_outside(call, RECEIVING, post.envelope, span_of(call, post.id));
+    if (is_traced(call))
+        add_lost_receive(call, post, RECEIVE_FAILED);
+    if (is_traced(call) && !is_wildcard(post.envelope))
+        add_spanning(call, part_slot(SLOT_RECV_DONE, SCOPE_NONE, post.id, post.envelope, 0),
+                     span_of(call, post.id));
     order_unlock();
     if (order.piggyback)
         piggyback_received(call->comm, post.envelope);
 }
 
-void sendrecv_begins(struct mpi_call *call, int dest, int send_tag, int source, int tag,
-                     MPI_Comm comm)
+void doubt_blocking_channels(void)
+{
+    struct envelope receive = blocking_channels[RECEIVING], send = blocking_channels[SENDING];
+    blocking_channels[RECEIVING].comm = blocking_channels[SENDING].comm = 0;
+    if (!receive.comm || !recorder.traced)
+        return;
+    order_lock();
+    uint64_t id = order_number_posts(1);
+    thread_put((struct slot[]){part_slot(SLOT_IRECV, SCOPE_NONE, id, receive, 0)}, 1);
+    if (send.comm)
+        thread_put((struct slot[]){part_slot(SLOT_OUTSIDE_SENDS, SCOPE_NONE, 0, send, 1),
+                                   plain_slot(SLOT_SPAN, SCOPE_NONE, 0, 2 * id, INT64_MAX)},
+                   2);
+    order_unlock();
+}
+
+/* Its two ordinary intents come first. */
+static void intend_exchange(struct mpi_call *call, const struct post_arguments given[2])
+{
+    for (int direction = RECEIVING; direction >= SENDING; direction--) {
+        const struct post *post = &call->posts[direction];
+        call->sizes[direction] = size_before_call(given[direction].count, given[direction].type);
+        call_intend(&call->recorded, direction == SENDING ? SLOT_SEND : SLOT_RECV,
+                    is_traced(call) ? post->id : 0, post->envelope, call->sizes[direction]);
+    }
+    intend_bad_arguments(call->recorded.ring, call->comm, SENDING, given[SENDING]);
+    intend_bad_arguments(call->recorded.ring, call->comm, RECEIVING, given[RECEIVING]);
+}
+
+void isendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                      struct post_arguments receive, MPI_Comm comm)
 {
     use_comm(call, comm_of(comm));
     uint64_t id = number_posts(call, 2);
-    post_begins(call, SLOT_RECV, &call->posts[RECEIVING], source, tag, id + is_traced(call));
-    post_begins(call, SLOT_SEND, &call->posts[SENDING], dest, send_tag, id);
+    call->posts[SENDING] = (struct post){envelope_on(call->comm, send.peer, send.tag), id};
+    call->posts[RECEIVING] =
+        (struct post){envelope_on(call->comm, receive.peer, receive.tag), id + is_traced(call)};
+    call->sizes[SENDING] = call->sizes[RECEIVING] = 0;
+    if (scope_of(call))
+        intend_exchange(call, (struct post_arguments[]){[SENDING] = send, [RECEIVING] = receive});
     call->needs_statuses = true;
     if (order.piggyback)
         piggyback_send(call->comm, call->posts[SENDING].envelope, call->return_address);
 }
 
+void sendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                     struct post_arguments receive, MPI_Comm comm)
+{
+    isendrecv_begins(call, send, receive, comm);
+    for (int direction = SENDING; !is_traced(call) && direction <= RECEIVING; direction++)
+        blocking_channels[direction] = call->posts[direction].envelope;
+}
+
 void sendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type)
 {
+    blocking_channels[SENDING].comm = 0;
     int result = call->result;
     if (!succeeded(call) && took_its_message(result))
         call->result = MPI_SUCCESS;
@@ -64,7 +150,7 @@ void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type, c
 {
     if (send_failed(call))
         return;
-    uint64_t bytes = bytes_of(count, type);
+    uint64_t bytes = bytes_of(call, count, type);
     order_lock();
     struct request *send = request_new(REQUEST_SEND, 0, call->comm, call->posts[SENDING].envelope);
     struct request *receive =
@@ -72,6 +158,7 @@ void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type, c
     send->bytes = bytes;
     send->second = receive;
     receive->bytes = UNKNOWN_BYTES;
+    request_set_room(receive, call->sizes[RECEIVING]);
     post_send(call, send, call->posts[SENDING].id);
     post_receive(call, receive, call->posts[RECEIVING].id);
     /* As with Sendrecv, the call's size is that of its send. */
@@ -87,7 +174,7 @@ void probe_begins(struct mpi_call *call, int source, int tag, MPI_Comm comm)
     if (!scope_of(call))
         return;
     use_comm(call, comm_of(comm));
-    post_begins(call, SLOT_PROBED, &call->posts[RECEIVING], source, tag, 0);
+    post_begins(call, SLOT_PROBED, SOUGHT(source, tag), 0);
     call->needs_statuses = is_traced(call);
 }
 
@@ -103,7 +190,7 @@ void probe_ends(struct mpi_call *call, const int *flag)
 /* A matched probe is where its receive takes its place in the order. */
 void matched_probe_begins(struct mpi_call *call, int source, int tag, MPI_Comm comm)
 {
-    receive_begins(call, SLOT_RECV, source, tag, comm);
+    receive_begins(call, SLOT_RECV, SOUGHT(source, tag), comm);
     call->needs_statuses = true;
 }
 
@@ -126,7 +213,8 @@ void matched_probe_ends(struct mpi_call *call, const int *flag, const void *mess
         piggyback_expect(request, MPI_REQUEST_NULL);
 }
 
-void matched_receive_begins(struct mpi_call *call, const void *message)
+void matched_receive_begins(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
+                            const void *message)
 {
     order_lock();
     struct request *request =
@@ -137,8 +225,10 @@ void matched_receive_begins(struct mpi_call *call, const void *message)
     call->room->taken[0] = request;
     call->taken = call->room->taken;
     call->taken_count = 1;
-    if (request && scope_of(call))
-        intend_request(call, request);
+    if (!request || !scope_of(call))
+        return;
+    request_set_room(request, size_before_call(count, type));
+    intend_request(call, request);
 }
 
 static struct request *matched_request(struct mpi_call *call, bool consumed)

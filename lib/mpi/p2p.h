@@ -3,21 +3,64 @@
 
 #include "mpi/posts.h"
 
-static inline void post_begins(struct mpi_call *call, enum slot_kind kind, struct post *post,
-                               int peer, int tag, uint64_t id)
+/* A send or receive as the program gave it, before MPI has checked anything. */
+struct post_arguments {
+    MPI_Count count;
+    MPI_Datatype type;
+    int peer, tag;
+};
+
+#define POST(count, type, peer, tag) ((struct post_arguments){count, type, peer, tag})
+/* A probe has no buffer. */
+#define SOUGHT(peer, tag) POST(0, MPI_DATATYPE_NULL, peer, tag)
+
+/* As intent_size gives it. MPI is not asked. */
+uint64_t size_before_call(MPI_Count count, MPI_Datatype type);
+/* Puts the post's intent, and one for each bad argument. Returns its size_before_call. */
+uint64_t intend_unusual_post(struct ring *ring, const struct comm *comm, uint64_t head,
+                             MPI_Count count, MPI_Datatype type, int peer, int tag);
+
+static inline void post_begins(struct mpi_call *call, enum slot_kind kind,
+                               struct post_arguments given, uint64_t id)
 {
-    *post = (struct post){envelope_on(call->comm, peer, tag), id};
-    if (scope_of(call))
-        call_intend(&call->recorded, kind, is_traced(call) ? id : 0, post->envelope, 0);
+    enum direction direction = kind_is(kind, KIND_SEND) ? SENDING : RECEIVING;
+    struct envelope envelope = envelope_on(call->comm, given.peer, given.tag);
+    call->posts[direction] = (struct post){envelope, id};
+    call->sizes[direction] = 0;
+    if (!scope_of(call))
+        return;
+    id = is_traced(call) ? id : 0;
+    const struct cached_type *cached = cached_type_for(given.type);
+    bool peer_is_valid = is_peer(call->comm, given.peer) || given.peer == MPI_PROC_NULL ||
+                         (direction == RECEIVING && given.peer == MPI_ANY_SOURCE);
+    /* One comparison finds a negative or huge count, and a tag that is too large. */
+    uint64_t count_and_tag =
+        (uint64_t)given.count | (uint32_t)(envelope.tag + (direction == RECEIVING));
+    if (LIKELY(peer_is_valid && count_and_tag < usual_argument_limit &&
+               cached->type == given.type)) {
+        uint32_t size = intent_size((uint32_t)given.count * cached->size_bytes);
+        call_intend(&call->recorded, kind, id, envelope, call->sizes[direction] = size);
+    } else {
+        call->sizes[direction] = intend_unusual_post(
+            call->recorded.ring, call->comm, plain_slot(kind, scope_of(call), id, 0, 0).head,
+            given.count, given.type, given.peer, given.tag);
+    }
 }
 
-static inline void send_begins(struct mpi_call *call, enum slot_kind kind, int dest, int tag,
-                               MPI_Comm comm)
+static inline void send_begins(struct mpi_call *call, enum slot_kind kind,
+                               struct post_arguments given, MPI_Comm comm)
 {
     use_comm(call, comm_of(comm));
-    post_begins(call, kind, &call->posts[SENDING], dest, tag, number_posts(call, 1));
+    post_begins(call, kind, given, number_posts(call, 1));
     if (UNLIKELY(with_piggyback(call)))
         piggyback_send(call->comm, call->posts[SENDING].envelope, call->return_address);
+}
+
+static inline uint64_t sent_bytes(const struct mpi_call *call, MPI_Count count, MPI_Datatype type)
+{
+    if (LIKELY(call->sizes[SENDING]))
+        return call->sizes[SENDING] - intent_size(0);
+    return scope_of(call) ? bytes_of(call, count, type) : 0;
 }
 
 static inline bool send_failed(const struct mpi_call *call)
@@ -31,7 +74,7 @@ static inline void send_ends(struct mpi_call *call, MPI_Count count, MPI_Datatyp
 {
     if (send_failed(call))
         return;
-    uint64_t bytes = scope_of(call) ? bytes_of(count, type) : 0;
+    uint64_t bytes = sent_bytes(call, count, type);
     lock_order(call);
     add_message(call, SLOT_SEND, call->posts[SENDING], bytes);
     unlock_order(call);
@@ -42,7 +85,7 @@ static inline void isend_ends(struct mpi_call *call, MPI_Count count, MPI_Dataty
 {
     if (send_failed(call))
         return;
-    uint64_t bytes = scope_of(call) ? bytes_of(count, type) : 0;
+    uint64_t bytes = sent_bytes(call, count, type);
     lock_order(call);
     struct request *request =
         request_new(REQUEST_SEND, 0, call->comm, call->posts[SENDING].envelope);
@@ -52,18 +95,36 @@ static inline void isend_ends(struct mpi_call *call, MPI_Count count, MPI_Dataty
     unlock_order(call);
 }
 
-static inline void receive_begins(struct mpi_call *call, enum slot_kind kind, int source, int tag,
-                                  MPI_Comm comm)
+static inline void receive_begins(struct mpi_call *call, enum slot_kind kind,
+                                  struct post_arguments given, MPI_Comm comm)
 {
     use_comm(call, comm_of(comm));
-    post_begins(call, kind, &call->posts[RECEIVING], source, tag, number_posts(call, 1));
+    post_begins(call, kind, given, number_posts(call, 1));
     call->needs_statuses = scope_of(call) || is_wildcard(call->posts[RECEIVING].envelope);
+}
+
+/* The channels of the thread's blocking receive or Sendrecv outside the trace, by enum direction,
+ * in case an error handler leaves it by longjmp. A traced call has them in its intents. */
+extern INTERNAL _Thread_local
+    __attribute__((tls_model("initial-exec"))) struct envelope blocking_channels[2];
+
+/* The thread's last call never returned. */
+void doubt_blocking_channels(void);
+
+static inline void blocking_receive_begins(struct mpi_call *call, struct post_arguments given,
+                                           MPI_Comm comm)
+{
+    receive_begins(call, SLOT_RECV, given, comm);
+    if (!is_traced(call))
+        blocking_channels[RECEIVING] = call->posts[RECEIVING].envelope;
 }
 
 void receive_failed(struct mpi_call *call);
 
 static inline void receive_ends(struct mpi_call *call)
 {
+    if (!is_traced(call))
+        blocking_channels[RECEIVING].comm = 0;
     if (!succeeded(call)) {
         struct mpi_call copy = *call;
         receive_failed(&copy);
@@ -87,6 +148,7 @@ static inline void irecv_ends(struct mpi_call *call, const void *variable)
     lock_order(call);
     struct request *request =
         request_new(REQUEST_RECEIVE, 0, call->comm, call->posts[RECEIVING].envelope);
+    request_set_room(request, call->sizes[RECEIVING]);
     post_receive(call, request, call->posts[RECEIVING].id);
     open_request(call, request, variable);
     unlock_order(call);
@@ -94,8 +156,10 @@ static inline void irecv_ends(struct mpi_call *call, const void *variable)
         piggyback_expect(request, (MPI_Request)request->handle);
 }
 
-void sendrecv_begins(struct mpi_call *call, int dest, int send_tag, int source, int tag,
-                     MPI_Comm comm);
+void isendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                      struct post_arguments receive, MPI_Comm comm);
+void sendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                     struct post_arguments receive, MPI_Comm comm);
 void sendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type);
 void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
                     const void *variable);
@@ -104,6 +168,7 @@ void probe_begins(struct mpi_call *call, int source, int tag, MPI_Comm comm);
 void probe_ends(struct mpi_call *call, const int *flag);
 void matched_probe_begins(struct mpi_call *call, int source, int tag, MPI_Comm comm);
 void matched_probe_ends(struct mpi_call *call, const int *flag, const void *message);
-void matched_receive_begins(struct mpi_call *call, const void *message);
+void matched_receive_begins(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
+                            const void *message);
 void matched_receive_ends(struct mpi_call *call);
 void matched_irecv_ends(struct mpi_call *call, const void *variable);

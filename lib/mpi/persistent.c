@@ -12,6 +12,7 @@ static void make(struct mpi_call *call, enum direction direction, struct comm *c
     request->persistent = request->inactive = true;
     request->fixed_size = partitioned;
     request->bytes = bytes;
+    request_set_room(request, intent_size(bytes));
     request_hold_comm(request);
     open_request(call, request, variable);
     order_unlock();
@@ -20,7 +21,7 @@ static void make(struct mpi_call *call, enum direction direction, struct comm *c
 void persistent_made(struct mpi_call *call, enum direction direction, MPI_Count count,
                      MPI_Datatype type, int peer, int tag, MPI_Comm comm, const void *variable)
 {
-    make(call, direction, comm_of(comm), peer, tag, bytes_of(count, type), false, variable);
+    make(call, direction, comm_of(comm), peer, tag, bytes_of(call, count, type), false, variable);
 }
 
 /* Partitioned requests match in the order they were made, apart from all other messages, and may be
@@ -39,7 +40,8 @@ void partitioned_made(struct mpi_call *call, enum direction direction, int parti
     uint64_t turn = comm_count_creation(parent, hash_mix(key, direction));
     struct comm *own_comm =
         comm_derive(parent, COMM_PLAIN, hash_mix(key, turn), "partitioned transfer", 0);
-    make(call, direction, own_comm, peer, tag, partitions * bytes_of(count, type), true, variable);
+    make(call, direction, own_comm, peer, tag, partitions * bytes_of(call, count, type), true,
+         variable);
     comm_release(own_comm);
 }
 

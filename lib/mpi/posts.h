@@ -78,6 +78,14 @@ static inline void post_send(struct mpi_call *call, struct request *request, uin
         add_message(call, SLOT_ISEND, (struct post){request->envelope, id}, request->bytes);
 }
 
+/* For a traced receive, so that its message is not taken for one with an end outside the trace. */
+static inline void add_lost_receive(struct mpi_call *call, struct post post, enum receive_loss loss)
+{
+    if (post.envelope.peer != PEER_NONE)
+        call_add_slot(&call->recorded,
+                      part_slot(SLOT_RECV_LOST, SCOPE_NONE, post.id, post.envelope, loss));
+}
+
 void post_receive_outside(struct mpi_call *call, struct request *request);
 
 /* A receive's channel may be known only once it completes, so it is counted then. */

@@ -57,21 +57,51 @@ void requests_visit(bool (*visit)(struct request *request))
                 return;
 }
 
+static bool is_at(const struct request *request, uintptr_t handle, const void *variable)
+{
+    return request->handle == handle && request->variable == variable;
+}
+
+/* A variable that was used twice tells nothing, since the program must have made copies. */
+static struct request *found_beside(struct request *found, const struct request *neighbour)
+{
+    if (UNLIKELY(is_at(neighbour, found->handle, found->variable)))
+        found->guessed = true;
+    return found;
+}
+
 /* Programs mostly complete their oldest or newest request, so the search for the same variable goes
- * a little way in from both ends. Failing that, equal handles complete in the order posted. */
+ * a little way in from both ends. Failing that, the oldest with the handle is a guess. */
 struct request *request_search(const struct request *oldest, uintptr_t handle, const void *variable)
 {
     struct request *from_old = (struct request *)oldest, *from_new = oldest->older, *first = NULL;
     int steps = 0;
     do {
-        if (from_new->handle == handle && from_new->variable == variable)
-            return from_new;
-        if (from_old->handle == handle && from_old->variable == variable)
-            return from_old;
+        if (is_at(from_new, handle, variable))
+            return found_beside(from_new, from_new->older);
+        if (is_at(from_old, handle, variable))
+            return found_beside(from_old, from_old->newer);
         if (!first && from_old->handle == handle)
             first = from_old;
         from_old = from_old->newer;
         from_new = from_new->older;
     } while (from_old != oldest && (!first || ++steps < SEARCH_STEPS));
+    if (first)
+        first->guessed = true;
     return first;
+}
+
+/* From the newest, and only as far as an earlier guess got. */
+void request_check_guess(struct request *taken)
+{
+    struct request *oldest = *request_bucket(&open_requests, taken->handle), *other = oldest;
+    taken->guessed = false;
+    while (oldest) {
+        other = other->older;
+        bool shares_handle = other->handle == taken->handle, was_confused = other->confused;
+        if (shares_handle)
+            taken->confused = other->confused = true;
+        if (other == oldest || (shares_handle && was_confused))
+            return;
+    }
 }

@@ -31,7 +31,10 @@ struct request {
     bool unnumbered; /* a receive that the journal does not know of yet */
     bool holds_comm; /* else `comm` is valid only while it has the envelope's id */
     bool fixed_size; /* a receive whose status is not to be trusted: `bytes` is its size */
+    bool guessed;    /* it was found by its handle alone, which others may share */
+    bool confused;   /* it may have been taken for another, so its completion is unknown */
     struct envelope envelope;
+    uint32_t room; /* of a receive: its buffer, as intent_size gives it */
     uint64_t id, bytes;
     struct comm *comm;
     struct request *second;    /* the receive of an Isendrecv */
@@ -58,6 +61,9 @@ void requests_grow(void);
 void requests_visit(bool (*visit)(struct request *request));
 struct request *request_search(const struct request *oldest, uintptr_t handle,
                                const void *variable);
+/* A guess is right if no other entry with its handle is left. Otherwise all of them are confused.
+ */
+void request_check_guess(struct request *taken);
 
 static inline struct request *request_new(enum request_kind kind, enum scope scope,
                                           struct comm *comm, struct envelope envelope)
@@ -69,13 +75,19 @@ static inline struct request *request_new(enum request_kind kind, enum scope sco
     request->kind = kind;
     request->scope = scope;
     request->persistent = request->inactive = request->cancel_asked = request->unnumbered = false;
-    request->holds_comm = request->fixed_size = false;
+    request->holds_comm = request->fixed_size = request->guessed = request->confused = false;
     request->envelope = envelope;
+    request->room = 0;
     request->comm = comm;
     request->second = NULL;
     request->expected = NULL;
     request->span.last = 0;
     return request;
+}
+
+static inline void request_set_room(struct request *request, uint64_t size)
+{
+    request->room = size <= UINT32_MAX ? size : 0;
 }
 
 static inline void request_hold_comm(struct request *request)
