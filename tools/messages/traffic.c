@@ -56,7 +56,7 @@ static int by_ranks(const void *left, const void *right)
 
 static int by_time(const void *left, const void *right)
 {
-    const struct departure *a = left, *b = right;
+    const struct message_departure *a = left, *b = right;
     return ORDER(a->ns, b->ns) ?: ORDER(a->message, b->message);
 }
 
@@ -76,7 +76,8 @@ struct traffic traffic_sum(const struct trace *trace, const struct analysis *ana
         add_to_pair(&pairs, trace, &message);
         add_to_edge(&edges, &message);
         if (with_departures)
-            *ARRAY_PUSH(&traffic.departures) = (struct departure){message.send.begin_ns, number};
+            *ARRAY_PUSH(&traffic.departures) =
+                (struct message_departure){message.send.begin_ns, number};
     }
     for (size_t i = 0; i < pairs.count; i++)
         *ARRAY_PUSH(&traffic.pairs) = *(struct line_pair *)map_value(&pairs, i);

@@ -24,7 +24,7 @@ struct edge {
     struct volume volume;
 };
 
-struct departure {
+struct message_departure {
     int64_t ns;
     size_t message;
 };
@@ -33,10 +33,10 @@ struct traffic {
     const struct trace *trace;
     const struct analysis *analysis;
     struct volume total;
-    ARRAY(struct line_pair) pairs;      /* most bytes first */
-    ARRAY(struct edge) edges;           /* by sender, then receiver */
-    struct volume *communicators;       /* by communicator */
-    ARRAY(struct departure) departures; /* in order of time, if asked for */
+    ARRAY(struct line_pair) pairs;              /* most bytes first */
+    ARRAY(struct edge) edges;                   /* by sender, then receiver */
+    struct volume *communicators;               /* by communicator */
+    ARRAY(struct message_departure) departures; /* in order of time, if asked for */
 };
 
 struct traffic traffic_sum(const struct trace *trace, const struct analysis *analysis,
