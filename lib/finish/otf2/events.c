@@ -192,7 +192,7 @@ static void write_event(struct event_writer *self, const struct slot *slot, cons
         break;
     case SLOT_CALL_UNFINISHED:
         encoder_attach(self->encoder, AT_UNFINISHED, 1);
-        open_call(self, slot, self->timeline.job_end_ns);
+        open_call(self, slot, end_of_unfinished_calls(self->rank));
         break;
     case SLOT_POLLS:
         write_polls(self, slot, end);

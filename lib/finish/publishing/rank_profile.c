@@ -9,8 +9,15 @@ static uint64_t ns_in(const struct finishing_rank *rank, uint64_t ticks)
     return ns > 0 && ns < 0x1p62 ? (uint64_t)ns : 0;
 }
 
-/* A rank that was cut off recorded until its last sign of life, or the job's if it was in a call.
- */
+/* From a moment of the rank until its calls that never returned end. */
+static uint64_t ns_until_end(const struct finishing_rank *rank, uint64_t ticks)
+{
+    uint64_t last_ns = timeline_ns(rank_timeline(rank), rank->survey->last_ticks),
+             end_ns = end_of_unfinished_calls(rank);
+    return ns_in(rank, ticks_between(ticks, rank->survey->last_ticks)) +
+           (rank->survey->unfinished_calls.list.count && end_ns > last_ns ? end_ns - last_ns : 0);
+}
+
 static uint64_t elapsed_ns(const struct finishing_rank *rank, bool with_provisional)
 {
     const struct gate_state *gate = &rank->survey->gate;
@@ -18,10 +25,18 @@ static uint64_t elapsed_ns(const struct finishing_rank *rank, bool with_provisio
         ns_in(rank, gate->recorded_ticks + (with_provisional ? gate->provisional_ticks : 0));
     if (gate->scope == SCOPE_NONE || (gate->scope == SCOPE_PROVISIONAL && !with_provisional))
         return ns;
-    uint64_t last_ns = timeline_ns(rank_timeline(rank), rank->survey->last_ticks),
-             job_end_ns = rank_timeline(rank)->job_end_ns;
-    return ns + ns_in(rank, ticks_between(gate->since_ticks, rank->survey->last_ticks)) +
-           (rank->survey->unfinished_calls && job_end_ns > last_ns ? job_end_ns - last_ns : 0);
+    return ns + ns_until_end(rank, gate->since_ticks);
+}
+
+static void add_row(const struct finishing_rank *rank, struct profile_rank *figures,
+                    struct profile_row row, uint64_t site)
+{
+    figures->mpi_ns += row.kind == ROW_CALL ? row.ns : 0;
+    row.site = reference_to(rank, ENTRY_SITE, site).in_profile;
+    row.function =
+        row.kind == ROW_CALL ? reference_to(rank, ENTRY_FUNCTION, row.function).in_profile : 0;
+    row.region = row.region ? reference_to(rank, ENTRY_REGION, row.region).in_profile : 0;
+    *ARRAY_PUSH(&figures->rows) = row;
 }
 
 static void add_rows(const struct finishing_rank *rank, struct profile_rank *figures,
@@ -40,14 +55,14 @@ static void add_rows(const struct finishing_rank *rank, struct profile_rank *fig
         if (row.kind == ROW_PEER && site < rank->job->size)
             *ARRAY_PUSH(&figures->peers) = (struct profile_peer){site, row.calls, row.bytes};
         nested_ns += row.kind == ROW_NESTED ? row.ns : 0;
-        if (row.kind > ROW_MARKER)
-            continue;
-        figures->mpi_ns += row.kind == ROW_CALL ? row.ns : 0;
-        row.site = reference_to(rank, ENTRY_SITE, site).in_profile;
-        row.function =
-            row.kind == ROW_CALL ? reference_to(rank, ENTRY_FUNCTION, row.function).in_profile : 0;
-        row.region = row.region ? reference_to(rank, ENTRY_REGION, row.region).in_profile : 0;
-        *ARRAY_PUSH(&figures->rows) = row;
+        if (row.kind <= ROW_MARKER)
+            add_row(rank, figures, row, site);
+    }
+    ARRAY_EACH (call, &rank->survey->unfinished_calls.list) {
+        struct profile_row row = unfinished_row(call);
+        row.ns = ns_until_end(rank, event_begin(call));
+        if (with_provisional || slot_scope(call) != SCOPE_PROVISIONAL)
+            add_row(rank, figures, row, event_site(call));
     }
     figures->mpi_ns -= nested_ns < figures->mpi_ns ? nested_ns : figures->mpi_ns;
 }
@@ -62,7 +77,7 @@ void send_profile(struct finishing_rank *rank)
     figures.ending = survey->ending;
     figures.host = survey->present ? survey->host : "";
     figures.dropped_calls = survey->dropped_calls;
-    figures.unfinished_calls = survey->unfinished_calls;
+    figures.unfinished_calls = survey->unfinished_calls.list.count;
     bool with_provisional = !(rank->job->rounds.flags & JOB_STARTED);
     figures.elapsed_ns = elapsed_ns(rank, with_provisional);
     add_rows(rank, &figures, with_provisional);

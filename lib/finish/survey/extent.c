@@ -1,4 +1,5 @@
 /* How far a rank's journal reaches: in time, in threads and in size. */
+#include "finish/names/references.h"
 #include "finish/survey/surveyor.h"
 
 /* Under 4 MiB of events for certain. */
@@ -13,8 +14,16 @@ void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool tr
         self->survey->threads = boundary.thread + 1;
 }
 
+uint64_t end_of_unfinished_calls(const struct finishing_rank *rank)
+{
+    const struct timeline *timeline = rank_timeline(rank);
+    return rank->survey->end_seen ? timeline_ns(timeline, rank->survey->last_ticks)
+                                  : timeline->job_end_ns;
+}
+
 void extent_end(struct surveyor *self)
 {
+    self->survey->end_seen = self->journal->life.end_seen;
     ARRAY_EACH (ring, &self->journal->rings)
         if (ring->source != RING_UNSEEN)
             extent_add(self, 0, ring->header.anchor.ticks, false);

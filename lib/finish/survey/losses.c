@@ -32,5 +32,5 @@ void losses_end(struct surveyor *self)
     if (!journal->own && (journal->rings.items[0].header.lossy & UNSAVED_DEFINITIONS))
         notes_add(&survey->notes, NOTE(NOTE_DEFINITIONS_LOST));
     /* A thread that was cut off in a send may have come before another's. */
-    survey->has_gap |= journal->rings.count > 1 && survey->unfinished_calls;
+    survey->has_gap |= journal->rings.count > 1 && survey->unfinished_calls.list.count;
 }

@@ -19,7 +19,8 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         struct message_end message;
         if (kind_is(kind, KIND_EVENT)) {
             extent_add(self, event_begin(slot), event_end(slot), traced);
-            survey->unfinished_calls += kind == SLOT_CALL_UNFINISHED;
+            if (kind == SLOT_CALL_UNFINISHED)
+                slots_add(&survey->unfinished_calls, *slot);
             if (traced && *recent_call(self, slot) != slot->head)
                 uses_add_event(self, slot);
         } else if (survey->traced && kind_is(kind, KIND_PART)) {
@@ -131,6 +132,7 @@ void survey_free(const struct survey *finished)
         ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
     notes_free(&survey->notes);
     tallies_free(&survey->tallies);
+    ARRAY_FREE(&survey->unfinished_calls.list);
     map_free(&survey->uses);
     map_free(&survey->comms);
     map_free(&survey->digests);

@@ -27,7 +27,8 @@ struct survey {
 
     /* extent.c */
     uint32_t threads;
-    uint64_t unfinished_calls;
+    struct slots unfinished_calls;
+    bool end_seen;        /* so that last_ticks is when the rank ended */
     uint64_t first_ticks; /* of the trace */
     uint64_t last_ticks;  /* the last that the rank is known to have run */
 
@@ -55,6 +56,18 @@ static inline uint64_t use_key(enum entry_kind kind, uint64_t number)
     return (uint64_t)kind << 56 | number;
 }
 
+/* A call that never returned adds to the profile's time, but not to its count of calls. */
+static inline struct profile_row unfinished_row(const struct slot *call)
+{
+    return (struct profile_row){.kind = ROW_CALL,
+                                .function = event_function(call),
+                                .region = event_region(call),
+                                .bin = PROFILE_NO_SIZE};
+}
+
 /* Sets rank->survey. Returns the journal for the caller to close; NULL unless `present`. */
 struct journal *survey_rank(struct finishing_rank *rank);
+/* Where a call that never returned ends, in the archive's time: with its rank if that end was seen,
+ * and else with the job. */
+uint64_t end_of_unfinished_calls(const struct finishing_rank *rank);
 void survey_free(const struct survey *finished);

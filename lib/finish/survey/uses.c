@@ -43,6 +43,18 @@ void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole
         rank_list_append(collectives, part_id(slot));
 }
 
+static void use_row(struct survey *survey, struct profile_row row, uint64_t site, bool provisional)
+{
+    enum use how = provisional ? USE_PROVISIONAL : USE_PROFILE;
+    if (row.kind > ROW_MARKER)
+        return;
+    use(survey, ENTRY_SITE, site, how);
+    if (row.kind == ROW_CALL)
+        use(survey, ENTRY_FUNCTION, row.function, how);
+    if (row.region)
+        use(survey, ENTRY_REGION, row.region, how);
+}
+
 void uses_end(struct survey *survey)
 {
     for (size_t i = 0; i < survey->comms.count; i++)
@@ -51,13 +63,9 @@ void uses_end(struct survey *survey)
         uint64_t site;
         bool provisional;
         struct profile_row row = tally_row(&survey->tallies, i, &site, &provisional);
-        enum use how = provisional ? USE_PROVISIONAL : USE_PROFILE;
-        if (row.kind > ROW_MARKER)
-            continue;
-        use(survey, ENTRY_SITE, site, how);
-        if (row.kind == ROW_CALL)
-            use(survey, ENTRY_FUNCTION, row.function, how);
-        if (row.region)
-            use(survey, ENTRY_REGION, row.region, how);
+        use_row(survey, row, site, provisional);
     }
+    ARRAY_EACH (call, &survey->unfinished_calls.list)
+        use_row(survey, unfinished_row(call), event_site(call),
+                slot_scope(call) == SCOPE_PROVISIONAL);
 }
