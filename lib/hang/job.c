@@ -1,5 +1,15 @@
 #include "hang/traffic.h"
 
+uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,
+                      const struct slot *call)
+{
+    struct buffer key = {0};
+    site_key_of(definitions, event_site(call), &key);
+    uint32_t site = resolver_add(&job->resolver, cursor_over(&key));
+    buffer_free(&key);
+    return site;
+}
+
 static void resolve_call_sites(struct job_status *job)
 {
     size_t count = job->resolver.keys.list.count;
@@ -21,6 +31,9 @@ bool job_examine(struct job_status *job, const char *journal_folder, struct stat
         return false;
     find_waits(job);
     find_deadlocks(job);
+    find_mismatches(job);
+    find_unreceived(job);
+    find_ending(job);
     find_verdict(job);
     note_blind_spots(job);
     resolve_call_sites(job);
@@ -56,6 +69,10 @@ void job_free(struct job_status *job)
         ARRAY_FREE(&set->living);
         ARRAY_FREE(&set->waiters);
     }
+    ARRAY_EACH (mismatch, &job->mismatches)
+        mismatch_free(mismatch);
+    ARRAY_FREE(&job->mismatches);
+    ARRAY_FREE(&job->strays);
     cycles_free(&job->deadlocks);
     cycles_free(&job->possible_deadlocks);
     ARRAY_FREE(&job->verdict.died);

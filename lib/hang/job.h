@@ -8,6 +8,7 @@
 #include "sites/resolver.h"
 
 #define NO_INDEX UINT32_MAX
+#define USUAL_STALL_NS NS_PER_SECOND
 
 /* How many ranges of ranks a sentence spells out. */
 enum { NAMED_RANGES = 4 };
@@ -48,6 +49,7 @@ struct intent {
     uint64_t id;
     uint32_t comm; /* index in the job's, or NO_INDEX */
     int32_t peer, tag;
+    int64_t bytes; /* of a message, or of a receive's buffer; negative if unknown */
     enum match_state match;
     uint64_t later_sends; /* of a send: how many followed it on its channel */
     /* Of a collective, as awaited sets or NO_INDEX: the members that have not arrived, those of
@@ -63,6 +65,28 @@ struct thread_wait {
     bool fatal;     /* it is why the thread is stuck */
 };
 
+struct bad_argument {
+    bool found;
+    enum argument argument;
+    int64_t value;
+    uint64_t limit; /* see bad_argument_slot */
+};
+
+struct sent_message {
+    uint32_t from;
+    int32_t tag;
+    uint32_t site;  /* or NO_INDEX */
+    int64_t bytes;  /* negative if unknown */
+    uint64_t order; /* grows with each send of its rank */
+};
+
+/* A message that was too large for the receive that it met. */
+struct overflow {
+    bool happened;
+    int64_t buffer_bytes;
+    struct sent_message message;
+};
+
 /* Times are nanoseconds since 1970, on the job's common clock. */
 struct thread_status {
     uint64_t number, head;
@@ -75,7 +99,9 @@ struct thread_status {
     uint32_t site;   /* index in the job's, or NO_INDEX */
     int64_t since_ns, seen_ns;
     uint64_t polls, unlisted_intents;
-    ARRAY(struct intent) intents;
+    ARRAY(struct intent) intents; /* none if it has a bad argument */
+    struct bad_argument bad_argument;
+    struct overflow overflow;
 
     bool stalled; /* it has been in this state for long enough */
     ARRAY(struct thread_wait) waits;
@@ -100,6 +126,13 @@ enum blind_spot {
     BLIND_SPOTS
 };
 
+/* As the keeper of its node saw it. What that did not see is 0. */
+struct rank_end {
+    int64_t ns;
+    int signal, exit_code;
+    bool has_exit_code;
+};
+
 struct rank_status {
     ARRAY(struct thread_status) threads; /* at least one */
     const char *host;
@@ -108,6 +141,12 @@ struct rank_status {
     bool died;    /* for certain, and while others run */
     bool stopped; /* by a signal or a debugger */
     bool moved;   /* on, while it was being read */
+    bool silent;  /* nothing tells whether it is still alive */
+    int64_t last_life_ns;
+    struct rank_end end;
+    enum departure_kind departure;
+    int32_t abort_code;
+    int64_t departure_ns;
     uint64_t spool_bytes;
     enum blind_spot count_gap;    /* why its messages cannot be counted, if so */
     bool has_unknown_match;       /* it is at one end of a message whose match is unknown */
@@ -144,9 +183,62 @@ struct hang_verdict {
     bool all_finalized, some_wait;
 };
 
+/* The members that made the same call. */
+struct mismatch_side {
+    rank_list ranks;
+    int32_t operation, root;
+    const char *function;
+    uint32_t site; /* of the first */
+    bool has_other_sites;
+    bool has_left; /* some are not in that call now */
+};
+
+/* The members of a communicator disagree on its collective of that number. */
+struct mismatch {
+    uint32_t comm;
+    uint64_t number;
+    ARRAY(struct mismatch_side) sides; /* two or more, the smallest first */
+};
+
+/* It would end a receive that is stuck, but for its tag. */
+struct stray_message {
+    uint32_t rank;
+    const struct thread_status *thread;
+    const struct intent *receive;
+    struct sent_message message;
+    uint64_t count; /* of such messages */
+};
+
+enum cause {
+    NO_CAUSE, /* the job runs, or has reached MPI_Finalize */
+    /* One rank ended it. */
+    CAUSE_BAD_ARGUMENT,
+    CAUSE_TRUNCATION,
+    CAUSE_ABORT,
+    CAUSE_FAULT, /* such as SIGSEGV */
+    CAUSE_EXIT,  /* or all ranks did */
+    CAUSE_FIRST_TO_END,
+    /* It hung. */
+    CAUSE_MISMATCH,
+    CAUSE_WRONG_TAG,
+    CAUSE_DEADLOCK,
+    /* Nothing was seen to be wrong with it. */
+    CAUSE_KILLED,
+    CAUSE_UNKNOWN
+};
+
+struct ending {
+    enum cause cause;
+    uint32_t rank;                      /* NO_INDEX if none is to blame */
+    const struct thread_status *thread; /* of that rank, unless the cause is a mismatch */
+    int64_t ns;
+    const struct stray_message *stray;
+};
+
 struct status_options {
     int64_t stall_ns;
     uint64_t max_read_bytes;
+    bool salvage; /* a rank whose journal is damaged counts as having none */
 };
 
 struct job_status {
@@ -155,7 +247,9 @@ struct job_status {
     const char *program;
     uint32_t size;
     bool running;
-    int64_t now_ns; /* of a dead job, its last sign of life */
+    bool suspended;        /* it counts as running, but all its living ranks are stopped */
+    int64_t terminated_ns; /* when a keeper was first told to end, as by a batch system; or 0 */
+    int64_t now_ns;        /* of a dead job, its last sign of life */
     struct rank_status *ranks;
     struct names texts;
     struct notes notes;
@@ -166,6 +260,9 @@ struct job_status {
     ARRAY(struct awaited_set) awaited_sets;
     struct map balances; /* see traffic.h */
     struct cycles deadlocks, possible_deadlocks;
+    ARRAY(struct mismatch) mismatches;
+    ARRAY(struct stray_message) strays;
+    struct ending ending;
     struct hang_verdict verdict;
 };
 
@@ -186,11 +283,25 @@ void find_deadlocks(struct job_status *job);
 /* Among the ranks that are at least that blocked. Leaves out cycles with a rank of `known`. */
 struct cycles find_cycles(const struct job_status *job, enum blockage blockage,
                           const rank_list *known);
+void find_mismatches(struct job_status *job);
+void mismatch_free(struct mismatch *mismatch);
+/* Finds the strays, and each thread's overflow. */
+void find_unreceived(struct job_status *job);
+void find_ending(struct job_status *job);
 void find_verdict(struct job_status *job);
 void note_blind_spots(struct job_status *job);
 /* Adds the ranks that the thread waits for. */
 void add_awaited(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
                  rank_list *ranks);
+
+/* Returns the index of a call's site. */
+uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,
+                      const struct slot *call);
+
+static inline bool is_aborting(const struct thread_status *thread)
+{
+    return thread->activity == IN_CALL && !strcmp(thread->function, "MPI_Abort");
+}
 
 static inline bool is_send(enum slot_kind kind)
 {

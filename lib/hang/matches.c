@@ -1,24 +1,11 @@
 /* Whether the other end of a message is there. Sends and receives match in the order posted. */
 #include "hang/traffic.h"
 
-static bool overlap(struct world_channel a, struct world_channel b)
-{
-    return a.comm == b.comm && a.to == b.to &&
-           (a.from == b.from || a.from == PEER_ANY || b.from == PEER_ANY) &&
-           (a.tag == b.tag || a.tag == TAG_ANY || b.tag == TAG_ANY);
-}
-
-/* Pending receives on just this channel, and others that might take one of its messages. */
-struct takers {
-    int64_t same, others;
-};
-
-static struct takers takers_before(const struct job_status *job, struct world_channel channel,
-                                   uint64_t id)
+struct takers takers_before(const struct job_status *job, struct world_channel channel, uint64_t id)
 {
     struct takers takers = {0};
     ARRAY_EACH (receive, &job->ranks[channel.to].traffic->receives)
-        if (receive->id < id && overlap(receive->channel, channel))
+        if (receive->id < id && channels_overlap(receive->channel, channel))
             ++*(memcmp(&receive->channel, &channel, sizeof channel) ? &takers.others
                                                                     : &takers.same);
     return takers;
@@ -61,7 +48,7 @@ static bool waits_for_other_end(const struct job_status *job, uint32_t rank,
     ARRAY_EACH (thread, &job->ranks[intent->peer].threads)
         ARRAY_EACH (other, &thread->intents)
             if (has_channel(job, other) && is_send(other->kind) != is_send(intent->kind) &&
-                overlap(channel_of(intent->peer, other), channel_of(rank, intent)))
+                channels_overlap(channel_of(intent->peer, other), channel_of(rank, intent)))
                 return true;
     return false;
 }

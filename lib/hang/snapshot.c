@@ -3,8 +3,6 @@
 #include "hang/job.h"
 #include "report/progress.h"
 
-#include <sys/stat.h>
-
 enum { RECENT_BYTES = 8192 };
 /* The copy of a call that was newer than this may have the next call's intents. */
 enum { COPYING_NS = 1000000 };
@@ -51,10 +49,28 @@ static uint32_t comm_index(struct job_status *job, const struct comm_definition 
     return *index;
 }
 
+/* Only the tag of a receive may be MPI_ANY_TAG, and none may be lower. */
+static struct bad_argument bad_argument_in(const struct slot *intent, const char *function)
+{
+    enum slot_kind kind = slot_kind(intent);
+    struct envelope envelope = part_envelope(intent);
+    if (kind == SLOT_BAD_ARGUMENT && part_id(intent) < ARGUMENT_KINDS)
+        return (struct bad_argument){true, part_id(intent), (int64_t)intent->a, intent->b};
+    if (is_message(kind) && envelope.tag < (is_send(kind) ? 0 : TAG_ANY) &&
+        traits_of_function(function).class == CLASS_POINT_TO_POINT)
+        return (struct bad_argument){true, ARGUMENT_TAG, envelope.tag, 0};
+    return (struct bad_argument){0};
+}
+
 static void take_intents(struct viewer *self, struct thread_status *thread,
                          const struct ring_header *header)
 {
     uint64_t kept = ring_kept_intents(header);
+    for (uint64_t i = 0; i < kept && thread->activity == IN_CALL; i++) {
+        thread->bad_argument = bad_argument_in(&header->intents[i], thread->function);
+        if (thread->bad_argument.found)
+            return;
+    }
     thread->unlisted_intents = header->intent_count - kept;
     for (const struct slot *slot = header->intents; slot < header->intents + kept; slot++) {
         struct envelope envelope = part_envelope(slot);
@@ -64,6 +80,7 @@ static void take_intents(struct viewer *self, struct thread_status *thread,
             .comm = comm_index(self->job, comm_defined(&self->journal->definitions, envelope.comm)),
             .peer = envelope.peer,
             .tag = envelope.tag,
+            .bytes = size_in_intent(slot),
             .absent = NO_INDEX,
             .unknown = NO_INDEX,
             .mismatched = NO_INDEX};
@@ -81,10 +98,7 @@ static void take_call(struct viewer *self, struct thread_status *thread, const s
     thread->function = names_keep(&self->job->texts, function->name);
     thread->role = function->role;
     thread->traits = traits_of_function(function->name).traits;
-    struct buffer key = {0};
-    site_key_of(definitions, event_site(call), &key);
-    thread->site = resolver_add(&self->job->resolver, cursor_over(&key));
-    buffer_free(&key);
+    thread->site = job_add_site(self->job, definitions, call);
     thread->since_ns = timescale_ns(&self->scale, event_begin(call));
 }
 
@@ -204,27 +218,50 @@ static bool is_stopped(uint32_t pid)
     return stopped;
 }
 
+static void view_end(struct viewer *self, struct rank_status *rank)
+{
+    const struct rank_life *life = &self->journal->life;
+    const struct departure *departure = &self->journal->definitions.departure;
+    if (life->seen.ticks)
+        rank->last_life_ns = timescale_ns(&self->scale, life->seen.ticks);
+    if (life->end_seen)
+        rank->end = (struct rank_end){rank->last_life_ns, life->signal, life->exit_code,
+                                      !life->signal && life->exit_code != NO_EXIT_CODE};
+    if (life->cancelled_wall_ns) {
+        int64_t ns = rank->last_life_ns + life->cancelled_wall_ns - life->seen_wall_ns;
+        if (!self->job->terminated_ns || ns < self->job->terminated_ns)
+            self->job->terminated_ns = ns;
+    }
+    if (rank->finalized)
+        return;
+    rank->departure = departure->kind;
+    rank->abort_code = departure->code;
+    rank->departure_ns = departure->kind ? timescale_ns(&self->scale, departure->ticks) : 0;
+    RAISE(rank->last_life_ns, rank->departure_ns);
+    /* In MPI_Abort, a rank may wait for the launcher to kill it. */
+    rank->died = life->liveness == RANK_DEAD || departure->kind == DEPARTS_BY_ABORT;
+}
+
 static void view_rank(struct job_status *job, struct journal *journal, struct error *error)
 {
     const struct process *process = &journal->definitions.process;
+    const struct rank_life *life = &journal->life;
     struct rank_status *rank = &job->ranks[process->rank];
-    bool here = adopt_clock(process);
-    struct stat spool = {0};
-    fstat(journal->spool_fd, &spool);
+    bool here = adopt_clock(process), alive = life->liveness == RANK_ALIVE;
     *rank = (struct rank_status){.host = names_keep(&job->texts, process->host),
                                  .pid = process->pid,
                                  .has_journal = true,
-                                 .alive = journal->alive,
+                                 .alive = alive,
+                                 .silent = life->liveness == RANK_SILENT,
                                  .threaded = process->threaded,
                                  .standalone = process->standalone,
                                  .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
-                                 .stopped = here && journal->alive && is_stopped(process->pid),
-                                 .spool_bytes = spool.st_size};
-    /* Of another node, only a copy that is no longer renewed tells of a death. */
-    rank->died =
-        !rank->alive && !rank->finalized && (here || journal->rings.items[0].source == RING_COPY);
+                                 .stopped =
+                                     alive && (life->stopped || (here && is_stopped(process->pid))),
+                                 .spool_bytes = journal->spool_size};
     struct clock_readings readings = journal_clock_readings(journal);
     struct viewer viewer = {job, journal, timescale_of(&readings), 0, error};
+    view_end(&viewer, rank);
     if (rank->alive)
         viewer.now_ns = here ? timescale_ns(&viewer.scale, clock_ticks()) : clock_wall_ns();
     for (uint32_t i = 0; i < journal->rings.count; i++)
@@ -251,13 +288,14 @@ static bool add_journal(struct job_status *job, const struct journal_ranks *list
     if (process->world_size != job->size)
         return fail(error, "in %s the journal of rank %u is from a job of %u ranks, not %u",
                     job->journal_folder, process->rank, process->world_size, job->size);
-    view_rank(job, journal, error);
+    view_rank(job, journal, job->options.salvage ? &(struct error){0} : error);
     return !failed(error);
 }
 
 /* What can be said only once all ranks have been seen. */
 static void relate_ranks(struct job_status *job, const rank_list *starting)
 {
+    bool any_runs = false;
     for (uint32_t i = 0; i < job->size; i++) {
         struct rank_status *rank = &job->ranks[i];
         if (!rank->has_journal)
@@ -266,15 +304,21 @@ static void relate_ranks(struct job_status *job, const rank_list *starting)
                 .site = NO_INDEX};
         job->running |= rank->alive;
         ARRAY_EACH (thread, &rank->threads)
-            RAISE(job->now_ns, thread->seen_ns);
+            RAISE(rank->last_life_ns, thread->seen_ns);
+        RAISE(job->now_ns, rank->last_life_ns);
+        any_runs |= rank->alive && !rank->stopped;
+        job->suspended |= rank->stopped;
     }
+    job->suspended &= !any_runs;
     if (job->running && clock_wall_ns() > job->now_ns)
         job->now_ns = clock_wall_ns();
     for (uint32_t i = 0; i < job->size; i++) {
         struct rank_status *rank = &job->ranks[i];
         rank->died &= job->running;
         ARRAY_EACH (thread, &rank->threads) {
-            if (!job->running && !thread->from_copy)
+            if (rank->end.ns)
+                RAISE(thread->seen_ns, rank->end.ns);
+            else if (!job->running && !thread->from_copy)
                 thread->seen_ns = job->now_ns;
             thread->stalled = thread->since_ns && !rank->stopped && !rank->died &&
                               thread->seen_ns - thread->since_ns >= job->options.stall_ns;
@@ -293,10 +337,11 @@ bool take_snapshot(struct job_status *job, struct error *error)
         /* Asked first, since a rank may get through MPI_Init between the two questions. */
         if (journal_is_starting(job->journal_folder, rank)) {
             rank_list_add(&starting, rank, rank);
-            job->running |= journal_is_alive(job->journal_folder, rank);
+            job->running |= journal_life(job->journal_folder, rank).liveness == RANK_ALIVE;
             continue;
         }
-        struct journal *journal = journal_peek(job->journal_folder, rank, error);
+        struct journal *journal = journal_peek(job->journal_folder, rank,
+                                               job->options.salvage ? &(struct error){0} : error);
         if (journal)
             add_journal(job, &listed, journal, error);
         journal_close(journal);

@@ -30,6 +30,7 @@ struct traffic_counter {
     struct journal *journal;
     struct rank_traffic *traffic;
     struct timescale scale;
+    struct slot call;               /* the latest */
     unsigned traits[MAX_FUNCTIONS]; /* each has TRAITS_KNOWN once it was looked up */
     struct map halves; /* from a receive's id to the one of its two slots that was seen */
     ARRAY(struct intent *) sends;
@@ -98,7 +99,7 @@ static void count_collective(struct traffic_counter *self, const struct slot *sl
         comm == NO_INDEX ? NULL : map_at(&self->traffic->collectives, &comm, NULL);
     if (last && part_id(slot) > last->number)
         *last = (struct last_collective){part_id(slot), envelope.peer, envelope.tag,
-                                         time_of(self, self->event)};
+                                         time_of(self, self->event), .call = self->call};
 }
 
 static void count_part(struct traffic_counter *self, const struct slot *slot,
@@ -118,6 +119,7 @@ static void count_part(struct traffic_counter *self, const struct slot *slot,
         count_collective(self, slot);
     if (slot_scope(slot) == SCOPE_TRACE && kind_is(kind, KIND_SEND | KIND_RECEIVE))
         RAISE(self->post, self->event);
+    self->traffic->cancels_sends |= kind == SLOT_SEND_CANCELLED;
     self->forgot |= kind == SLOT_FORGOTTEN;
 }
 
@@ -166,6 +168,7 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
         if (slot_is(slot, KIND_PART)) {
             count_part(self, slot, end);
         } else if (kind_is(kind, KIND_RETURNED)) {
+            self->call = *slot;
             self->event = moment_of(self, event_begin(slot));
             date_omissions(self, self->undated_omissions, self->event);
             date_omissions(self, count_call(self, slot),
@@ -174,6 +177,7 @@ static void count_slots(const struct slot *slots, const struct slot *end, void *
         } else if (slot_sums_calls(slot)) {
             self->undated_omissions |= count_call(self, slot);
         } else if (kind == SLOT_GAP) {
+            self->call = (struct slot){0};
             self->undated_omissions = ALL_OMISSIONS;
         } else if (kind == SLOT_BRACKET) {
             RAISE(self->bracket, moment_of(self, decode_boundary(slot).begin_ticks));
@@ -200,6 +204,7 @@ static void count_call_in_progress(struct traffic_counter *self, const struct ri
     if (!ring_view_in_call(ring) || ring->torn)
         return;
     unsigned traits = traits_of_call(self, &header->call);
+    self->call = header->call;
     self->event = moment_of(self, event_begin(&header->call));
     for (uint64_t i = 0; i < ring_kept_intents(header); i++) {
         const struct slot *intent = &header->intents[i];
@@ -283,6 +288,38 @@ static void read_recent(struct traffic_counter *self, uint64_t bytes, struct err
     }
 }
 
+bool has_moved(const struct rank_status *rank, const struct journal *journal)
+{
+    ARRAY_EACH (thread, &rank->threads)
+        if (thread->ring >= journal->rings.count ||
+            journal->rings.items[thread->ring].header.head != thread->head ||
+            (thread->activity != UNSEEN &&
+             journal->rings.items[thread->ring].spooled > thread->head))
+            return true;
+    return false;
+}
+
+static bool is_refused(const struct rank_status *rank, uint32_t ring)
+{
+    ARRAY_EACH (thread, &rank->threads)
+        if (thread->ring == ring)
+            return thread->bad_argument.found;
+    return false;
+}
+
+static void name_collectives(struct traffic_counter *self)
+{
+    const struct definitions *definitions = &self->journal->definitions;
+    for (size_t i = 0; i < self->traffic->collectives.count; i++) {
+        struct last_collective *last = map_value(&self->traffic->collectives, i);
+        unsigned function = event_function(&last->call);
+        if (!last->call.head || function >= definitions->functions.count)
+            continue;
+        last->function = names_keep(&self->job->texts, definitions->functions.items[function].name);
+        last->site = job_add_site(self->job, definitions, &last->call);
+    }
+}
+
 /* Reads only the newest slots of a journal that is larger than that. */
 static void read_rank_traffic(struct job_status *job, uint32_t number, uint64_t max_bytes,
                               struct error *error)
@@ -302,14 +339,14 @@ static void read_rank_traffic(struct job_status *job, uint32_t number, uint64_t 
         journal_read(journal, count_slots, &counter, error);
     else
         read_recent(&counter, max_bytes, error);
-    ARRAY_EACH (ring, &journal->rings)
-        count_call_in_progress(&counter, ring);
-    ARRAY_EACH (thread, &rank->threads)
-        rank->moved |= thread->ring >= journal->rings.count ||
-                       journal->rings.items[thread->ring].header.head != thread->head ||
-                       (thread->activity != UNSEEN &&
-                        journal->rings.items[thread->ring].spooled > thread->head);
+    for (uint32_t ring = 0; ring < journal->rings.count; ring++)
+        if (!is_refused(rank, ring))
+            count_call_in_progress(&counter, &journal->rings.items[ring]);
+    rank->moved |= has_moved(rank, journal);
+    name_collectives(&counter);
     judge_counts(&counter, rank, whole);
+    if (failed(error))
+        rank->count_gap = NEWEST_CALLS_UNSEEN;
     map_free(&counter.halves);
     ARRAY_FREE(&counter.sends);
     journal_close(journal);
@@ -361,7 +398,8 @@ bool read_traffic(struct job_status *job, struct error *error)
         if (!wanted[rank] || !job->ranks[rank].has_journal)
             continue;
         progress_show("counting messages", done++, count);
-        read_rank_traffic(job, rank, bytes <= limit ? limit : limit / count, error);
+        read_rank_traffic(job, rank, bytes <= limit ? limit : limit / count,
+                          job->options.salvage ? &(struct error){0} : error);
     }
     progress_clear();
     free(wanted);

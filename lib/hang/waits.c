@@ -159,24 +159,32 @@ static enum arrival arrival_at_constructor(const struct rank_status *member,
                : PERHAPS_ABSENT;
 }
 
+struct last_collective last_collective_of(const struct rank_status *member, uint32_t comm)
+{
+    const struct last_collective *listed =
+        member->traffic ? map_find(&member->traffic->collectives, &comm) : NULL;
+    struct last_collective last = listed ? *listed : (struct last_collective){.time_ns = INT64_MIN};
+    ARRAY_EACH (thread, &member->threads)
+        ARRAY_EACH (other, &thread->intents) {
+            if (!is_collective(other->kind) || other->tag == OP_UNRECORDED || other->comm != comm ||
+                other->id < last.number)
+                continue;
+            if (other->kind == SLOT_COLLECTIVE)
+                last = (struct last_collective){other->id, other->peer,      other->tag,
+                                                INT64_MAX, thread->function, .site = thread->site};
+            else if (other->id > last.number)
+                last = (struct last_collective){other->id, other->peer, other->tag,
+                                                .time_ns = INT64_MIN};
+        }
+    return last;
+}
+
 static enum arrival arrival_of(const struct job_status *job, const struct rank_status *member,
                                const struct thread_status *waiter, const struct intent *intent)
 {
     if (intent->tag == OP_UNRECORDED)
         return arrival_at_constructor(member, waiter, intent);
-    struct last_collective last = {.time_ns = INT64_MIN};
-    const struct last_collective *listed =
-        member->traffic ? map_find(&member->traffic->collectives, &intent->comm) : NULL;
-    if (listed)
-        last = *listed;
-    ARRAY_EACH (thread, &member->threads)
-        ARRAY_EACH (other, &thread->intents)
-            if (is_collective(other->kind) && other->tag != OP_UNRECORDED &&
-                other->comm == intent->comm && other->id >= last.number)
-                last = (struct last_collective){other->id, other->peer, other->tag,
-                                                other->kind == SLOT_COLLECTIVE ? INT64_MAX
-                                                : other->id == last.number     ? last.time_ns
-                                                                               : INT64_MIN};
+    struct last_collective last = last_collective_of(member, intent->comm);
     if (last.number >= intent->id)
         return last.number > intent->id ? ARRIVED
                                         : arrival_with(job, intent, last.root, last.operation);
@@ -220,7 +228,8 @@ static void wait_for_members(struct finder *self, uint32_t rank, struct thread_s
     add_wait(thread, intent->absent, true,
              needs_all(self->job, thread, intent, root == (int32_t)rank));
     add_wait(thread, intent->unknown, false, false);
-    add_wait(thread, intent->mismatched, true, false);
+    /* A request may be a persistent one, and those may be started in any order. */
+    add_wait(thread, intent->mismatched, true, intent->kind == SLOT_COLLECTIVE);
     intent->match = thread->waits.count == before                                  ? SERVED
                     : intent->absent != NO_INDEX || intent->mismatched != NO_INDEX ? UNSERVED
                                                                                    : UNKNOWN;

@@ -138,7 +138,7 @@ def test_a_damaged_rank_is_refused_or_salvaged(rig):
     (rig.latest / "journal" / "1.definitions").unlink()
     refusal = rig.tool("recover", check=False)
     assert refusal.returncode == 1 and "1.definitions" in refusal.stderr and "--salvage" in refusal.stderr
-    assert os.listdir(rig.latest) == ["journal"]
+    assert set(os.listdir(rig.latest)) <= {"journal", "status.json"}
     rig.tool("recover", "--salvage")
     assert Counter(rank for rank, name, *_ in rig.archive().calls if name == "MPI_Send") == {0: 300}
     assert (rig.latest / "journal").exists()

@@ -114,21 +114,21 @@ def rows(job, ranks, *options):
 
 def test_a_thousand_ranks_in_a_ring_are_one_row(job):
     lines = rows(job, [receives((rank + 1) % 1000) for rank in range(1000)])
-    assert lines[3:6] == ["0-999 MPI_Recv app.c:12 60.0 s receive from rank+1, tag 0, MPI_COMM_WORLD", "",
+    assert lines[5:8] == ["0-999 MPI_Recv app.c:12 60.0 s receive from rank+1, tag 0, MPI_COMM_WORLD", "",
                           "Deadlock of ranks 0-999:"]
-    assert len(lines) < 15
+    assert len(lines) < 17
     assert job.report("status", job.folder, "--ranks", "7")["cycles"] == [list(range(1000))]
 
 
 def test_a_slow_rank_stands_out_from_a_thousand(job):
     lines = rows(job, [meets("MPI_Allreduce", ALLREDUCE) if rank != 617 else sent(0, 1) for rank in range(1000)])
-    assert lines[3:8] == ["0-616,618-999 MPI_Allreduce app.c:20 60.0 s rank 617 not arrived, MPI_COMM_WORLD",
+    assert lines[5:10] == ["0-616,618-999 MPI_Allreduce app.c:20 60.0 s rank 617 not arrived, MPI_COMM_WORLD",
                           "617 outside MPI after MPI_Send app.c:10 60.0 s", "", "No deadlock was found.",
                           "The waiting led to rank 617."]
 
 
 def test_a_thousand_ranks_that_all_differ_fit_a_screen(job):
     lines = rows(job, [receives(rank ^ 1, rank) for rank in range(1000)])
-    assert lines[3] == "0-999 MPI_Recv app.c:12 60.0 s varies; for rank 0: receive from rank 1, tag 0, MPI_COMM_WORLD"
-    assert "... and 498 more such cycles" in lines and len(lines) < 15
+    assert lines[5] == "0-999 MPI_Recv app.c:12 60.0 s varies; for rank 0: receive from rank 1, tag 0, MPI_COMM_WORLD"
+    assert "... and 498 more such cycles" in lines and len(lines) < 17
     assert job.tool("status", job.folder, "--all", "--ranks", "10-49").stdout.count("receive from") == 40

@@ -1,6 +1,7 @@
 /* mpitrace recover: finishes a job as MPI_Finalize would have, with all ranks in one process. */
 #include "base/safe_text.h"
 #include "finish/finish.h"
+#include "hang/findings.h"
 #include "journal/read/reader.h"
 #include "report/progress.h"
 #include "run/folder.h"
@@ -71,6 +72,8 @@ static bool recover(const char *folder, bool salvage, struct error *error)
     }
     SCOPED char *journal_folder = journal_folder_in(folder);
     struct exchange exchange = exchange_in_process(size_of_dead_job(journal_folder, folder, error));
+    if (exchange.size)
+        findings_keep(folder, salvage);
     SCOPED char *shown_folder = shell_word(folder);
     bool whole = exchange.size && finish(&(struct finishing){.folder = folder,
                                                              .shown_folder = shown_folder,

@@ -1,19 +1,4 @@
-#include "report/note_forms.h"
 #include "tools/status/report.h"
-
-static json_t *ranks_json(const rank_list *ranks)
-{
-    json_t *array = json_array();
-    EACH_RANK_IN (rank, ranks)
-        json_array_append_new(array, json_integer(rank));
-    return array;
-}
-
-static json_t *site_json(const struct job_status *job, uint32_t index)
-{
-    const struct frame *site = index == NO_INDEX ? NULL : &job->sites[index];
-    return site ? json_site(site->file, site->line, site->function) : json_null();
-}
 
 static json_t *seconds_json(int64_t ns)
 {
@@ -96,22 +81,28 @@ static json_t *rank_json(const struct job_status *job, uint32_t number)
     return object;
 }
 
+static json_t *head_json(const json_t *findings, const struct job_status *job, const char *state)
+{
+    static const char *const lists[] = {"deadlock", "cycles", "stuck", "possible_deadlock",
+                                        "verdict",  "rows",   "notes"};
+    json_t *ending = json_object_get(findings, "ending");
+    json_t *head =
+        json_pack("{s:s, s:O, s:o, s:b}", "job", state, "ending", ending ? ending : json_null(),
+                  "program", findings ? json_text(text_at(findings, "program")) : json_null(),
+                  "suspended", job->suspended);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        json_object_set_new(head, lists[i],
+                            findings ? json_incref(json_object_get(findings, lists[i]))
+                                     : json_array());
+    return head;
+}
+
 /* A job may have more ranks than memory has room for their lists, so they are printed one by one.
  */
-void print_status_json(const struct job_status *job, const char *state, const rank_list *wanted)
+void print_status_json(const json_t *findings, const struct job_status *job, const char *state,
+                       const rank_list *wanted)
 {
-    json_t *cycles = json_array();
-    ARRAY_EACH (cycle, &job->deadlocks.list) {
-        json_t *circle = json_array();
-        ARRAY_EACH (rank, &cycle->circle)
-            json_array_append_new(circle, json_integer(*rank));
-        json_array_append_new(cycles, circle);
-    }
-    json_t *head =
-        json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o}", "job", state, "program",
-                  json_text(job->program), "deadlock", ranks_json(&job->deadlocks.ranks), "cycles",
-                  cycles, "stuck", ranks_json(&job->verdict.stuck), "possible_deadlock",
-                  ranks_json(&job->possible_deadlocks.ranks), "notes", json_notes(&job->notes));
+    json_t *head = head_json(findings, job, state);
     putchar('{');
     json_dumpf(head, stdout, JSON_STYLE | JSON_EMBED);
     fputs(", \"ranks\": [", stdout);

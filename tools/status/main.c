@@ -1,7 +1,6 @@
 /* mpitrace status: where the ranks of a running or dead job are, and whom they wait for. */
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "report/note_forms.h"
 #include "run/folder.h"
 #include "run/operand.h"
 #include "tools/common/options.h"
@@ -17,33 +16,53 @@ static void print_next_step(const char *command, const char *folder)
     putchar('\n');
 }
 
-static void print_status(const struct job_status *job, const char *folder,
-                         const struct text_options *options)
+static void print_finished(const json_t *kept, const char *folder, const struct row_options *rows)
+{
+    if (kept && (rows->all || rows->ranks.count))
+        say("--all and --ranks need the journal, which recover has removed");
+    if (kept)
+        print_status_text(kept, "has ended, and is recovered");
+    else
+        puts("The job has ended, and its results are complete.");
+    print_next_step("summary", folder);
+}
+
+static void print_unfinished(const json_t *findings, const struct job_status *job,
+                             const char *folder)
 {
     if (!job->size) {
         puts("No rank has got through MPI_Init.");
         return;
     }
-    print_text(stdout, job->program);
-    printf(", %s rank%s: %s\n\n", format_count(job->size).text, plural(job->size),
-           job->running ? "running" : "no longer running; times are up to its last sign of life");
-    print_threads(job, options);
-    putchar('\n');
-    print_verdict(job);
-    print_notes(&job->notes, 0);
+    print_status_text(findings, job->suspended ? "suspended"
+                                : job->running
+                                    ? "running"
+                                    : "no longer running; times are up to its last sign of life");
     if (!job->running)
         print_next_step(folder_has(folder, ARCHIVE_ANCHOR) ? "summary" : "recover", folder);
+}
+
+/* The journal that recover has left may show less from here, or now, than it did to recover. */
+static json_t *fullest_findings(const struct job_status *job, json_t *kept,
+                                const struct row_options *rows)
+{
+    json_t *fresh = findings_of(job, rows);
+    if (!kept || job->running || rows->all || rows->ranks.count ||
+        !findings_are_fuller(kept, fresh))
+        return fresh;
+    json_decref(fresh);
+    return json_incref(kept);
 }
 
 int main(int argc, char **argv)
 {
     bool json = false;
     uint64_t max_read_mib = 256;
-    struct status_options status = {.stall_ns = NS_PER_SECOND};
-    struct text_options text = {0};
+    struct status_options status = {.stall_ns = USUAL_STALL_NS};
+    struct row_options rows = {0};
     const struct tool_option options[] = {
-        {"all", NULL, option_flag, &text.all, "a row for each thread, with all its requests", 'a'},
-        {"ranks", "LIST", option_ranks, &text.ranks, "show only these ranks, such as 0-15,64", 0},
+        {"all", NULL, option_flag, &rows.all, "a row for each thread, with all its requests", 'a'},
+        {"ranks", "LIST", option_ranks, &rows.ranks, "show only these ranks, such as 0-15,64", 0},
         {"stall", "TIME", option_time, &status.stall_ns,
          "how long a running job's call must last to count as waiting (default 1s)", 0},
         {"max-read", "MIB", option_count, &max_read_mib,
@@ -54,7 +73,7 @@ int main(int argc, char **argv)
         .name = "status",
         .operands = "[FOLDER]",
         .purpose = "Shows where each rank of a running or dead job is and whom it waits for, and\n"
-                   "names a deadlock. It does not disturb the job.",
+                   "names a deadlock or the cause of death. It does not disturb the job.",
         .epilogue = RUN_FOLDER_HELP,
         .options = options,
         .max_operands = 1};
@@ -76,24 +95,26 @@ int main(int argc, char **argv)
     bool finished = run_state(folder, &missing) != RUN_UNFINISHED;
     if (finished) {
         error = missing;
-    } else if (job.size && text.ranks.count && text.ranks.items[0].first >= job.size) {
+    } else if (job.size && rows.ranks.count && rows.ranks.items[0].first >= job.size) {
         fail(&error, "--ranks names none of the job's ranks, which are 0-%u", job.size - 1);
     }
     if (failed(&error))
         exit_with(&error);
-    if (json) {
-        print_status_json(finished ? &(struct job_status){0} : &job,
+    json_t *kept = findings_read(folder);
+    json_t *findings = finished ? json_incref(kept) : fullest_findings(&job, kept, &rows);
+    if (json)
+        print_status_json(findings, finished ? &(struct job_status){0} : &job,
                           finished      ? "finished"
                           : job.running ? "running"
                                         : "dead",
-                          &text.ranks);
-    } else if (finished) {
-        puts("The job has ended, and its results are complete.");
-        print_next_step("summary", folder);
-    } else {
-        print_status(&job, folder, &text);
-    }
+                          &rows.ranks);
+    else if (finished)
+        print_finished(findings, folder, &rows);
+    else
+        print_unfinished(findings, &job, folder);
+    json_decref(findings);
+    json_decref(kept);
     job_free(&job);
-    ARRAY_FREE(&text.ranks);
+    ARRAY_FREE(&rows.ranks);
     return close_stdout();
 }

@@ -89,7 +89,7 @@ enum kind_trait {
     KIND_RECEIVE_REQUEST = 1 << 11, /* the post or the end of a non-blocking receive */
     KIND_COLLECTIVE = 1 << 12,      /* begins a collective */
     KIND_LIVE_COMM = 1 << 13,       /* its communicator cannot have been freed before it */
-    KIND_NEVER_STORED = 1 << 14,    /* only the reader makes it */
+    KIND_NEVER_STORED = 1 << 14,    /* in a ring's segments or in a spool */
     KIND_ANY = 0xffff
 };
 
@@ -117,6 +117,7 @@ static inline bool kind_is(enum slot_kind kind, unsigned traits)
         [SLOT_FIGURES] = KIND_COMPANION,
         [SLOT_SPAN] = KIND_COMPANION,
         [SLOT_TRANSFER] = KIND_COMPANION,
+        [SLOT_BAD_ARGUMENT] = KIND_COMPANION | KIND_NEVER_STORED,
         [SLOT_SEND] = STARTS_TRANSFER | KIND_SEND,
         [SLOT_ISEND] = STARTS_TRANSFER | KIND_SEND,
         [SLOT_RECV] = STARTS_TRANSFER | KIND_RECEIVE,

@@ -1,11 +1,12 @@
 /* One thread's state in words. */
+#include "hang/words.h"
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "tools/status/report.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 
-static PRINTF_LIKE(2) void append(struct buffer *text, const char *format, ...)
+void append_words(struct buffer *text, const char *format, ...)
 {
     struct error piece;
     va_list arguments;
@@ -13,6 +14,12 @@ static PRINTF_LIKE(2) void append(struct buffer *text, const char *format, ...)
     vsnprintf(piece.text, sizeof piece.text, format, arguments);
     va_end(arguments);
     buffer_append(text, piece.text, strlen(piece.text));
+}
+
+char *finish_words(struct buffer *text)
+{
+    buffer_append(text, "", 1);
+    return text->bytes;
 }
 
 char *activity_text(const struct rank_status *rank, const struct thread_status *thread)
@@ -28,18 +35,39 @@ char *activity_text(const struct rank_status *rank, const struct thread_status *
     return format_text("%s%s%s%s",
                        rank->died      ? "died: "
                        : rank->stopped ? "stopped: "
+                       : rank->silent  ? "last seen: "
                                        : "",
                        words[thread->activity],
                        thread->activity == COMPUTING && thread->function ? " after " : "",
                        thread->function ? thread->function : "");
 }
 
-char *site_text(const struct job_status *job, const struct thread_status *thread)
+char *site_text(const struct job_status *job, uint32_t site)
 {
-    if (thread->site == NO_INDEX)
-        return copy_text("");
-    return site_label(job->sites[thread->site].file, job->sites[thread->site].line,
-                      job->sites[thread->site].function);
+    const struct frame *frame = site == NO_INDEX ? NULL : &job->sites[site];
+    return frame ? site_label(frame->file, frame->line, frame->function) : copy_text("");
+}
+
+char *call_text(const struct job_status *job, const char *function, uint32_t site)
+{
+    SCOPED char *name = printable_text(function), *place = site_text(job, site);
+    return format_text("%s%s%s", name, place[0] ? " at " : "", place);
+}
+
+char *bad_argument_text(const struct bad_argument *bad)
+{
+    static const char *const names[] = {[ARGUMENT_DESTINATION] = "destination",
+                                        [ARGUMENT_SOURCE] = "source",
+                                        [ARGUMENT_ROOT] = "root",
+                                        [ARGUMENT_TAG] = "tag",
+                                        [ARGUMENT_COUNT] = "count"};
+    struct buffer text = {0};
+    append_words(&text, "%s %" PRId64, names[bad->argument], bad->value);
+    if (bad->argument <= ARGUMENT_ROOT)
+        append_words(&text, " of %" PRIu64 " rank%s", bad->limit, plural(bad->limit));
+    else if (bad->value > 0 && bad->limit)
+        append_words(&text, " where the largest is %" PRIu64, bad->limit);
+    return finish_words(&text);
 }
 
 char *comm_text(const struct job_status *job, uint32_t index)
@@ -63,24 +91,24 @@ static void append_peer(struct buffer *text, const struct job_status *job, uint3
 {
     int64_t size = job->size, ahead = (peer - (int64_t)rank + size) % size;
     if (peer == PEER_ANY)
-        append(text, "any rank");
+        append_words(text, "any rank");
     else if (peer >= PEER_FOREIGN_BASE)
-        append(text, "its rank %d", peer - PEER_FOREIGN_BASE);
+        append_words(text, "its rank %d", peer - PEER_FOREIGN_BASE);
     else if (relative)
-        append(text, "rank%+d", (int)(ahead > size / 2 ? ahead - size : ahead));
+        append_words(text, "rank%+d", (int)(ahead > size / 2 ? ahead - size : ahead));
     else
-        append(text, "rank %d", peer);
+        append_words(text, "rank %d", peer);
 }
 
 static void append_message(struct buffer *text, const struct job_status *job, uint32_t rank,
                            const struct intent *intent, bool relative)
 {
-    append(text, is_send(intent->kind) ? "send to " : "receive from ");
+    append_words(text, is_send(intent->kind) ? "send to " : "receive from ");
     append_peer(text, job, rank, intent->peer, relative);
     if (intent->tag == TAG_ANY)
-        append(text, ", any tag");
+        append_words(text, ", any tag");
     else if (intent->tag >= 0)
-        append(text, ", tag %d", intent->tag);
+        append_words(text, ", tag %d", intent->tag);
 }
 
 static void append_members(struct buffer *text, const struct job_status *job,
@@ -96,14 +124,14 @@ static void append_members(struct buffer *text, const struct job_status *job,
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         if (groups[i].set == NO_INDEX)
             continue;
-        append(text, "%s%s %s", text->size > before ? ", " : "",
-               format_ranks(&job->awaited_sets.items[groups[i].set].ranks, NAMED_RANGES).text,
-               groups[i].remark);
+        append_words(text, "%s%s %s", text->size > before ? ", " : "",
+                     format_ranks(&job->awaited_sets.items[groups[i].set].ranks, NAMED_RANGES).text,
+                     groups[i].remark);
     }
     if (text->size == before)
-        append(text, intent->match == SERVED ? "all have arrived" : "its members");
+        append_words(text, intent->match == SERVED ? "all have arrived" : "its members");
     if (root_of(job, intent) >= 0)
-        append(text, ", root %d", root_of(job, intent));
+        append_words(text, ", root %d", root_of(job, intent));
 }
 
 static void append_intent(struct buffer *text, const struct job_status *job, uint32_t rank,
@@ -116,19 +144,25 @@ static void append_intent(struct buffer *text, const struct job_status *job, uin
     else if (is_collective(intent->kind))
         append_members(text, job, intent);
     else
-        append(text, intent->kind == SLOT_IO ? "a transfer" : "a one-sided access");
+        append_words(text, intent->kind == SLOT_IO ? "a transfer" : "a one-sided access");
     SCOPED char *comm = comm_text(job, intent->comm);
-    append(text, ", %s", comm);
-    if (message && (intent->match == SERVED || intent->match == MET))
-        append(text, " (under way)");
+    append_words(text, ", %s", comm);
+    if (message && thread->overflow.happened && intent->bytes == thread->overflow.buffer_bytes)
+        append_words(text, " (too large)");
+    else if (message && (intent->match == SERVED || intent->match == MET))
+        append_words(text, " (under way)");
     else if (message && intent->match == UNKNOWN && is_examined(job, thread))
-        append(text, " (perhaps done)");
-    append(text, "\n");
+        append_words(text, " (perhaps done)");
+    append_words(text, "\n");
 }
 
 char *waits_text(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
                  bool relative, size_t max_lines)
 {
+    if (thread->bad_argument.found) {
+        SCOPED char *argument = bad_argument_text(&thread->bad_argument);
+        return format_text("nothing: MPI refuses %s\n", argument);
+    }
     struct buffer text = {0};
     /* What has been served matters only if nothing else is left. */
     uint64_t open = 0, shown = 0;
@@ -143,17 +177,17 @@ char *waits_text(const struct job_status *job, uint32_t rank, const struct threa
             left++;
             continue;
         }
-        append(&text, "%s", shown++ && thread->role == ROLE_ANY_REQUEST ? "or " : "");
+        append_words(&text, "%s", shown++ && thread->role == ROLE_ANY_REQUEST ? "or " : "");
         append_intent(&text, job, rank, thread, intent, relative);
     }
     if (left)
-        append(&text, "and %s more request%s\n", format_count((int64_t)left).text, plural(left));
+        append_words(&text, "and %s more request%s\n", format_count((int64_t)left).text,
+                     plural(left));
     if (thread->activity == FINALIZING && thread->waits.count) {
-        append(
+        append_words(
             &text, "%s not arrived\n",
             format_ranks(&job->awaited_sets.items[thread->waits.items[0].set].ranks, NAMED_RANGES)
                 .text);
     }
-    buffer_append(&text, "", 1);
-    return text.bytes;
+    return finish_words(&text);
 }

@@ -1,7 +1,6 @@
 /* The table of threads, with those in the same state on one row. */
 #include "base/units.h"
-#include "report/table.h"
-#include "tools/status/report.h"
+#include "hang/words.h"
 
 #include <inttypes.h>
 
@@ -25,12 +24,11 @@ struct row_group {
 
 struct row_grouping {
     const struct job_status *job;
-    const struct text_options *options;
+    const struct row_options *options;
     struct names keys;
     ARRAY(uint32_t) uses; /* of each key */
     ARRAY(struct status_row) rows;
     ARRAY(struct row_group) groups;
-    bool has_threads;
 };
 
 static uint32_t key_of(struct row_grouping *self, const struct status_row *row,
@@ -39,7 +37,7 @@ static uint32_t key_of(struct row_grouping *self, const struct status_row *row,
     const struct job_status *job = self->job;
     const struct thread_status *thread = row->thread;
     SCOPED char *activity = activity_text(&job->ranks[row->rank], thread),
-                *site = site_text(job, thread);
+                *site = site_text(job, thread->site);
     SCOPED char *waits = waits_text(job, row->rank, thread, likeness == SAME_OFFSETS,
                                     likeness == SAME_SITE ? 0 : SIZE_MAX);
     SCOPED char *key = format_text("%d %" PRIu64 " %u %s %s %s", likeness, thread->number,
@@ -106,12 +104,6 @@ static size_t make_groups(struct row_grouping *self, uint64_t least)
     return lines;
 }
 
-static void add_cell(struct table *table, char *text)
-{
-    table_text(table, text);
-    free(text);
-}
-
 static char *span_text(const struct row_group *group)
 {
     if (group->most_ns < 0)
@@ -122,29 +114,32 @@ static char *span_text(const struct row_group *group)
                : format_text("%s to %s", least.text, most.text);
 }
 
-static void add_group(const struct row_grouping *self, struct table *table,
-                      const struct row_group *group)
+static json_t *waits_json(const struct row_grouping *self, const struct row_group *group)
 {
-    const struct status_row *row = &group->first;
-    add_cell(table, rank_list_format(&group->ranks, SHOWN_RANGES));
-    table_integer(table, (int64_t)row->thread->number);
-    add_cell(table, activity_text(&self->job->ranks[row->rank], row->thread));
-    add_cell(table, site_text(self->job, row->thread));
-    add_cell(table, span_text(group));
-    char *waits = group_waits(self, group), *rest = waits, *line = strsep(&rest, "\n");
-    add_cell(table,
-             group->likeness == SAME_SITE && rank_list_size(&group->ranks) > 1
-                 ? format_text("varies; for rank %u: %s", row->rank, line[0] ? line : "nothing")
-                 : copy_text(line));
-    while ((line = strsep(&rest, "\n")) && line[0]) {
-        for (int column = 0; column < 5; column++)
-            table_text(table, "");
-        table_text(table, line);
-    }
-    free(waits);
+    SCOPED char *waits = group_waits(self, group);
+    char *rest = waits, *line = strsep(&rest, "\n");
+    SCOPED char *first =
+        group->likeness == SAME_SITE && rank_list_size(&group->ranks) > 1
+            ? format_text("varies; for rank %u: %s", group->first.rank, line[0] ? line : "nothing")
+            : copy_text(line);
+    json_t *lines = json_pack("[o]", json_text(first));
+    while ((line = strsep(&rest, "\n")) && line[0])
+        json_array_append_new(lines, json_text(line));
+    return lines;
 }
 
-void print_threads(const struct job_status *job, const struct text_options *options)
+static json_t *group_json(const struct row_grouping *self, const struct row_group *group)
+{
+    const struct thread_status *thread = group->first.thread;
+    SCOPED char *ranks = rank_list_format(&group->ranks, SHOWN_RANGES);
+    SCOPED char *activity = activity_text(&self->job->ranks[group->first.rank], thread);
+    SCOPED char *site = site_text(self->job, thread->site), *span = span_text(group);
+    return json_pack("{s:s, s:I, s:o, s:o, s:s, s:o}", "ranks", ranks, "thread",
+                     (json_int_t)thread->number, "in", json_text(activity), "site", json_text(site),
+                     "for", span, "waits", waits_json(self, group));
+}
+
+json_t *thread_rows(const struct job_status *job, const struct row_options *options, size_t *more)
 {
     struct row_grouping self = {.job = job, .options = options};
     for (uint32_t rank = 0; rank < job->size; rank++)
@@ -155,30 +150,21 @@ void print_threads(const struct job_status *job, const struct text_options *opti
             *row = (struct status_row){rank, thread, {0}};
             for (enum likeness likeness = 0; likeness < LIKENESSES; likeness++)
                 row->keys[likeness] = key_of(&self, row, likeness);
-            self.has_threads |= thread->number;
         }
     for (uint64_t least = 1;
          make_groups(&self, least) > SCREEN_LINES && least <= self.rows.count && !options->all;)
         least *= 2;
-    const struct column columns[] = {
-        {"Ranks", "ranks", COLUMN_TEXT, false},
-        {self.has_threads ? "Thread" : NULL, "thread", COLUMN_ID, false},
-        {"In", "in", COLUMN_TEXT, false},
-        {"Site", "site", COLUMN_TEXT, false},
-        {"For", "for", COLUMN_TEXT, false},
-        {"Waiting on", "waits", COLUMN_TEXT, false},
-        {0}};
-    struct table table = {.columns = columns};
-    size_t shown = 0;
-    while (shown < self.groups.count && (options->all || table_row_count(&table) < SCREEN_LINES))
-        add_group(&self, &table, &self.groups.items[shown++]);
-    table_print(&table, stdout, 0);
-    if (shown < self.groups.count)
-        printf("... and %s more; see --ranks and --all\n",
-               format_count((int64_t)(self.groups.count - shown)).text);
-    table_free(&table);
+    json_t *rows = json_array();
+    size_t lines = 0;
+    ARRAY_EACH (group, &self.groups)
+        if (options->all || lines < SCREEN_LINES) {
+            json_array_append_new(rows, group_json(&self, group));
+            lines += lines_of(&self, group);
+        }
+    *more = self.groups.count - json_array_size(rows);
     free_groups(&self);
     ARRAY_FREE(&self.rows);
     ARRAY_FREE(&self.uses);
     names_free(&self.keys);
+    return rows;
 }

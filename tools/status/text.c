@@ -1,0 +1,71 @@
+/* The findings as text, whether they are fresh or from the run folder. */
+#include "base/safe_text.h"
+#include "base/units.h"
+#include "report/note_forms.h"
+#include "report/table.h"
+#include "tools/status/report.h"
+
+static const char *text_in(const json_t *array, size_t index)
+{
+    const char *text = json_string_value(json_array_get(array, index));
+    return text ? text : "";
+}
+
+static void add_row(struct table *table, const json_t *row)
+{
+    const json_t *waits = json_object_get(row, "waits");
+    table_text(table, text_at(row, "ranks"));
+    table_integer(table, json_integer_value(json_object_get(row, "thread")));
+    table_text(table, text_at(row, "in"));
+    table_text(table, text_at(row, "site"));
+    table_text(table, text_at(row, "for"));
+    table_text(table, text_in(waits, 0));
+    for (size_t i = 1; i < json_array_size(waits); i++) {
+        for (const struct column *column = table->columns; column[1].key; column++)
+            table_text(table, "");
+        table_text(table, text_in(waits, i));
+    }
+}
+
+static void print_rows(const json_t *rows, json_int_t more)
+{
+    bool has_threads = false;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        has_threads |= json_integer_value(json_object_get(json_array_get(rows, i), "thread")) != 0;
+    const struct column columns[] = {{"Ranks", "ranks", COLUMN_TEXT, false},
+                                     {has_threads ? "Thread" : NULL, "thread", COLUMN_ID, false},
+                                     {"In", "in", COLUMN_TEXT, false},
+                                     {"Site", "site", COLUMN_TEXT, false},
+                                     {"For", "for", COLUMN_TEXT, false},
+                                     {"Waiting on", "waits", COLUMN_TEXT, false},
+                                     {0}};
+    struct table table = {.columns = columns};
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        add_row(&table, json_array_get(rows, i));
+    table_print(&table, stdout, 0);
+    table_free(&table);
+    if (more > 0)
+        printf("... and %s more; see --ranks and --all\n", format_count(more).text);
+    putchar('\n');
+}
+
+void print_status_text(const json_t *findings, const char *state)
+{
+    json_int_t size = json_integer_value(json_object_get(findings, "rank_count"));
+    print_text(stdout, text_at(findings, "program"));
+    printf(", %s rank%s: %s\n\n", format_count(size).text, plural(size), state);
+    print_ending(json_object_get(findings, "ending"));
+    print_rows(json_object_get(findings, "rows"),
+               json_integer_value(json_object_get(findings, "more_rows")));
+    const json_t *verdict = json_object_get(findings, "verdict");
+    for (size_t i = 0; i < json_array_size(verdict); i++) {
+        print_text(stdout, text_in(verdict, i));
+        putchar('\n');
+    }
+    const json_t *texts = json_object_get(findings, "notes");
+    struct notes notes = {0};
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        notes_add(&notes, NOTE(NOTE_STORED, text_in(texts, i)));
+    print_notes(&notes, 0);
+    notes_free(&notes);
+}
