@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/safe_text.h"
 #include "base/units.h"
+#include "hang/findings.h"
 #include "run/operand.h"
 #include "summary/gaps.h"
 #include "summary/input.h"
@@ -39,6 +40,11 @@ struct summary_options {
     struct choice table;
     struct report_form form;
 };
+
+static json_t *ending_of(const struct profile_source *source)
+{
+    return source->job->recovered ? ending_beside(source->path) : json_null();
+}
 
 static void print_title(const struct summary *summary, const rank_list *chosen)
 {
@@ -103,6 +109,9 @@ static void print_glance(const struct summary *summary, const struct notes *note
                          const struct summary_options *options)
 {
     print_title(summary, &options->ranks);
+    json_t *ending = ending_of(summary->source);
+    print_ending(ending);
+    json_decref(ending);
     print_totals(summary);
     if (notes->list.count)
         putchar('\n');
@@ -126,6 +135,7 @@ static void print_whole_json(const struct summary *summary, const struct notes *
         const char *key;
         json_t *value;
     } members[] = {
+        {"ending", ending_of(source)},
         {"program", json_text(*job->program ? job->program : NULL)},
         {"path", json_text(source->path)},
         {"source", json_text(source->format->name)},

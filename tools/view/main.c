@@ -1,6 +1,7 @@
 /* mpitrace view: a trace as one HTML file. */
 #include "base/safe_text.h"
 #include "base/units.h"
+#include "hang/findings.h"
 #include "report/progress.h"
 #include "tools/common/options.h"
 #include "tools/common/result_file.h"
@@ -97,6 +98,7 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
         run = run_json(&contents, report, options->no_source ? NULL : sources);
         wait_report_free(report);
         json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
+        json_object_set_new(run, "ending", ending_beside(trace->path));
         json_object_set_new(run, "part", part_json(selection));
         json_object_set_new(run, "sources",
                             sources_read(sources, &options->source_folders, trace->date_s));

@@ -2,13 +2,13 @@
 import { FIRST_MPI_KIND, briefPlaceOf, rankTotals, run, siteName, spans, threadName, threads } from "./data.js";
 import { byId, fill, make, stackedBar, swatch } from "./dom.js";
 import { counted, formatCount, formatShare, formatTime } from "./format.js";
-import { findSpan, longestSpan, unfinishedSpans } from "./relations.js";
+import { endingSpan, findSpan, longestSpan, unfinishedSpans } from "./relations.js";
 import { HOME, around, link } from "./state.js";
 
 const LISTED = 4;
 
 /** @param {string} text */
-const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @param {string} title @param {...import("./dom.js").Child} children */
 const section = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
@@ -63,6 +63,13 @@ function waitSection() {
     unlisted > 0 && make("p", {}, `${unlisted} more: see mpitrace waits.`));
 }
 
+/** @param {NonNullable<typeof run.ending>} ending */
+function endingSection({ text }) {
+  const call = endingSpan();
+  const sentence = `${capitalised(text)}.`;
+  return section("How it ended", make("div", { id: "ending" }, call < 0 ? sentence : link({ ...HOME, call }, sentence)));
+}
+
 /** Ranks that stopped at the same site are one entry. */
 function unfinishedSection() {
   /** @type {Map<number, number[]>} */
@@ -82,6 +89,7 @@ function pathSection() {
 
 export function showFindings() {
   fill(byId("findings"),
+    run.ending && endingSection(run.ending),
     run.notes.length > 0 && make("ul", { id: "notes" }, ...run.notes.map((note) => make("li", {}, `${capitalised(note)}.`))),
     unfinishedSpans.length > 0 && unfinishedSection(),
     timeSection(), waitSection(), run.pathStretches.length > 0 && pathSection());

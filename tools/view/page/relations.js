@@ -1,5 +1,5 @@
 // What one call has to do with others: its wait, its messages and their other ends.
-import { endOf, isCall, messages, run, spans, touching, waits } from "./data.js";
+import { endOf, isCall, messages, run, spans, threads, touching, waits } from "./data.js";
 
 /** Names a call, which the file may not hold. @typedef {{thread: number, site: number, end: number}} CallKey */
 
@@ -78,8 +78,19 @@ export function longestSpan(site) {
 export const unfinishedSpans = [];
 for (let span = 0; span < spans.rows; span++) if (spans.unfinished[span] && isCall(span)) unfinishedSpans.push(span);
 
+/** The last call of the rank that ended the job, or -1. */
+export function endingSpan() {
+  let last = -1;
+  for (let span = 0; run.ending && span < spans.rows; span++) {
+    if (threads.rank[spans.thread[span]] === run.ending.rank && isCall(span) && (last < 0 || spans.begin[span] >= spans.begin[last])) last = span;
+  }
+  return last;
+}
+
 /** The call whose source the page opens with. */
 export function mostTellingSpan() {
+  const last = endingSpan();
+  if (last >= 0) return last;
   const worst = run.findings.length ? findSpan(run.findings[0].call) : -1;
   return unfinishedSpans[0] ?? (worst >= 0 ? worst : longestSpan(-1));
 }
