@@ -3,6 +3,7 @@
 #include "base/draft.h"
 #include "base/memory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -88,4 +89,44 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 bool remove_tree(const char *path)
 {
     return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+bool list_folder(const char *path, struct names *entries)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            names_add_text(entries, entry->d_name);
+    int cause = errno;
+    closedir(folder);
+    errno = cause;
+    return !cause;
+}
+
+static bool with_open_path(const char *path, int (*work)(int fd))
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    int cause = TEMP_FAILURE_RETRY(work(fd)) == 0 ? 0 : errno;
+    close(fd);
+    errno = cause;
+    return !cause || cause == EINVAL || cause == ENOTSUP || cause == ENOSYS;
+}
+
+bool sync_path(const char *path)
+{
+    return with_open_path(path, fsync);
+}
+
+static int begin_to_write_back(int fd)
+{
+    return sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+bool begin_to_sync_path(const char *path)
+{
+    return with_open_path(path, begin_to_write_back);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/names.h"
 
 #include <sys/types.h>
 
@@ -16,3 +17,16 @@ bool replace_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
 /* Does not follow links. A path that does not exist counts as removed. */
 bool remove_tree(const char *path);
+/* Adds the names of the folder's entries, without "." and "..". */
+bool list_folder(const char *path, struct names *entries);
+
+/* Waits until a file, or a folder's list of entries, is on stable storage. Where the file system
+ * offers no such wait, it succeeds. */
+bool sync_path(const char *path);
+/* Has the disk begin on a file, without waiting. */
+bool begin_to_sync_path(const char *path);
+
+static inline bool has_prefix(const char *name, const char *prefix)
+{
+    return !strncmp(name, prefix, strlen(prefix));
+}
