@@ -64,6 +64,8 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
                                      : make_run_folder(settings->dir, &error);
         if (!made.path) {
             say("%s; the program runs untraced (set TRACE_DIR)", error.text);
+            if (!spawned)
+                link_no_run(settings->dir, PROFILE_TEXT_PREFIX);
         } else if (made.is_new && !spawned) {
             link_latest_run(made.path);
             unlink_text_profiles(made.path);

@@ -6,8 +6,23 @@
 #define RUN_PREFIX "mpitrace-"
 #define LATEST_LINK RUN_PREFIX "latest"
 
-/* Points mpitrace-latest at the folder. */
+/* Several users and batch jobs may share a parent folder, so two hidden links stand beside
+ * mpitrace-latest: one to each batch job's latest run and, once two users have met there, one to a
+ * user's. */
+
+/* Points all these links at the folder. */
 void link_latest_run(const char *folder);
+/* For a run that records nothing, or may not, so that no earlier run is taken for it: points those
+ * of them that exist at NO_RUN, and removes the links to files whose names begin with the prefix.
+ * The parent may be relative, or NULL for the current folder. */
+void link_no_run(const char *parent, const char *prefix);
+#define NO_RUN RUN_PREFIX "nothing-was-recorded"
+
+/* The batch job that this process belongs to, or NULL. The caller frees these three texts. */
+char *batch_job_id(void);
+/* The name of that job's link, or NULL. */
+char *batch_job_link(void);
+char *user_link(void);
 
 /* Links the folder's files whose names begin with the prefix, if it is still the latest run. */
 void link_run_files(const char *folder, const char *prefix);

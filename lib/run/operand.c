@@ -1,5 +1,6 @@
 #include "run/operand.h"
 
+#include "base/names.h"
 #include "journal/store/folder.h"
 #include "run/folder.h"
 #include "run/links.h"
@@ -8,24 +9,97 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <pwd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-static char *latest_link(void)
+static const char *default_parent(void)
 {
     static struct settings settings;
     static bool are_read;
     if (!are_read)
         settings_read_environment(&settings, NULL);
     are_read = true;
-    return settings.dir ? format_text("%s/" LATEST_LINK, settings.dir) : copy_text(LATEST_LINK);
+    return settings.dir;
+}
+
+static char *path_in(const char *parent, const char *name)
+{
+    return parent ? format_text("%s/%s", parent, name) : copy_text(name);
+}
+
+/* A command looks for its run more than once. */
+static void say_once(const char *text)
+{
+    static struct names said;
+    size_t count = said.list.count;
+    names_add_text(&said, text);
+    if (said.list.count > count)
+        say("%s", text);
+}
+
+static bool belongs_to(const char *path, uid_t *user)
+{
+    struct stat status;
+    bool exists = lstat(path, &status) == 0;
+    *user = exists ? status.st_uid : geteuid();
+    return exists;
+}
+
+/* mpitrace-latest, unless that is another user's and this one has a link of their own. */
+static char *users_latest_link(const char *parent)
+{
+    SCOPED char *name = user_link(), *own = path_in(parent, name);
+    char *latest = path_in(parent, LATEST_LINK);
+    uid_t owner, own_links_owner;
+    if (!belongs_to(latest, &owner) || owner == geteuid())
+        return latest;
+    if (belongs_to(own, &own_links_owner) && own_links_owner == geteuid()) {
+        free(latest);
+        return copy_text(own);
+    }
+    const struct passwd *user = getpwuid(owner);
+    SCOPED char *who = user ? copy_text(user->pw_name) : format_text("%u", owner),
+                *text = format_text("%s is a run of user %s, not one of yours", latest, who);
+    say_once(text);
+    return latest;
+}
+
+/* A folder that the user has named may well hold only the runs of earlier jobs. */
+static char *latest_link(const char *parent, bool is_named, struct error *error)
+{
+    SCOPED char *name = batch_job_link(), *job = batch_job_id();
+    if (!name)
+        return users_latest_link(parent);
+    if (folder_has(parent ? parent : ".", name))
+        return path_in(parent, name);
+    SCOPED char *latest = path_in(parent, LATEST_LINK),
+                *text = format_text("batch job %s has made no run in %s", job,
+                                    parent ? parent : "this folder");
+    if (!is_named) {
+        fail(error, "%s; for another job's run, name its folder or %s", text, latest);
+        return NULL;
+    }
+    SCOPED char *warning = format_text("%s, so this is another job's", text);
+    say_once(warning);
+    return users_latest_link(parent);
+}
+
+static bool leads_to_no_run(const char *path)
+{
+    char target[sizeof NO_RUN + 1] = "";
+    return readlink(path, target, sizeof target - 1) > 0 && !strcmp(target, NO_RUN);
 }
 
 static char *folder_of(const char *path, const char *advice, struct error *error)
 {
     struct stat status;
     char *folder = stat(path, &status) == 0 ? realpath(path, NULL) : NULL;
-    if (!folder) {
-        fail(error, "cannot open %s: %m%s", path, advice);
+    int cause = errno;
+    if (!folder && leads_to_no_run(path)) {
+        fail(error, "the latest run recorded nothing; name an earlier run's folder");
+    } else if (!folder) {
+        fail(error, "cannot open %s: %s%s", path, strerror(cause), advice);
     } else if (!S_ISDIR(status.st_mode)) {
         char *slash = strrchr(folder, '/');
         slash[slash == folder] = '\0';
@@ -35,19 +109,12 @@ static char *folder_of(const char *path, const char *advice, struct error *error
 
 char *find_run_folder(const char *operand, struct error *error)
 {
-    char *link, *folder;
-    if (operand) {
-        folder = folder_of(operand, "", error);
-        if (!folder || !folder_has(operand, LATEST_LINK))
-            return folder;
-        free(folder);
-        link = format_text("%s/" LATEST_LINK, operand);
-    } else {
-        link = latest_link();
-    }
-    folder = folder_of(link, "; name a run folder, or trace a program with `mpitrace run`", error);
-    free(link);
-    return folder;
+    if (operand && !folder_has(operand, LATEST_LINK))
+        return folder_of(operand, "", error);
+    SCOPED char *link = latest_link(operand ? operand : default_parent(), operand, error);
+    return link ? folder_of(link, "; name a run folder, or trace a program with `mpitrace run`",
+                            error)
+                : NULL;
 }
 
 char *find_run_file(const char *operand, const char *name, struct error *error)

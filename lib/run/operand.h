@@ -6,11 +6,12 @@
 
 #define RUN_FOLDER_HELP                                                                            \
     "FOLDER is a run folder, a link to one or a file in one. The default is\n"                     \
-    "mpitrace-latest, in $TRACE_DIR if that is set."
+    "your latest run, in $TRACE_DIR if that is set; in a batch job, that job's."
 
 /* The absolute path of the folder, finished or not. The operand is the folder, a link to it, a file
- * in it, or a folder that holds mpitrace-latest; NULL means mpitrace-latest, in $TRACE_DIR if that
- * is set. */
+ * in it, or a folder that holds mpitrace-latest; NULL means $TRACE_DIR or the current folder. Of
+ * the runs in such a folder it takes the latest of this batch job, or else of this user. If it
+ * takes anyone else's, it says so. */
 char *find_run_folder(const char *operand, struct error *error);
 
 /* The path of one of a finished run's files, such as PROFILE_FILE. If it is missing because the job
