@@ -15,6 +15,9 @@ from harness import Job, line_of
 KILLED, TERMINATED, SEGFAULT, ABORT, EXIT, HANG = range(1, 7)
 # Open MPI otherwise lingers for seconds after a rank has failed.
 PROMPT = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+KILL = "kill -KILL $PPID"
+# The moment at which a result moves into the run folder. A draft's files have the same names, but lie deeper.
+PUBLISHED = "rename */mpitrace-busy-????????-??????/"
 Sends = namedtuple("Sends", "begun finished peak_kib")
 
 

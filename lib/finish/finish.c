@@ -3,6 +3,7 @@
 #include "finish/names/references.h"
 #include "finish/otf2/archive.h"
 #include "finish/pairing/pairing.h"
+#include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
 
 /* The survey and the references share one opening of the journal. */
@@ -20,6 +21,12 @@ static void take_answers_and_send_digests(struct finishing_rank *rank)
     send_digests(rank);
 }
 
+static void write_and_flush_events(struct finishing_rank *rank)
+{
+    write_events(rank);
+    begin_to_sync_events(rank);
+}
+
 static const struct finishing_phase {
     enum phase_kind kind;
     bool for_archive; /* left out once there can be none */
@@ -35,10 +42,12 @@ static const struct finishing_phase {
     {ON_EVERY_RANK, false, take_answers_and_send_digests, receive_digests, NULL},
     {ON_EVERY_RANK, true, send_runs, receive_runs, "pairing messages"},
     {ON_EVERY_RANK, true, pair_messages, NULL, NULL},
-    {ON_EVERY_RANK, false, write_events, receive_locations, "writing events"},
-    {ON_RANK_ZERO, false, publish_archive, NULL, NULL},
+    {ON_EVERY_RANK, false, write_and_flush_events, receive_locations, "writing events"},
+    {ON_EVERY_RANK, true, sync_events, receive_sync_failure, "syncing events"},
+    {ON_RANK_ZERO, false, complete_archive, NULL, NULL},
     {ON_EVERY_RANK, false, send_profile, receive_profile, NULL},
-    {ON_RANK_ZERO, false, publish_profile, NULL, NULL},
+    {ON_RANK_ZERO, false, complete_profile, NULL, NULL},
+    {ON_RANK_ZERO, false, publish, NULL, NULL},
     {ON_EVERY_RANK, false, remove_journal, NULL, NULL},
 };
 
@@ -89,7 +98,7 @@ bool finish(const struct finishing *finishing)
                            .show_progress = finishing->show_progress},
                 .size = exchange->size,
                 .journal_folder = journal_folder_in(finishing->folder),
-                .draft_folder = format_text("%s/draft", finishing->folder),
+                .draft_folder = draft_folder_for(finishing),
                 .ranks = allocate(exchange->rank_count, sizeof(struct finishing_rank))}};
     struct finishing_job *job = &self.job;
     job->scratch = (struct scratch){job->draft_folder, -1, 0};
@@ -100,7 +109,13 @@ bool finish(const struct finishing *finishing)
             rounds_run_phase(&job->rounds, self.phase->kind, self.phase->activity, run_task, &self);
     if (finishing->clear_progress)
         finishing->clear_progress();
-    clean_up_and_tell_user(job);
+    bool whole = clean_up_and_tell_user(job);
     free_job(job);
-    return !(job->rounds.flags & (ROUNDS_BROKEN | JOB_NO_ARCHIVE | JOB_NO_PROFILE));
+    return whole;
+}
+
+void remove_finishing_leftovers(const char *folder)
+{
+    journal_remove_retired_folder(folder);
+    remove_all_drafts(folder);
 }

@@ -9,6 +9,8 @@ struct finishing {
     struct exchange *exchange;
     struct journal_writer *own; /* this rank's, in MPI_Finalize; NULL to read the folder's files */
     bool salvage;               /* leave out ranks with a damaged journal, in place of failing */
+    bool job_may_live;          /* for recover: a rank is not known to be dead; the journal stays */
+    bool alone_on_node;         /* for recover: no other is at work in the folder on this node */
     void (*show_progress)(const char *activity, uint64_t done, uint64_t total); /* or NULL */
     void (*clear_progress)(void);
 };
@@ -16,3 +18,6 @@ struct finishing {
 /* All processes of the exchange call it. Rank 0 tells the user how it went, on stderr.
  * Returns whether the results are whole. Only then may the journal have been removed. */
 bool finish(const struct finishing *finishing);
+
+/* Removes what killed finishers have left in a run folder that no longer has a journal. */
+void remove_finishing_leftovers(const char *folder);

@@ -1,8 +1,9 @@
 /* Preloaded, it runs the shell command TRIP_COMMAND once, just before the TRIP_COUNT-th file
  * operation whose "function path" matches the pattern TRIP_ON. There $PPID is the process.
  *
- * It also stands in for a cluster: fopen refuses files that match TRIP_OVER_QUOTA, and folders that
- * match TRIP_ON_NFS seem to be on NFS. */
+ * It also stands in for a cluster: fopen refuses files that match TRIP_OVER_QUOTA, fsync fails
+ * for those that match TRIP_UNSYNCED, and folders that match TRIP_ON_NFS seem to be on NFS. With
+ * TRIP_NO_LOCKS, flock fails as where the file system has no locks. */
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -14,6 +15,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/statfs.h>
 
 #include <unistd.h>
@@ -69,12 +71,38 @@ int remove(const char *path)
     FORWARD(remove, path, path);
 }
 
+static const char *path_of(int fd, char path[1024])
+{
+    char link[64];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    ssize_t size = readlink(link, path, 1023);
+    path[size > 0 ? size : 0] = '\0';
+    return path;
+}
+
 ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 {
-    char link[64], path[1024] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    (void)!readlink(link, path, sizeof path - 1);
-    FORWARD(pwrite, path, fd, bytes, size, offset);
+    char path[1024];
+    FORWARD(pwrite, path_of(fd, path), fd, bytes, size, offset);
+}
+
+int fsync(int fd)
+{
+    char path[1024];
+    if (matches("TRIP_UNSYNCED", path_of(fd, path))) {
+        errno = EIO;
+        return -1;
+    }
+    FORWARD(fsync, path, fd);
+}
+
+int flock(int fd, int operation)
+{
+    if (getenv("TRIP_NO_LOCKS")) {
+        errno = ENOLCK;
+        return -1;
+    }
+    return ((__typeof__(&flock))dlsym(RTLD_NEXT, "flock"))(fd, operation);
 }
 
 int statfs(const char *path, struct statfs *disk)

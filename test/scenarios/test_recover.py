@@ -6,10 +6,9 @@ from collections import Counter
 
 import pytest
 
-from faults import ABORT, EXIT, HANG, KILLED, SEGFAULT, TERMINATED, events, told, wait_until
+from faults import ABORT, EXIT, HANG, KILL, KILLED, PUBLISHED, SEGFAULT, TERMINATED, events, told, wait_until
 from harness import line_of
 
-KILL = "kill -KILL $PPID"
 STUCK = [0, "MPI_Recv", "busy.c", line_of("busy.c", "/* stuck */")]
 
 
@@ -76,8 +75,8 @@ def test_a_kill_in_finishing_or_in_recover_can_be_recovered(rig):
     rig.tool("recover", whole)
     assert len(rig.check_sends(folder=whole)[0].pairs) == 200
     expected = events(whole)
-    for moment in ["fopen */1.evt", "rename */traces.def", "rename */traces.otf2", "rename */profile.mpt",
-                   "remove */traces/0.evt", "rename */.spent-journal", "remove */.spent-journal/*"]:
+    for moment in ["fopen */1.evt", "rename */publishing", PUBLISHED + "traces.def", PUBLISHED + "traces.otf2",
+                   "rename */.spent-journal", "remove */replaced.traces/0.evt", "remove */.spent-journal/*"]:
         assert rig.tool("recover", check=False, env=rig.trip(moment, KILL)).returncode in (-9, 137), moment
         assert not (rig.latest / "traces.otf2").exists() or events(rig.latest) == expected
     rig.tool("recover")

@@ -16,84 +16,112 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* Returns the job's size, or 0 with the reason in *error. */
-static uint32_t size_of_dead_job(const char *journal_folder, const char *folder,
-                                 struct error *error)
+struct choices {
+    bool salvage, force;
+};
+
+/* Refuses a job that is alive, unless it is forced. Returns whether any rank may be. */
+static bool job_may_live(const char *journal_folder, const struct journal_ranks *ranks,
+                         const char *folder, bool force, struct error *error)
 {
-    struct journal_ranks ranks = {0};
-    struct error unreadable = {0};
-    uint32_t size = 0;
-    journal_list(journal_folder, &ranks, error);
-    for (size_t i = 0; i < ranks.list.count && !failed(error); i++) {
-        uint32_t rank = ranks.list.items[i];
-        struct error own = {0};
-        struct journal *journal = journal_open(journal_folder, rank, &own);
-        progress_show("checking journals", i, ranks.list.count);
-        if (journal_is_alive(journal_folder, rank))
+    bool may_live = false;
+    for (size_t i = 0; i < ranks->list.count && !failed(error); i++) {
+        uint32_t rank = ranks->list.items[i];
+        struct rank_life life = journal_life(journal_folder, rank);
+        progress_show("checking journals", i, ranks->list.count);
+        may_live |= life.liveness != RANK_DEAD;
+        if (life.liveness == RANK_ALIVE && !force)
             fail(error,
-                 "the job in %s is still running (rank %u), so its files are left alone; see "
-                 "mpitrace status",
-                 folder, rank);
-        else if (journal && journal->alive)
-            fail(error,
-                 "the job in %s is still running on %s, or ended less than %d s ago, so its files "
-                 "are left alone; see mpitrace status",
-                 folder, journal->definitions.process.host, 3 * HEARTBEAT_SECONDS);
-        if (!journal)
-            fail(&unreadable, "%s", own.text);
-        else if (!size)
-            size = journal->definitions.process.world_size;
-        journal_close(journal);
+                 "the job in %s is %s (rank %u), so its files are left alone; see mpitrace status, "
+                 "or give --force for the results so far",
+                 folder, life.stopped ? "suspended" : "still running", rank);
     }
     progress_clear();
+    return may_live;
+}
+
+/* Returns 0 with the reason in *error. */
+static uint32_t job_size(const char *journal_folder, const struct journal_ranks *ranks,
+                         const char *folder, struct error *error)
+{
+    struct error unreadable = {0};
+    uint32_t size = 0;
+    for (size_t i = 0; i < ranks->list.count && !size; i++) {
+        struct error own = {0};
+        struct journal *journal = journal_open(journal_folder, ranks->list.items[i], &own);
+        size = journal ? journal->definitions.process.world_size : 0;
+        journal_close(journal);
+        fail(&unreadable, "%s", own.text);
+    }
     if (!size && failed(&unreadable))
         fail(error, "%s", unreadable.text);
     else if (!size)
         fail(error, "%s holds no journal: no rank has got through MPI_Init", folder);
     else
-        journal_check_job(folder, &ranks, size, error);
-    ARRAY_FREE(&ranks.list);
+        journal_check_job(folder, ranks, size, error);
     return failed(error) ? 0 : size;
 }
 
-static bool recover(const char *folder, bool salvage, struct error *error)
+static bool is_complete(const char *folder)
 {
-    /* Held until the exit. Where the file system has no such locks, it goes without. */
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return fail(error, "another mpitrace recover is at work in %s", folder);
-    enum run_state state = run_state(folder, error);
-    if (state == RUN_MISSING)
+    if (run_state(folder, &(struct error){0}) != RUN_FINISHED)
         return false;
-    if (state == RUN_FINISHED) {
-        journal_remove_retired_folder(folder);
-        say("%s is complete already; next: mpitrace summary", folder);
+    remove_finishing_leftovers(folder);
+    say("%s is complete already; next: mpitrace summary", folder);
+    return true;
+}
+
+static bool recover(const char *folder, struct choices choices, struct error *error)
+{
+    /* Held until the exit. It only saves work: publishing needs no lock. */
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool alone_on_node = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
+    if (fd >= 0 && !alone_on_node && errno == EWOULDBLOCK)
+        return fail(error, "another mpitrace recover is at work in %s", folder);
+    if (is_complete(folder))
+        return true;
+    if (run_state(folder, error) == RUN_MISSING)
+        return false;
+    SCOPED char *journal_folder = journal_folder_in(folder), *shown_folder = shell_word(folder);
+    journal_await_keepers(journal_folder);
+    struct journal_ranks ranks = {0};
+    journal_list(journal_folder, &ranks, error);
+    bool may_live = job_may_live(journal_folder, &ranks, folder, choices.force, error);
+    uint32_t size = failed(error) ? 0 : job_size(journal_folder, &ranks, folder, error);
+    ARRAY_FREE(&ranks.list);
+    /* MPI_Finalize or another recover may have ended meanwhile. */
+    if (is_complete(folder)) {
+        *error = (struct error){0};
         return true;
     }
-    SCOPED char *journal_folder = journal_folder_in(folder);
-    struct exchange exchange = exchange_in_process(size_of_dead_job(journal_folder, folder, error));
-    if (exchange.size)
-        findings_keep(folder, salvage);
-    SCOPED char *shown_folder = shell_word(folder);
-    bool whole = exchange.size && finish(&(struct finishing){.folder = folder,
-                                                             .shown_folder = shown_folder,
-                                                             .exchange = &exchange,
-                                                             .salvage = salvage,
-                                                             .show_progress = progress_show,
-                                                             .clear_progress = progress_clear});
-    if (whole)
+    if (size)
+        findings_keep(folder, choices.salvage);
+    struct exchange exchange = exchange_in_process(size);
+    bool whole = size && finish(&(struct finishing){.folder = folder,
+                                                    .shown_folder = shown_folder,
+                                                    .exchange = &exchange,
+                                                    .salvage = choices.salvage,
+                                                    .job_may_live = may_live,
+                                                    .alone_on_node = alone_on_node,
+                                                    .show_progress = progress_show,
+                                                    .clear_progress = progress_clear});
+    if (whole && !may_live)
         unlink_meeting_link(folder);
     return whole;
 }
 
 int main(int argc, char **argv)
 {
-    bool salvage = false;
+    struct choices choices = {0};
     const struct tool_option options[] = {
         {.name = "salvage",
          .parse = option_flag,
-         .target = &salvage,
+         .target = &choices.salvage,
          .help = "leave out ranks whose journal is damaged, in place of refusing"},
+        {.name = "force",
+         .parse = option_flag,
+         .target = &choices.force,
+         .help = "go ahead although the job seems to be alive; the journal is kept"},
         {0}};
     const struct command command = {.name = "recover",
                                     .operands = "[FOLDER]",
@@ -107,7 +135,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     struct error error = {0};
     SCOPED char *folder = find_run_folder(operands[0], &error);
-    bool recovered = folder && recover(folder, salvage, &error);
+    bool recovered = folder && recover(folder, choices, &error);
     if (failed(&error))
         exit_with(&error);
     return recovered ? EXIT_SUCCESS : EXIT_FAILURE;

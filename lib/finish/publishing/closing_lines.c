@@ -1,7 +1,8 @@
 /* What the user is told when finishing is over. */
-#include "base/files.h"
 #include "base/units.h"
+#include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
+#include "run/folder.h"
 
 #include <inttypes.h>
 
@@ -36,9 +37,17 @@ static void tell_user(const struct finishing_job *job)
 {
     const struct publication *publication = job->publication;
     const char *folder = job->finishing->shown_folder;
-    if (job->rounds.flags & (JOB_NO_ARCHIVE | JOB_NO_PROFILE)) {
+    bool has_failed = job->rounds.flags & (JOB_NO_ARCHIVE | JOB_NO_PROFILE);
+    if (has_failed)
         say("%s", job->rounds.flags & JOB_NO_ARCHIVE ? publication->archive_error.text
                                                      : publication->profile_error.text);
+    if (publication->move == MOVE_REFUSED) {
+        say("%s already has fuller results than could be made here, and keeps them; next: mpitrace "
+            "summary %s",
+            folder, folder);
+        return;
+    }
+    if (has_failed) {
         say("%s; %s. Once that is mended: mpitrace recover %s",
             !(job->rounds.flags & JOB_NO_PROFILE) ? "the profile is written, but not the archive"
             : job->rounds.flags & JOB_NO_ARCHIVE  ? "neither the archive nor the profile is written"
@@ -51,26 +60,36 @@ static void tell_user(const struct finishing_job *job)
     tell_counts(job);
     ARRAY_EACH (note, &job->notes.list)
         say("%s", note->text);
+    if (folder_has(job->finishing->folder, EARLIER_FOLDER))
+        say("an earlier profile, with calls that the journal lacks, is in %s/" EARLIER_FOLDER,
+            folder);
     if (job->rounds.flags & JOB_KEEP_JOURNAL)
         say("the journal is kept, since mpitrace recover may yet find more in it");
     say("wrote %s; next: mpitrace summary %s", folder, folder);
 }
 
-void clean_up_and_tell_user(const struct finishing_job *job)
+bool clean_up_and_tell_user(const struct finishing_job *job)
 {
     const struct finishing *finishing = job->finishing;
+    bool is_first = finishing->exchange->first_rank == 0,
+         retired_journal = job->publication && job->publication->retired_journal;
+    if (retired_journal)
+        remove_finishing_leftovers(finishing->folder);
+    else if (is_first)
+        remove_draft(finishing, job->draft_folder);
+    /* Whatever went wrong then came from the loss of the journal or the draft. */
+    if (!retired_journal && is_overtaken(job)) {
+        say("another process has completed %s meanwhile; next: mpitrace summary %s",
+            finishing->shown_folder, finishing->shown_folder);
+        return true;
+    }
     if (failed(&job->rounds.breakdown))
         say("%s", job->rounds.breakdown.text);
-    if (finishing->exchange->first_rank != 0)
-        return;
-    if (!(job->rounds.flags & ROUNDS_BROKEN)) {
-        journal_remove_retired_folder(finishing->folder);
+    if (is_first && !(job->rounds.flags & ROUNDS_BROKEN))
         tell_user(job);
-        return;
-    }
-    remove_tree(job->draft_folder);
-    if (finishing->own)
+    else if (is_first && finishing->own)
         say("the journal is kept; try: mpitrace recover %s", finishing->shown_folder);
-    else if (!finishing->salvage)
+    else if (is_first && !finishing->salvage)
         say("nothing was changed; --salvage leaves out ranks whose journal cannot be read");
+    return !(job->rounds.flags & (ROUNDS_BROKEN | JOB_NO_ARCHIVE | JOB_NO_PROFILE));
 }
