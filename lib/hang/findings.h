@@ -4,8 +4,7 @@
 
 #include "base/error.h"
 #include "report/json.h"
-
-#define FINDINGS_FILE "status.json"
+#include "run/folder.h"
 
 struct job_status;
 struct row_options;

@@ -7,6 +7,8 @@
 /* It also holds the archive (base/archive_names.h) and, until that is known to be whole, the
  * journal (journal/store/folder.h). */
 #define PROFILE_FILE "profile.mpt"
+/* How the job died. Only recover writes it. */
+#define FINDINGS_FILE "status.json"
 
 enum run_state {
     RUN_UNFINISHED, /* it has a journal: the job is running, or died */

@@ -24,9 +24,9 @@ def only_on_rank(rank, trip):
     return trip | {"TRIP_COMMAND": f'[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" != {rank} ] || {{ {trip["TRIP_COMMAND"]}; }}'}
 
 
-def assert_whole_and_tidy(rig):
+def assert_whole_and_tidy(rig, *more):
     assert len(rig.check_sends()[0].pairs) == 200
-    assert set(os.listdir(rig.latest)) == RESULTS
+    assert set(os.listdir(rig.latest)) == RESULTS | set(more)
 
 
 @pytest.mark.parametrize("moment", ["fopen */1.evt", "rename */publishing"])
@@ -51,14 +51,14 @@ def test_a_recover_that_is_overtaken_changes_nothing(rig, moment):
     rig.work(ending=KILLED)
     first = rig.tool("recover", env=rig.trip(moment, second_recover()) | {"TRIP_NO_LOCKS": "1"})
     assert second_said(rig)[0] == 0 and len(told(first)) == 1 and "has completed" in first.stderr
-    assert_whole_and_tidy(rig)
+    assert_whole_and_tidy(rig, "status.json")
 
 
 def test_a_recover_that_stalls_in_its_turn_is_relieved(rig):
     rig.work(ending=KILLED)
     rig.tool("recover", env=rig.trip(PUBLISHED + "traces.def", second_recover()) | {"TRIP_NO_LOCKS": "1"})
     assert second_said(rig)[0] == 0
-    assert_whole_and_tidy(rig)
+    assert_whole_and_tidy(rig, "status.json")
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_a_poorer_result_replaces_nothing(recovered):
     profile = (recovered.latest / "profile.mpt").read_bytes()
     assert "already has fuller results" in recovered.tool("recover").stderr
     assert events(recovered.latest) == recovered.expected and (recovered.latest / "profile.mpt").read_bytes() == profile
-    assert set(os.listdir(recovered.latest)) == RESULTS | {"journal"}
+    assert set(os.listdir(recovered.latest)) == RESULTS | {"journal", "status.json"}
 
 
 @pytest.mark.parametrize("name", ["traces", "traces.def", "profile.mpt", "traces.otf2"])

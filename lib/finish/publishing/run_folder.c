@@ -167,6 +167,10 @@ static void publish_in_turn(struct finishing_job *job, const char *draft)
     publication->move = is_overtaken(job) ? MOVE_REFUSED : results_move(draft, folder);
     if (publication->move == MOVE_FAILED)
         return;
+    /* A recover may have taken the job for dead while its keepers were silent. */
+    SCOPED char *findings = format_text("%s/" FINDINGS_FILE, folder);
+    if (job->finishing->own)
+        unlink(findings);
     publication->retired_journal =
         publication->move == MOVE_DONE &&
         !(job->rounds.flags & (JOB_NO_ARCHIVE | JOB_NO_PROFILE | JOB_KEEP_JOURNAL)) &&
