@@ -95,15 +95,6 @@ size_t text_width(const char *text)
     return width;
 }
 
-char *site_label(const char *file, uint32_t line, const char *function)
-{
-    const char *name = file && *file ? basename(file) : "?";
-    SCOPED char *label = line                    ? format_text("%s:%" PRIu32, name, line)
-                         : function && *function ? format_text("%s (%s)", function, name)
-                                                 : copy_text(name);
-    return printable_text(label);
-}
-
 char *shell_word(const char *text)
 {
     static const char plain[] =

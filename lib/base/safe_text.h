@@ -14,6 +14,3 @@ void print_text(FILE *out, const char *text);
 char *shell_word(const char *text);
 /* The columns that a printable text takes on a terminal. */
 size_t text_width(const char *text);
-/* Printable, and of the form "late.c:24", or for line 0 "solve (libx.so+0x1234)", or "?". The
- * function may be NULL. */
-char *site_label(const char *file, uint32_t line, const char *function);

@@ -16,7 +16,7 @@ json_t *ranks_json(const rank_list *ranks)
 json_t *site_json(const struct job_status *job, uint32_t site)
 {
     const struct frame *frame = site == NO_INDEX ? NULL : &job->sites[site];
-    return frame ? json_site(frame->file, frame->line, frame->function) : json_null();
+    return json_site(frame);
 }
 
 static uint32_t site_of_ending(const struct job_status *job)

@@ -2,6 +2,7 @@
 #include "hang/words.h"
 #include "base/safe_text.h"
 #include "base/units.h"
+#include "report/site_label.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -45,7 +46,7 @@ char *activity_text(const struct rank_status *rank, const struct thread_status *
 char *site_text(const struct job_status *job, uint32_t site)
 {
     const struct frame *frame = site == NO_INDEX ? NULL : &job->sites[site];
-    return frame ? site_label(frame->file, frame->line, frame->function) : copy_text("");
+    return frame ? site_label(frame) : copy_text("");
 }
 
 char *call_text(const struct job_status *job, const char *function, uint32_t site)

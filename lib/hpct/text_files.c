@@ -93,6 +93,8 @@ static void print_site(struct draft *file, const struct frame *site)
     print_name(file, 0, *site->file ? site->file : "?");
     if (site->line)
         draft_print(file, ":%" PRIu32, site->line);
+    if (site->last_line)
+        draft_print(file, "-%" PRIu32, site->last_line);
     draft_print(file, "%s", *site->function ? " in " : "");
     print_name(file, 0, site->function);
 }

@@ -292,7 +292,7 @@ bool text_source_open(struct profile_source *source, char *const *paths, struct 
     ARRAY_EACH (function, &text->names.functions.list)
         *ARRAY_PUSH(&text->job.functions) = function->bytes;
     *ARRAY_PUSH(&text->job.regions) = "";
-    *ARRAY_PUSH(&text->job.sites) = (struct frame){"", "", 0};
+    *ARRAY_PUSH(&text->job.sites) = UNKNOWN_FRAME;
     source->rank_count_is_known = text->count_path;
     if (failed(error) || !add_tasks(text, error) || !list_ranks(text, source, error))
         return false;

@@ -87,6 +87,8 @@ void profile_encode_job(const struct profile_job *job, struct buffer *encoded)
         buffer_put_number(encoded, site->line);
     }
     put_texts(encoded, &job->notes);
+    ARRAY_EACH (site, &job->sites)
+        buffer_put_number(encoded, site->last_line);
 }
 
 bool profile_decode_job(struct cursor part, struct profile_job *job)
@@ -104,6 +106,10 @@ bool profile_decode_job(struct cursor part, struct profile_job *job)
         site->line = take_below(&part, UINT32_MAX + UINT64_C(1));
     }
     take_texts(&part, &job->notes);
+    /* Version 1 ends here. */
+    if (part.left)
+        ARRAY_EACH (site, &job->sites)
+            site->last_line = take_below(&part, UINT32_MAX + UINT64_C(1));
     return !part.failed && !part.left && job->rank_count;
 }
 

@@ -8,7 +8,7 @@
 
 #define PROFILE_MAGIC "\x89MPTPROF\r\n\x1a\n"
 #define PROFILE_JOB_OWNER UINT32_MAX
-enum { PROFILE_VERSION = 1, PROFILE_MAX_PART_BYTES = 1 << 30 };
+enum { PROFILE_VERSION = 2, PROFILE_MAX_PART_BYTES = 1 << 30 };
 
 /* The numbers of these two are little-endian. */
 struct profile_header {

@@ -62,7 +62,7 @@ static bool check_header(const struct profile_reader *reader, off_t file_size, s
                     "%s has format version %" PRIu32 " and needs a newer mpitrace; this one "
                     "reads version %d",
                     reader->path, version, PROFILE_VERSION);
-    return version == PROFILE_VERSION || damaged(reader, "it has no version", error);
+    return version || damaged(reader, "it has no version", error);
 }
 
 static int by_owner(const void *a, const void *b)
@@ -143,6 +143,7 @@ static bool load_job(struct profile_reader *reader, struct error *error)
         buffer_put_text(&key, site->file);
         buffer_put_text(&key, site->function);
         buffer_put_number(&key, site->line);
+        buffer_put_number(&key, site->last_line);
         add_entry(&reader->sites, key.bytes, key.size);
     }
     buffer_free(&key);

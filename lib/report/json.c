@@ -18,10 +18,15 @@ json_t *json_figure(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-json_t *json_site(const char *file, uint32_t line, const char *function)
+json_t *json_site(const struct frame *site)
 {
-    return json_pack("{so sI so}", "file", json_text(file), "line", (json_int_t)line, "function",
-                     json_text(function));
+    if (!site)
+        return json_null();
+    json_t *json = json_pack("{so sI so}", "file", json_text(site->file), "line",
+                             (json_int_t)site->line, "function", json_text(site->function));
+    if (site->last_line)
+        json_object_set_new(json, "last_line", json_integer(site->last_line));
+    return json;
 }
 
 void print_json(json_t *value)

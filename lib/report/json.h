@@ -1,6 +1,8 @@
 /* JSON through jansson, for texts that may hold any bytes. Results are new references. */
 #pragma once
 
+#include "sites/frame.h"
+
 #include <jansson.h>
 #include <stdint.h>
 
@@ -11,7 +13,7 @@
 json_t *json_text(const char *text);
 /* null if it is not finite. */
 json_t *json_figure(double value);
-/* {"file", "line", "function"} */
-json_t *json_site(const char *file, uint32_t line, const char *function);
+/* {"file", "line", "function"}, and "last_line" for a range of lines. NULL becomes null. */
+json_t *json_site(const struct frame *site);
 /* Prints to stdout and releases the value. A failed write is left for close_stdout. */
 void print_json(json_t *value);

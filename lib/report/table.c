@@ -15,14 +15,20 @@ void table_text(struct table *table, const char *text)
         *cell = (struct cell){.type = CELL_TEXT, .text = copy_text(text)};
 }
 
-void table_site(struct table *table, const char *file, uint32_t line, const char *function)
+void table_site(struct table *table, const struct frame *site)
 {
     struct cell *cell = ARRAY_PUSH(&table->cells);
-    if (file)
+    if (site)
         *cell = (struct cell){.type = CELL_SITE,
-                              .text = copy_text(file),
-                              .function = copy_text(function ? function : ""),
-                              .integer = line};
+                              .text = copy_text(site->file),
+                              .function = copy_text(site->function),
+                              .integer = site->line,
+                              .last_line = site->last_line};
+}
+
+static struct frame site_in(const struct cell *cell)
+{
+    return (struct frame){cell->text, cell->function, cell->integer, cell->last_line};
 }
 
 void table_integer(struct table *table, int64_t value)
@@ -93,7 +99,7 @@ static char *shown_text(const struct cell *cell, const struct column *column)
     if (cell->type == CELL_TEXT)
         return printable_text(cell->text);
     if (cell->type == CELL_SITE)
-        return site_label(cell->text, cell->integer, cell->function);
+        return site_label((struct frame[]){site_in(cell)});
     if (column->is_change && column->kind == COLUMN_PERCENT && fabs(cell->real) < LEAST_PERCENT)
         return copy_text(format_percent(0).text);
     bool plus = column->is_change && cell->real > 0;
@@ -189,7 +195,11 @@ static void print_csv_cell(const struct cell *cell, enum column_kind kind, FILE 
         break;
     case CELL_SITE:
         print_csv_text(out, cell->text);
-        fprintf(out, ",%" PRId64 ",", cell->integer);
+        fprintf(out, ",%" PRId64, cell->integer);
+        /* A spreadsheet would take "3-5" for a date. */
+        if (cell->last_line)
+            fprintf(out, "..%" PRIu32, cell->last_line);
+        fputc(',', out);
         print_csv_text(out, cell->function);
         break;
     case CELL_INTEGER:
@@ -229,7 +239,7 @@ static json_t *cell_json(const struct cell *cell)
     case CELL_TEXT:
         return json_text(cell->text);
     case CELL_SITE:
-        return json_site(cell->text, cell->integer, cell->function);
+        return json_site((struct frame[]){site_in(cell)});
     case CELL_INTEGER:
         return json_integer(cell->integer);
     case CELL_REAL:

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "report/json.h"
+#include "report/site_label.h"
 
 #include <stdio.h>
 
@@ -27,6 +28,7 @@ struct cell {
     enum { CELL_BLANK, CELL_TEXT, CELL_SITE, CELL_INTEGER, CELL_REAL } type;
     char *text, *function;
     int64_t integer;
+    uint32_t last_line;
     double real;
 };
 
@@ -43,9 +45,9 @@ struct table {
 };
 
 /* Each adds the next cell, row by row. Texts are copied and may hold any bytes. A NULL text or
- * file, and a real that is not finite, give a blank: "-" in text, empty in CSV, null in JSON. */
+ * site, and a real that is not finite, give a blank: "-" in text, empty in CSV, null in JSON. */
 void table_text(struct table *table, const char *text);
-void table_site(struct table *table, const char *file, uint32_t line, const char *function);
+void table_site(struct table *table, const struct frame *site);
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
 void table_integer_if(struct table *table, bool is_known, int64_t value);

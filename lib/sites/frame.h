@@ -9,6 +9,8 @@
 struct frame {
     const char *file, *function;
     uint32_t line;
+    /* Not 0 if the compiler left no single line. The call is then on one from `line` up to this. */
+    uint32_t last_line;
 };
 
-#define UNKNOWN_FRAME ((struct frame){"", "", 0})
+#define UNKNOWN_FRAME ((struct frame){"", "", 0, 0})

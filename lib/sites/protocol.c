@@ -9,6 +9,7 @@ void put_frames(struct buffer *buffer, const struct frames *frames)
         buffer_put_text(buffer, frame->file);
         buffer_put_text(buffer, frame->function);
         buffer_put_number(buffer, frame->line);
+        buffer_put_number(buffer, frame->last_line);
     }
 }
 
@@ -20,6 +21,7 @@ struct frames take_frames(struct cursor *cursor, struct names *texts)
         frame->file = names_keep(texts, cursor_text(cursor));
         frame->function = names_keep(texts, cursor_text(cursor));
         frame->line = cursor_number(cursor);
+        frame->last_line = cursor_number(cursor);
     }
     if (!frames.list.count)
         cursor_fail(cursor);
@@ -30,6 +32,6 @@ struct frame frame_without_line(const char *object_path, uint64_t return_address
                                 const char *function, struct names *texts)
 {
     SCOPED char *file = format_text("%s+0x%" PRIx64, basename(object_path), return_address);
-    struct frame frame = {names_keep(texts, file), names_keep(texts, function), 0};
+    struct frame frame = {names_keep(texts, file), names_keep(texts, function), 0, 0};
     return frame;
 }

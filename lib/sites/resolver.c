@@ -98,7 +98,7 @@ static void explain_missing_lines(struct resolver *resolver, const struct file_l
 struct frame resolver_frame(struct resolver *resolver, uint32_t site)
 {
     const char *nothing = names_keep(&resolver->texts, "");
-    struct frame unknown = {nothing, nothing, 0}, chosen = unknown;
+    struct frame unknown = {nothing, nothing, 0, 0}, chosen = unknown;
     struct cursor key = names_cursor(&resolver->keys, site);
     uint64_t depth = cursor_number(&key);
     if (!depth) {

@@ -86,7 +86,7 @@ struct frames object_frames(struct object *object, uint64_t return_address)
         uint32_t line = where;
         *ARRAY_PUSH(&frames.list) =
             file && line
-                ? (struct frame){names_keep(texts, file), names_keep(texts, function), line}
+                ? (struct frame){names_keep(texts, file), names_keep(texts, function), line, 0}
                 : frame_without_line(object->path, return_address, function, texts);
         free(function);
         if (outermost)

@@ -40,7 +40,7 @@ static const char *text_of(const struct gathered_definitions *all, OTF2_StringRe
 
 static uint32_t add_site(struct trace *trace, const char *file, uint32_t line, const char *function)
 {
-    *ARRAY_PUSH(&trace->sites) = (struct frame){file, function, line};
+    *ARRAY_PUSH(&trace->sites) = (struct frame){file, function, line, 0};
     return trace->sites.count - 1;
 }
 
@@ -205,6 +205,18 @@ static OTF2_CallbackCode on_calling_context(void *context, OTF2_CallingContextRe
     return CONTINUE;
 }
 
+static OTF2_CallbackCode on_context_property(void *context, OTF2_CallingContextRef id,
+                                             OTF2_StringRef name, OTF2_Type type,
+                                             OTF2_AttributeValue value)
+{
+    struct gathered_definitions *all = context;
+    uint32_t index = ids_find(&all->reader->contexts, id);
+    uint32_t site = index == TRACE_NONE ? 0 : all->reader->context_list.items[index].site;
+    if (site && type == OTF2_TYPE_UINT32 && !strcmp(text_of(all, name), "MPITRACE::LAST_LINE"))
+        all->trace->sites.items[site].last_line = value.uint32;
+    return CONTINUE;
+}
+
 static OTF2_CallbackCode on_group(void *context, OTF2_GroupRef id, OTF2_StringRef name,
                                   OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                                   uint32_t count, const uint64_t *members)
@@ -281,6 +293,7 @@ static bool read_records(struct gathered_definitions *all, const char *path, str
     ON(Region, on_region);
     ON(SourceCodeLocation, on_source_location);
     ON(CallingContext, on_calling_context);
+    ON(CallingContextProperty, on_context_property);
     ON(Group, on_group);
     ON(Comm, on_communicator);
     ON(InterComm, on_inter_communicator);

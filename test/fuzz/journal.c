@@ -30,7 +30,7 @@ enum code_state symbols_resolve(const struct code_file *file, const uint64_t *re
         found[i] = (struct frames){0};
         *ARRAY_PUSH(&found[i].list) =
             (struct frame){names_keep(texts, file->path), names_keep(texts, "main"),
-                           (uint32_t)return_addresses[i]};
+                           (uint32_t)return_addresses[i], 0};
     }
     return CODE_READ;
 }

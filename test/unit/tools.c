@@ -83,7 +83,7 @@ START_TEST(a_table_has_three_forms)
     table_text(&table, "=\"\u00e9\"");
     table_real(&table, 2e-6);
     table_integer(&table, 1234);
-    table_site(&table, "/a,b/late.c", 24, "\xff");
+    table_site(&table, &(struct frame){"/a,b/late.c", "\xff", 24, 0});
     for (int i = 0; i < 4; i++)
         table_integer_if(&table, false, 0);
     char *text;

@@ -83,7 +83,7 @@ static void describe_job(struct archive *archive)
     ARRAY_EACH (function, &archive->functions.list)
         *ARRAY_PUSH(&job->functions) = function->bytes;
     ARRAY_EACH (site, &trace->sites)
-        *ARRAY_PUSH(&job->sites) = (struct frame){site->file, site->function, site->line};
+        *ARRAY_PUSH(&job->sites) = *site;
     *ARRAY_PUSH(&job->regions) = "";
 }
 

@@ -75,7 +75,7 @@ static char *label_of(const struct change *change)
 {
     const struct frame *before = change->site[BEFORE], *after = change->site[AFTER];
     const struct frame *first = before && (before->line || !after) ? before : after;
-    char *label = first ? site_label(first->file, first->line, first->function) : NULL;
+    char *label = first ? site_label(first) : NULL;
     if (!after || first->line == after->line)
         return label;
     char *both = format_text("%s->%u", label, (unsigned)after->line);
@@ -97,10 +97,8 @@ static struct table sites_table(const struct report *report)
     ARRAY_EACH (change, &report->sites) {
         SCOPED char *label = label_of(change);
         table_text(&table, label);
-        for (int side = 0; side < SIDES; side++) {
-            struct frame site = change->site[side] ? *change->site[side] : (struct frame){0};
-            table_site(&table, site.file, site.line, site.function);
-        }
+        for (int side = 0; side < SIDES; side++)
+            table_site(&table, change->site[side]);
         add_change(&table, change, report);
     }
     return table;

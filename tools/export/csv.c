@@ -33,7 +33,7 @@ static void write_call(void *context, uint32_t thread, const struct span *span)
     table_real(row, in_seconds(span->calls > 1 ? span->calls_ns : span->end_ns - span->begin_ns));
     table_text(row, region_name(trace, span->region));
     table_text(row, kind_of_span(trace, span));
-    table_site(row, *site->file ? site->file : NULL, site->line, site->function);
+    table_site(row, *site->file ? site : NULL);
     table_integer(row, span->depth);
     table_integer(row, is_gap ? 0 : (int64_t)span->calls);
     table_integer(row, (int64_t)span->bytes);

@@ -34,8 +34,7 @@ static const char *site_members(struct writer *writer, uint32_t index)
 {
     const struct frame *site = &writer->job->trace->sites.items[index];
     if (!writer->sites[index])
-        writer->sites[index] =
-            encoded(json_site(site->file, site->line, site->function), JSON_EMBED);
+        writer->sites[index] = encoded(json_site(site), JSON_EMBED);
     return writer->sites[index];
 }
 

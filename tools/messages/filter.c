@@ -37,19 +37,40 @@ static bool path_ends_with(const char *path, const char *ending, size_t size)
            (size == length || path[length - size - 1] == '/');
 }
 
+/* A line, or a range as reports print it. */
+static bool parse_lines(const char *text, struct frame *lines)
+{
+    SCOPED char *first = copy_text(text);
+    char *dash = strchr(first, '-');
+    if (dash)
+        *dash = '\0';
+    long long line = whole_number(first), last_line = dash ? whole_number(dash + 1) : line;
+    *lines = (struct frame){.line = line, .last_line = last_line};
+    return line >= 0 && last_line >= line && last_line <= UINT32_MAX;
+}
+
+/* A single line is also found inside a site's range. */
+static bool is_at_lines(const struct frame *site, const struct frame *lines)
+{
+    uint32_t last_line = site->last_line ?: site->line;
+    return lines->line == lines->last_line
+               ? site->line <= lines->line && lines->line <= last_line
+               : site->line == lines->line && last_line == lines->last_line;
+}
+
 static bool find_sites(struct filter *filter, const struct trace *trace, struct error *error)
 {
     const char *file = filter->line, *colon = strrchr(file, ':');
     while (!strncmp(file, "./", 2))
         file += 2;
-    long long line = colon ? whole_number(colon + 1) : -1;
-    size_t size = line < 0 ? strlen(file) : (size_t)(colon - file);
-    bool found = false;
+    struct frame lines;
+    bool has_lines = colon && parse_lines(colon + 1, &lines), found = false;
+    size_t size = has_lines ? (size_t)(colon - file) : strlen(file);
     filter->sites = allocate(trace->sites.count, sizeof(bool));
     for (size_t i = 0; i < trace->sites.count; i++) {
         const struct frame *site = &trace->sites.items[i];
         filter->sites[i] =
-            path_ends_with(site->file, file, size) && (line < 0 || line == site->line);
+            path_ends_with(site->file, file, size) && (!has_lines || is_at_lines(site, &lines));
         found |= filter->sites[i];
     }
     return found || fail(error, "there is no MPI call at %s in %s", filter->line, trace->path);

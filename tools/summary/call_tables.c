@@ -23,8 +23,7 @@ static void add_figures(struct table *table, const struct total *total,
 
 static void add_site(struct table *table, const struct total *total, const struct summary *summary)
 {
-    const struct frame *site = &summary->job->sites.items[total->key.site];
-    table_site(table, site->file, site->line, site->function);
+    table_site(table, &summary->job->sites.items[total->key.site]);
 }
 
 typedef void row_maker(struct table *table, const struct total *total,

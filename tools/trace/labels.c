@@ -12,7 +12,7 @@ char *call_label(const struct trace *trace, struct call_site at)
 {
     const struct frame *site = &trace->sites.items[at.site];
     if (*site->file || at.region == TRACE_NONE)
-        return site_label(site->file, site->line, site->function);
+        return site_label(site);
     SCOPED char *text = format_text("%s%s%s", region_name(trace, at.region),
                                     *site->function ? " in " : "", site->function);
     return printable_text(text);
@@ -46,7 +46,7 @@ void table_call(struct table *table, const struct trace *trace, struct call_site
 {
     const struct frame *site = &trace->sites.items[at.site];
     table_text(table, region_name(trace, at.region));
-    table_site(table, at.region == TRACE_NONE ? NULL : site->file, site->line, site->function);
+    table_site(table, at.region == TRACE_NONE ? NULL : site);
 }
 
 void table_call_label(struct table *table, const struct trace *trace, struct call_site at)
@@ -61,8 +61,7 @@ void table_call_label(struct table *table, const struct trace *trace, struct cal
 json_t *json_call_site(const struct trace *trace, struct call_site at)
 {
     const struct frame *site = &trace->sites.items[at.site];
-    return at.region == TRACE_NONE ? json_null()
-                                   : json_site(site->file, site->line, site->function);
+    return json_site(at.region == TRACE_NONE ? NULL : site);
 }
 
 void print_trace_title(const struct trace *trace, const struct selection *selection)

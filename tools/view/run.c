@@ -144,13 +144,12 @@ static json_t *sites_json(const struct contents *contents, struct sources *sourc
         const struct site_total *total = map_value(&contents->sites, number);
         const struct trace_region *region = &contents->trace->regions.items[at->region];
         const struct frame *frame = &contents->trace->sites.items[at->site];
-        json_t *site = json_site(frame->file, frame->line, frame->function);
+        json_t *site = json_site(frame);
         json_object_set_new(site, "name", json_text(region->name));
         set_integer(site, "kind", region->kind);
         set_integer(site, "source",
-                    sources && frame->line && *frame->file
-                        ? (int64_t)sources_want(sources, frame->file, frame->line)
-                        : -1);
+                    sources && frame->line && *frame->file ? (int64_t)sources_want(sources, frame)
+                                                           : -1);
         set_integer(site, "calls", total->calls);
         set_integer(site, "ns", total->ns);
         set_integer(site, "waitNs", total->wait_ns);

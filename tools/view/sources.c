@@ -7,12 +7,15 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { LARGEST_FILE_BYTES = 64 << 20, LONGEST_LINE_BYTES = 400 };
+enum { LARGEST_FILE_BYTES = 64 << 20, LONGEST_LINE_BYTES = 400, LONGEST_RANGE_LINES = 200 };
 
-uint32_t sources_want(struct sources *sources, const char *path, uint32_t line)
+uint32_t sources_want(struct sources *sources, const struct frame *site)
 {
-    uint32_t source = names_add_text(&sources->paths, path);
-    *ARRAY_PUSH(&sources->wanted) = (struct wanted_line){source, line};
+    uint32_t source = names_add_text(&sources->paths, site->file);
+    uint64_t last_line = site->last_line ?: site->line;
+    LOWER(last_line, (uint64_t)site->line + LONGEST_RANGE_LINES);
+    for (uint64_t line = site->line; line <= last_line; line++)
+        *ARRAY_PUSH(&sources->wanted) = (struct wanted_line){source, line};
     return source;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "sites/frame.h"
 
 #include <jansson.h>
 
@@ -22,8 +23,8 @@ struct sources {
     size_t embedded, missing, changed; /* files, once they are read */
 };
 
-/* Returns the file's index. Lines count from 1. */
-uint32_t sources_want(struct sources *sources, const char *path, uint32_t line);
+/* Returns the file's index. The site must have a line. */
+uint32_t sources_want(struct sources *sources, const struct frame *site);
 
 /* Returns a new array with {"path", "problem", "lines": {number: text}} for each file. A file is
  * looked for under the folders, by ever shorter ends of its path, and then at the path itself.

@@ -67,14 +67,15 @@ static void answer_names(struct finishing_rank *rank, struct numbering *numberin
 /* The texts are kept once, so equal sites have equal pointers. */
 struct site_identity {
     const char *file, *function;
-    uint64_t line;
+    uint32_t line, last_line;
 };
 
 static uint32_t number_site(struct map *numbers, struct frame site, bool *added)
 {
-    return map_number(
-        numbers,
-        map_at(numbers, &(struct site_identity){site.file, site.function, site.line}, added));
+    return map_number(numbers, map_at(numbers,
+                                      &(struct site_identity){site.file, site.function, site.line,
+                                                              site.last_line},
+                                      added));
 }
 
 static void answer_sites(struct finishing_rank *rank, struct numbering *numbering)

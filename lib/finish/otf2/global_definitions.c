@@ -134,8 +134,13 @@ static void define_sites(struct definer *self, const struct map *callers)
         DEFINE(SourceCodeLocation, i, string(self, sites[i].file), sites[i].line);
     for (uint32_t i = 0, count = 0; i < self->numbering->sites.count; i++) {
         const OTF2_RegionRef *caller = map_find(callers, &sites[i].function);
-        if (caller)
-            DEFINE(CallingContext, count++, *caller, i, OTF2_UNDEFINED_CALLING_CONTEXT);
+        if (!caller)
+            continue;
+        DEFINE(CallingContext, count, *caller, i, OTF2_UNDEFINED_CALLING_CONTEXT);
+        if (sites[i].last_line)
+            DEFINE(CallingContextProperty, count, string(self, "MPITRACE::LAST_LINE"),
+                   OTF2_TYPE_UINT32, (OTF2_AttributeValue){.uint32 = sites[i].last_line});
+        count++;
     }
 }
 

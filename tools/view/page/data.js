@@ -13,6 +13,7 @@ import { byId } from "./dom.js";
  * @property {number} kind an index into KINDS
  * @property {string} file
  * @property {number} line 0 if unknown
+ * @property {number} [last_line] if the call is on some line from `line` up to this
  * @property {string} function
  * @property {number} source an index into the run's sources, or -1
  * @property {number} calls
@@ -185,7 +186,7 @@ export function threadName(thread) {
 /** "solver.f90:212", or what stands for it. @param {Site} site */
 export function placeOf(site) {
   const name = site.file.slice(site.file.lastIndexOf("/") + 1);
-  return site.line ? `${name}:${site.line}` : name;
+  return site.line ? `${name}:${site.line}${site.last_line ? `-${site.last_line}` : ""}` : name;
 }
 
 /** "Grid::exchange" for "app::Grid::exchange(int)". Any other form of name stays whole. @param {Site} site */

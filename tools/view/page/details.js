@@ -81,7 +81,7 @@ function sourceOf(site) {
   let number = site.line;
   while (site.line in source.lines && number - 1 in source.lines) number--;
   for (; number in source.lines; number++)
-    lines.push(make(number === site.line ? "mark" : "div", {}, make("span", { class: "number" }, `${number}`), source.lines[number]));
+    lines.push(make(number >= site.line && number <= (site.last_line ?? site.line) ? "mark" : "div", {}, make("span", { class: "number" }, `${number}`), source.lines[number]));
   return [
     source.problem && make("p", { class: "problem" }, source.problem),
     lines.length > 0 && make("pre", { tabindex: "0", "aria-label": `Source of ${source.path}` }, ...lines),
