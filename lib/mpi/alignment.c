@@ -1,5 +1,6 @@
 #include "mpi/alignment.h"
 
+#include "base/map.h"
 #include "mpi/mpi_exchange.h"
 
 enum { ROUND_TRIPS = 24, ALIGNMENT_TAG = 101 };
@@ -8,6 +9,14 @@ enum { ROUND_TRIPS = 24, ALIGNMENT_TAG = 101 };
 struct offset {
     int64_t ns, error_ns;
 };
+
+/* The ranks that share a clock form a node, and the first of them is its leader. They are lists and
+ * not communicators: one that only some ranks got would leave MPI's state uneven, and the program's
+ * own constructors would then take paths in MPI that are rarely run, and that hang. */
+static struct {
+    ARRAY(int) leaders, followers; /* the latter only on a leader */
+    int own;                       /* this node's place among the leaders */
+} nodes;
 
 static void receive(void *bytes, int size, int source, MPI_Comm comm)
 {
@@ -47,16 +56,14 @@ static struct offset ask(int teller, MPI_Comm comm, struct anchor *moment)
  * anchor is from the very round trip that gave the offset. */
 static struct alignment align_with_leaders(const struct job *job)
 {
-    int rank, size;
-    PMPI_Comm_rank(job->leaders_comm, &rank);
-    PMPI_Comm_size(job->leaders_comm, &size);
+    int node = nodes.own, count = (int)nodes.leaders.count;
     struct offset offset = {job->wall_offset_ns, 0};
     struct anchor moment = clock_anchor();
-    for (int step = 1; step < size; step *= 2)
-        if (rank < step && rank + step < size)
-            answer(rank + step, offset, job->leaders_comm);
-        else if (rank >= step && rank < 2 * step)
-            offset = ask(rank - step, job->leaders_comm, &moment);
+    for (int step = 1; step < count; step *= 2)
+        if (node < step && node + step < count)
+            answer(nodes.leaders.items[node + step], offset, job->comm);
+        else if (node >= step && node < 2 * step)
+            offset = ask(nodes.leaders.items[node - step], job->comm, &moment);
     return (struct alignment){{moment.ticks, moment.ns + offset.ns}, offset.error_ns};
 }
 
@@ -68,25 +75,34 @@ struct alignment next_alignment(const struct job *job)
      */
     PMPI_Ibarrier(job->comm, &request);
     wait_politely(&request);
-    if (job->leaders_comm != MPI_COMM_NULL)
-        alignment = align_with_leaders(job);
-    PMPI_Ibcast(&alignment, sizeof alignment, MPI_BYTE, 0, job->node_comm, &request);
-    wait_politely(&request);
+    int leader = nodes.leaders.items[nodes.own];
+    if (leader != (int)job->rank) {
+        receive(&alignment, sizeof alignment, leader, job->comm);
+        return alignment;
+    }
+    alignment = align_with_leaders(job);
+    ARRAY_EACH (follower, &nodes.followers)
+        PMPI_Send(&alignment, sizeof alignment, MPI_BYTE, *follower, ALIGNMENT_TAG, job->comm);
     return alignment;
 }
 
-/* A colour has 31 bits, which would be too few to tell thousands of nodes apart. */
-static MPI_Comm split_by_clock(MPI_Comm comm)
+static void find_nodes(const struct job *job)
 {
-    uint64_t identity = clock_identity(), extremes[] = {identity, ~identity};
-    MPI_Comm rough, node;
-    PMPI_Comm_split(comm, (int)(identity >> 33), 0, &rough);
-    PMPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_UINT64_T, MPI_BOR, rough);
-    if (extremes[0] == ~extremes[1])
-        return rough;
-    PMPI_Comm_split(rough, (int)(identity & INT32_MAX), 0, &node);
-    PMPI_Comm_free(&rough);
-    return node;
+    uint64_t own = clock_identity(), *clocks = allocate(job->size, sizeof *clocks);
+    PMPI_Allgather(&own, 1, MPI_UINT64_T, clocks, 1, MPI_UINT64_T, job->comm);
+    struct map seen = MAP_OF(uint64_t, bool);
+    for (uint32_t rank = 0; rank < job->size; rank++) {
+        bool leads;
+        map_at(&seen, &clocks[rank], &leads);
+        if (leads && clocks[rank] == own)
+            nodes.own = (int)nodes.leaders.count;
+        if (leads)
+            *ARRAY_PUSH(&nodes.leaders) = (int)rank;
+        else if (clocks[rank] == own && nodes.leaders.items[nodes.own] == (int)job->rank)
+            *ARRAY_PUSH(&nodes.followers) = (int)rank;
+    }
+    map_free(&seen);
+    free(clocks);
 }
 
 struct alignment first_alignment(struct job *job)
@@ -95,9 +111,6 @@ struct alignment first_alignment(struct job *job)
     job->wall_offset_ns = clock_wall_ns() - anchor.ns;
     if (job->comm == MPI_COMM_NULL)
         return (struct alignment){{anchor.ticks, anchor.ns + job->wall_offset_ns}, -1};
-    int node_rank;
-    job->node_comm = split_by_clock(job->comm);
-    PMPI_Comm_rank(job->node_comm, &node_rank);
-    PMPI_Comm_split(job->comm, node_rank ? MPI_UNDEFINED : 0, 0, &job->leaders_comm);
+    find_nodes(job);
     return next_alignment(job);
 }

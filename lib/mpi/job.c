@@ -178,11 +178,7 @@ struct journal_writer *job_join(struct job *job)
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     PMPI_Comm_get_parent(&parent);
-    *job = (struct job){.rank = rank,
-                        .size = size,
-                        .comm = MPI_COMM_NULL,
-                        .node_comm = MPI_COMM_NULL,
-                        .leaders_comm = MPI_COMM_NULL};
+    *job = (struct job){.rank = rank, .size = size, .comm = MPI_COMM_NULL};
     struct buffer settings = {0};
     agree_on_settings(job, &settings);
     uint64_t budget_bytes = agree_on_folder(job, parent != MPI_COMM_NULL);
@@ -215,10 +211,8 @@ bool job_is_first_to_tell(const struct job *job)
 void job_leave(struct job *job, struct journal_writer *journal)
 {
     journal_release(journal);
-    MPI_Comm *comms[] = {&job->leaders_comm, &job->node_comm, &job->comm};
-    for (size_t i = 0; i < COUNT_OF(comms); i++)
-        if (*comms[i] != MPI_COMM_NULL)
-            PMPI_Comm_free(comms[i]);
+    if (job->comm != MPI_COMM_NULL)
+        PMPI_Comm_free(&job->comm);
 }
 
 /* MPI_Finalize waits for all ranks, so by now each has found the folder. */

@@ -5,10 +5,9 @@
 
 struct job {
     uint32_t rank, size;
-    MPI_Comm comm;                    /* the tracer's own; MPI_COMM_NULL if standalone */
-    MPI_Comm node_comm, leaders_comm; /* ranks that share a clock; the first of each */
-    int64_t wall_offset_ns;           /* from rank 0's monotonic clock to the job's common time */
-    char *folder, *shown_folder;      /* absolute; as the user would type it */
+    MPI_Comm comm;               /* the tracer's own; MPI_COMM_NULL if standalone */
+    int64_t wall_offset_ns;      /* from rank 0's monotonic clock to the job's common time */
+    char *folder, *shown_folder; /* absolute; as the user would type it */
     char *ring_folder, *meeting_link;
     bool made_folder;
 };
