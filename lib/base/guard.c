@@ -45,3 +45,17 @@ bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return !failure;
 }
+
+/* A signal is blocked while its handler runs, unless the handler was installed with SA_NODEFER. */
+bool may_be_in_signal_handler(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigismember(&blocked, number) == 1 ||
+            (sigaction(number, NULL, &action) == 0 && (action.sa_flags & SA_NODEFER)))
+            return true;
+    }
+    return false;
+}

@@ -17,3 +17,7 @@ void guard_end(const struct guard *guard);
 
 /* Starts a thread that takes none of the program's signals. */
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context);
+
+/* Whether this thread may be running a signal handler, in which case it may have been interrupted
+ * in malloc or under any lock. Async-signal-safe. */
+bool may_be_in_signal_handler(void);

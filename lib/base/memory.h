@@ -12,6 +12,8 @@
 /* Zeroed. */
 void *allocate(size_t count, size_t item_size) NEVER_NULL;
 void *reallocate(void *memory, size_t count, size_t item_size) NEVER_NULL;
+/* NULL on failure, for a size that may be too large for the reserve. */
+void *try_allocate(size_t count, size_t item_size);
 char *copy_text(const char *text) NEVER_NULL;
 char *format_text(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 
@@ -24,5 +26,11 @@ static inline void free_scoped_text(char **text)
 #define SCOPED __attribute__((cleanup(free_scoped_text)))
 
 /* Runs work(context), and returns false if it was abandoned for lack of memory; what it had
- * allocated is then lost. Outside of this, a lack of memory ends the process with a message. */
+ * allocated is then lost. Outside of this, a lack of memory draws on the reserve, and without
+ * one ends the process with a message. */
 bool with_memory(void (*work)(void *context), void *context);
+
+/* For a process that must not end: sets memory aside, from which allocations are served once there
+ * is no other. `on_shortage` is called before each of those, in any thread and under any lock. It
+ * must not allocate, and must see to it that little more is asked for. */
+void memory_keep_reserve(void (*on_shortage)(void));

@@ -17,6 +17,8 @@ struct exchange {
     /* Set by the user. It may run before the receiver's own step of the round, and must not send.
      */
     void (*receive)(void *context, uint32_t from, uint32_t to, struct cursor *message);
+    /* Takes the place of `receive` for a message that there was no memory for. */
+    void (*lose)(void *context, uint32_t to);
     void *context;
 };
 

@@ -10,15 +10,19 @@ struct running_phase {
     void *context;
 };
 
+static void lack_memory(void *context, uint32_t rank)
+{
+    struct rounds *rounds = ((const struct running_phase *)context)->rounds;
+    fail(&rounds->breakdown, "rank %u ran out of memory while %s", rank, rounds->purpose);
+    rounds->own_flags |= ROUNDS_BROKEN;
+}
+
 static void run_task(void *context, uint32_t from, uint32_t rank, struct cursor *message)
 {
     const struct running_phase *phase = context;
-    struct rounds *rounds = phase->rounds;
-    if (!(rounds->own_flags & ROUNDS_BROKEN) &&
-        !with_memory(phase->run, &(struct round_task){phase->context, rank, from, message})) {
-        fail(&rounds->breakdown, "rank %u ran out of memory while %s", rank, rounds->purpose);
-        rounds->own_flags |= ROUNDS_BROKEN;
-    }
+    if (!(phase->rounds->own_flags & ROUNDS_BROKEN) &&
+        !with_memory(phase->run, &(struct round_task){phase->context, rank, from, message}))
+        lack_memory(context, rank);
 }
 
 static void run_round(struct running_phase phase, uint32_t rank_count, const char *activity)
@@ -28,6 +32,7 @@ static void run_round(struct running_phase phase, uint32_t rank_count, const cha
     if (rounds->flags & ROUNDS_BROKEN)
         return;
     exchange->receive = run_task;
+    exchange->lose = lack_memory;
     exchange->context = &phase;
     for (uint32_t i = 0; i < rank_count; i++) {
         if (activity && rounds->show_progress)

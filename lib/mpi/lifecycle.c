@@ -1,5 +1,6 @@
 #include "mpi/lifecycle.h"
 
+#include "base/stack.h"
 #include "finish/finish.h"
 #include "hpct/switches/start_names.h"
 #include "journal/store/folder.h"
@@ -18,7 +19,8 @@ static struct {
     struct caller caller;
 } init;
 static struct call finalize_call;
-static bool initialized, finalizing, in_finalize_call, sessions;
+static bool initialized, finalizing, in_finalize_call, finished, sessions;
+static _Atomic unsigned open_sessions;
 
 static void leave_journal_for_recover(struct journal_writer *journal)
 {
@@ -55,36 +57,53 @@ static void finish_job(unsigned ending)
     job_leave(&job, journal);
 }
 
+static void stop_and_finish(void *flags)
+{
+    struct guard guard = guard_begin();
+    recorder_stop();
+    finish_job(*(unsigned *)flags | ENDED_IN_FINALIZE);
+    guard_end(&guard);
+}
+
+static void end_run(void)
+{
+    if (!recorder.journal || finished)
+        return;
+    finished = true;
+    if (in_finalize_call) {
+        struct slot ended = call_end(&finalize_call, false);
+        call_leave(&finalize_call, &ended);
+    }
+    with_room_on_stack(stop_and_finish, &(unsigned){program_run_output_hooks(job.rank)});
+}
+
 /* The first attribute of MPI_COMM_SELF is the last one deleted, so this runs inside MPI_Finalize,
  * after the program's callbacks and while MPI still works. */
 static int finalize_reached(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
-    if (!recorder.journal)
-        return MPI_SUCCESS;
-    if (in_finalize_call) {
-        struct slot ended = call_end(&finalize_call, false);
-        call_leave(&finalize_call, &ended);
-    }
-    unsigned flags = program_run_output_hooks(job.rank);
-    struct guard guard = guard_begin();
-    recorder_stop();
-    finish_job(flags | ENDED_IN_FINALIZE);
-    guard_end(&guard);
+    end_run();
     return MPI_SUCCESS;
+}
+
+static void prepare_for_init(void *context)
+{
+    (void)context;
+    struct guard guard = guard_begin();
+    memory_keep_reserve(recorder_give_up);
+    refuse_other_mpi(init.caller.return_address);
+    clock_choose(true);
+    recorder.born = clock_anchor();
+    guard_end(&guard);
 }
 
 void init_begins(unsigned function, struct caller caller)
 {
     if (init.depth++ || initialized)
         return;
-    struct guard guard = guard_begin();
-    refuse_other_mpi(caller.return_address);
     init.function = function;
     init.caller = caller;
-    clock_choose(true);
-    recorder.born = clock_anchor();
-    guard_end(&guard);
+    with_room_on_stack(prepare_for_init, NULL);
 }
 
 static void start_recording(struct journal_writer *journal)
@@ -102,6 +121,25 @@ static void start_recording(struct journal_writer *journal)
     recorder_start(journal, job.rank,
                    program_uses("MT_trace_start") || program_uses_a_start_function_of_ibms());
     comm_mention(comm_of(MPI_COMM_WORLD));
+}
+
+static void join_job(void *context)
+{
+    (void)context;
+    struct guard guard = guard_begin();
+    struct journal_writer *journal = job_join(&job);
+    if (journal)
+        start_recording(journal);
+    guard_end(&guard);
+}
+
+void init_ends(int result)
+{
+    if (--init.depth || initialized || result != MPI_SUCCESS)
+        return;
+    initialized = true;
+    with_room_on_stack(join_job, NULL);
+    /* On the program's stack, where the callers are. */
     struct call call;
     if (call_enter(&call, init.function, false, init.caller)) {
         if (call.scope)
@@ -111,16 +149,10 @@ static void start_recording(struct journal_writer *journal)
     }
 }
 
-void init_ends(int result)
+static void note_open_session(void *context)
 {
-    if (--init.depth || initialized || result != MPI_SUCCESS)
-        return;
-    initialized = true;
-    struct guard guard = guard_begin();
-    struct journal_writer *journal = job_join(&job);
-    if (journal)
-        start_recording(journal);
-    guard_end(&guard);
+    (void)context;
+    recorder_note(NOTE(NOTE_SESSION_OUTLIVES_RUN));
 }
 
 void finalize_begins(unsigned function, struct caller caller)
@@ -131,6 +163,13 @@ void finalize_begins(unsigned function, struct caller caller)
     in_finalize_call = call_enter(&finalize_call, function, false, caller);
     if (in_finalize_call)
         call_begin(&finalize_call);
+    if (open_sessions) {
+        with_room_on_stack(note_open_session, NULL);
+#ifndef OPEN_MPI
+        /* MPICH puts off the callbacks until the last session ends, which it may never do. */
+        end_run();
+#endif
+    }
 }
 
 void finalize_ends(void)
@@ -149,13 +188,22 @@ void pcontrol(int level)
         thread_flush();
 }
 
-static void end_early(const char *how)
+static void tell_departure(enum departure_kind kind)
 {
-    struct guard guard = guard_begin();
-    journal_save(recorder.journal);
     if (job_is_first_to_tell(&job))
-        say("rank %u %s; for the trace so far: mpitrace recover %s", job.rank, how,
+        say("rank %u %s; for the trace so far: mpitrace recover %s", job.rank,
+            kind == DEPARTS_BY_ABORT ? "calls MPI_Abort" : "exits and has not called MPI_Finalize",
             job.shown_folder);
+}
+
+static void depart(void *context)
+{
+    const struct departure *departure = context;
+    struct guard guard = guard_begin();
+    recorder_admit_giving_up();
+    journal_define(recorder.journal, define_departure(*departure));
+    journal_save(recorder.journal);
+    tell_departure(departure->kind);
     guard_end(&guard);
 }
 
@@ -163,27 +211,35 @@ static void end_early(const char *how)
 void abort_begins(struct mpi_call *call, int code)
 {
     (void)call;
-    journal_define(recorder.journal,
-                   define_departure((struct departure){DEPARTS_BY_ABORT, code, clock_ticks()}));
-    end_early("calls MPI_Abort");
+    with_room_on_stack(depart, &(struct departure){DEPARTS_BY_ABORT, code, clock_ticks()});
 }
 
 /* The destructor of a library that runs later may still call it. */
 __attribute__((destructor)) static void exits_without_finalize(void)
 {
-    if (recorder.journal && !(gate_read() & GATE_OFF))
-        end_early("exits and has not called MPI_Finalize");
+    if (!recorder.journal || finished)
+        return;
+    if (!may_be_in_signal_handler()) {
+        with_room_on_stack(depart, &(struct departure){DEPARTS_BY_EXIT, 0, clock_ticks()});
+        return;
+    }
+    /* No allocation and no lock: the journal stays as a kill would leave it. */
+    struct guard guard = guard_begin();
+    tell_departure(DEPARTS_BY_EXIT);
+    guard_end(&guard);
 }
 
 /* A session has a thread level of its own. */
 void session_begins(void)
 {
     sessions = order.threaded = true;
+    open_sessions++;
 }
 
 void session_ends(void)
 {
     static bool said;
+    open_sessions--;
     if (!initialized && !said && job_is_first_process())
         say("nothing was recorded: the program uses MPI sessions and never called MPI_Init");
     said = true;

@@ -47,7 +47,14 @@ static bool receive_one(struct mpi_exchange *self)
     if (!waiting)
         return false;
     PMPI_Get_count(&status, MPI_BYTE, &size);
-    SCOPED char *bytes = allocate(size, 1);
+    SCOPED char *bytes = try_allocate(size, 1);
+    if (!bytes) {
+        /* It is still received, though truncated, so that its sender goes on. */
+        PMPI_Comm_set_errhandler(self->comm, MPI_ERRORS_RETURN);
+        PMPI_Recv(&(char){0}, 1, MPI_BYTE, status.MPI_SOURCE, self->tag, self->comm, &status);
+        self->exchange.lose(self->exchange.context, self->exchange.first_rank);
+        return true;
+    }
     MPI_Request request;
     PMPI_Irecv(bytes, size, MPI_BYTE, status.MPI_SOURCE, self->tag, self->comm, &request);
     wait_politely(&request);

@@ -126,8 +126,10 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
 bool call_enter(struct call *call, unsigned function, bool from_c, struct caller caller)
 {
     uint64_t word = gate_read();
-    if (word & GATE_OFF)
+    if (word & GATE_OFF) {
+        recorder_admit_giving_up();
         return false;
+    }
     if (call_is_ready(word & GATE_SCOPE, caller)) {
         call_enter_ready(call, word & GATE_SCOPE, function, caller);
         return true;

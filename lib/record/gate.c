@@ -2,12 +2,18 @@
 
 uint64_t gate_word = GATE_OFF | GATE_BRACKET;
 
+struct watched_ring {
+    struct ring *ring;
+    struct watched_ring *next;
+};
+
+/* Nothing is allocated under the lock, since a lack of memory switches the gate off. */
 static struct {
     pthread_mutex_t lock;
-    bool bits[2], stopped_early, provisional, on, selective;
+    bool bits[2], stopped_early, provisional, on, off_for_good, selective;
     uint64_t bracket_ticks;
     struct gate_state state, *saved;
-    ARRAY(struct ring *) rings;
+    struct watched_ring *rings;
 } gate = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static enum scope wanted_scope(void)
@@ -46,9 +52,9 @@ static void update(uint64_t ticks)
         bracket += GATE_BRACKET;
         gate.bracket_ticks = gate.state.since_ticks;
     } else if (was == SCOPE_TRACE && scope != SCOPE_TRACE) {
-        ARRAY_EACH (ring, &gate.rings)
-            if (!(*ring)->header->bracket_end_ticks)
-                (*ring)->header->bracket_end_ticks = gate.state.since_ticks;
+        for (struct watched_ring *watched = gate.rings; watched; watched = watched->next)
+            if (!watched->ring->header->bracket_end_ticks)
+                watched->ring->header->bracket_end_ticks = gate.state.since_ticks;
     }
     if (gate.saved)
         *gate.saved = gate.state;
@@ -78,7 +84,7 @@ void gate_switch_on(enum gate_opening opening, struct gate_state *saved, bool se
     gate.bits[GATE_TRACE] |=
         opening == OPEN_FOR_ALL || (opening == OPEN_UNLESS_STOPPED && untouched);
     gate.provisional = opening == OPEN_FOR_PROFILE && untouched;
-    gate.on = true;
+    gate.on = !gate.off_for_good;
     gate.selective = selective;
     gate.saved = saved;
     update(recorder.born.ticks);
@@ -97,6 +103,7 @@ void gate_switch_off(void)
 {
     pthread_mutex_lock(&gate.lock);
     gate.on = false;
+    gate.off_for_good = true;
     update(clock_ticks());
     gate.saved = NULL;
     pthread_mutex_unlock(&gate.lock);
@@ -107,7 +114,7 @@ void gate_abandon(void)
     /* Another thread of the parent may have held the lock. */
     gate.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     gate.saved = NULL;
-    gate.rings.count = 0;
+    gate.rings = NULL;
     gate_switch_off();
 }
 
@@ -121,8 +128,10 @@ struct gate_state gate_state_at(uint64_t ticks)
 
 void gate_watch(struct ring *ring)
 {
+    struct watched_ring *watched = allocate(1, sizeof *watched);
     pthread_mutex_lock(&gate.lock);
-    *ARRAY_PUSH(&gate.rings) = ring;
+    *watched = (struct watched_ring){ring, gate.rings};
+    gate.rings = watched;
     pthread_mutex_unlock(&gate.lock);
 }
 

@@ -25,6 +25,7 @@ enum gate_opening { OPEN_FOR_ALL, OPEN_UNLESS_STOPPED, OPEN_FOR_PROFILE, SHUT_UN
  * call takes the slow path. */
 void gate_switch_on(enum gate_opening opening, struct gate_state *saved, bool selective);
 void gate_stop_selecting(void);
+/* For good, even if it has not been on yet. */
 void gate_switch_off(void);
 /* In a forked child. */
 void gate_abandon(void);

@@ -1,6 +1,7 @@
 #include "record/objects.h"
 
 #include "base/files.h"
+#include "base/stack.h"
 #include "record/elf_image.h"
 #include "record/recorder.h"
 
@@ -161,6 +162,17 @@ static const struct code_object *look_up(uintptr_t address)
     return object;
 }
 
+struct lookup {
+    uintptr_t address;
+    const struct code_object *object;
+};
+
+static void run_lookup(void *context)
+{
+    struct lookup *lookup = context;
+    lookup->object = look_up(lookup->address);
+}
+
 const struct code_object *object_at(uintptr_t address)
 {
     for (uint32_t id = __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) - 1; id > OBJECT_UNKNOWN;
@@ -172,7 +184,9 @@ const struct code_object *object_at(uintptr_t address)
             images_unloaded() == __atomic_load_n(&object->checked_at_unloads, __ATOMIC_RELAXED))
             return object;
     }
-    const struct code_object *object = look_up(address);
+    struct lookup lookup = {address, NULL};
+    with_room_on_stack(run_lookup, &lookup);
+    const struct code_object *object = lookup.object;
     return object && address - object->code_begin < object->code_bytes ? object : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "base/stack.h"
 #include "record/gate.h"
 #include "record/regions.h"
 #include "record/selection.h"
@@ -10,6 +11,7 @@ struct recorder recorder;
 
 static pthread_mutex_t notes_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct notes early_notes;
+static bool gave_up;
 
 void recorder_note(struct note note)
 {
@@ -59,9 +61,33 @@ void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brac
     gate_switch_on(opening, &first_ring->header->gate, selection_start());
 }
 
+void recorder_give_up(void)
+{
+    __atomic_store_n(&gave_up, true, __ATOMIC_RELAXED);
+    gate_switch_off();
+}
+
+static void note_lack_of_memory(void *context)
+{
+    (void)context;
+    recorder_note(NOTE(NOTE_OUT_OF_MEMORY));
+}
+
+bool recorder_admit_giving_up(void)
+{
+    static bool noted;
+    if (!__atomic_load_n(&gave_up, __ATOMIC_RELAXED))
+        return false;
+    if (!__atomic_load_n(&noted, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+        with_room_on_stack(note_lack_of_memory, NULL);
+    return true;
+}
+
 void recorder_stop(void)
 {
-    selection_stop();
+    if (!recorder_admit_giving_up())
+        selection_stop();
     regions_end_all();
     gate_switch_off();
 }

@@ -35,5 +35,11 @@ void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brac
 /* Ends the calling thread's regions and switches recording off for good. */
 void recorder_stop(void);
 
+/* Switches recording off for good, for lack of memory; calls in progress are completed. It may be
+ * called under any lock, and does not allocate. */
+void recorder_give_up(void);
+/* Returns whether it gave up, and if so notes that once. Only where no lock of ours is held. */
+bool recorder_admit_giving_up(void);
+
 /* Adds a note to the journal. One that comes before MPI_Init waits for it. */
 void recorder_note(struct note note);

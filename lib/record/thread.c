@@ -1,5 +1,6 @@
 #include "record/thread.h"
 
+#include "base/stack.h"
 #include "record/gate.h"
 #include "record/regions.h"
 
@@ -50,10 +51,9 @@ struct thread_details *thread_details(void)
     return self.details;
 }
 
-struct ring *thread_ring(void)
+static void take_ring(void *context)
 {
-    if (self.ring)
-        return self.ring;
+    (void)context;
     thread_details();
     pthread_mutex_lock(&spare_lock);
     uint64_t number = thread_count++;
@@ -66,7 +66,14 @@ struct ring *thread_ring(void)
     ring_commit(ring);
     ring->header->thread = number;
     ring->header->thread_ended = false;
-    return self.ring = ring;
+    self.ring = ring;
+}
+
+struct ring *thread_ring(void)
+{
+    if (!self.ring)
+        with_room_on_stack(take_ring, NULL);
+    return self.ring;
 }
 
 uint64_t thread_join_bracket(void)
@@ -125,13 +132,19 @@ void thread_put(const struct slot *slots, size_t count)
         ring_show_call(ring, ring->header->call);
 }
 
-void thread_flush(void)
+static void flush(void *context)
 {
+    (void)context;
     /* A flight recorder would give up calls for it, and its ring is a file already. */
     if (self.ring && !self.frame && !journal_is_dropping(recorder.journal) &&
         ring_position(self.ring) > self.ring->spooled)
         ring_next_segment(self.ring);
     journal_copy_rings(recorder.journal);
+}
+
+void thread_flush(void)
+{
+    with_room_on_stack(flush, NULL);
 }
 
 bool thread_mute(void)

@@ -54,7 +54,9 @@ void journal_remove_retired_folder(const char *run_folder)
 
 bool journal_claim_first_word(const char *run_folder)
 {
-    SCOPED char *path = format_text(LIVE_FOLDER "/told", run_folder);
+    /* No allocation, since a signal handler may get here by way of exit(). */
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, LIVE_FOLDER "/told", run_folder);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0)
         close(fd);
