@@ -63,7 +63,7 @@ static void append_place(struct buffer *text, const struct job_status *job, uint
                          const struct thread_status *thread)
 {
     const struct rank_status *rank = &job->ranks[number];
-    if (thread->activity > OUTSIDE_BRACKET)
+    if (thread->activity > OUTSIDE_BRACKET && thread->activity != FINALIZING)
         return;
     append_words(text, ", ");
     if (rank->threads.count > 1)
@@ -116,13 +116,19 @@ static void append_ranks_doing(struct buffer *text, const struct job_status *job
         if (rank->departure == DEPARTS_BY_ABORT)
             append_words(text, " with code %d", rank->abort_code);
         append_words(text, "%s%s", site[0] ? " at " : "", site);
+        if (!is_aborting(thread))
+            append_place(text, job, ending->rank, thread);
     } else {
         append_words(text, ending->cause == CAUSE_EXIT ? "exited without calling MPI_Finalize"
-                           : job->size == 1            ? "ended"
-                                                       : "ended first");
+                           : job->size == 1 || ending->rivals.count ? "ended"
+                                                                    : "ended first");
         append_place(text, job, ending->rank, thread);
         append_exit_status(text, &rank->end);
     }
+    if (ending->rivals.count)
+        append_words(text, "; %s %s too, and the times do not show which was first",
+                     format_ranks(&ending->rivals, NAMED_RANGES).text,
+                     ending->cause == CAUSE_FIRST_TO_END ? "ended early" : "failed");
 }
 
 /* For as long as the last rank to get stuck was. */
@@ -162,6 +168,33 @@ static int common_signal(const struct job_status *job)
     return job->ranks[0].end.signal;
 }
 
+#define TOO_CLOSE "ranks ended too close together to tell whether one was first"
+
+/* A node that fails takes its keeper with it. */
+static void append_ignorance(struct buffer *text, const struct job_status *job)
+{
+    rank_list unseen = {0};
+    int64_t last_life_ns = 0;
+    bool some_seen = false;
+    for (uint32_t number = 0; number < job->size; number++) {
+        const struct rank_status *rank = &job->ranks[number];
+        some_seen |= rank->end.ns != 0;
+        if (rank->has_journal && !rank->end.ns) {
+            rank_list_add(&unseen, number, number);
+            RAISE(last_life_ns, rank->last_life_ns);
+        }
+    }
+    if (!unseen.count)
+        append_words(text, "the " TOO_CLOSE);
+    else
+        append_words(text, "the journal does not show whether a rank ended before the others");
+    if (unseen.count && some_seen && job->now_ns - last_life_ns > SILENCE_SECONDS * NS_PER_SECOND)
+        append_words(text, "; nothing was heard of %s for the last %s",
+                     format_ranks(&unseen, NAMED_RANGES).text,
+                     format_ns(job->now_ns - last_life_ns).text);
+    ARRAY_FREE(&unseen);
+}
+
 char *ending_text(const struct job_status *job)
 {
     const struct ending *ending = &job->ending;
@@ -180,14 +213,20 @@ char *ending_text(const struct job_status *job)
                      format_ranks(&job->deadlocks.ranks, NAMED_RANGES).text);
         append_length_of_hang(&text, job);
         break;
+    case CAUSE_CANCELLED:
+        append_words(&text, "the job was told to end, as by scancel or a time limit");
+        append_laggards(&text, job);
+        break;
     case CAUSE_KILLED:
-        append_words(&text, "the job was killed as a whole");
+        append_words(&text, "the job was killed%s", common_signal(job) ? " by " : "");
         if (common_signal(job))
-            append_exit_status(&text, &job->ranks[0].end);
+            append_signal(&text, common_signal(job));
+        if (job->size > 1)
+            append_words(&text, ", and its " TOO_CLOSE);
         append_laggards(&text, job);
         break;
     case CAUSE_UNKNOWN:
-        append_words(&text, "the journal does not show whether a rank ended before the others");
+        append_ignorance(&text, job);
         append_laggards(&text, job);
         break;
     default:

@@ -22,7 +22,7 @@ json_t *site_json(const struct job_status *job, uint32_t site)
 static uint32_t site_of_ending(const struct job_status *job)
 {
     const struct ending *ending = &job->ending;
-    if (ending->rank == NO_INDEX || (ending->cause == CAUSE_ABORT && !is_aborting(ending->thread)))
+    if (ending->rank == NO_INDEX)
         return NO_INDEX;
     return ending->thread ? ending->thread->site : job->mismatches.items[0].sides.items[0].site;
 }
@@ -38,14 +38,16 @@ static json_t *ending_json(const struct job_status *job)
                                         [CAUSE_MISMATCH] = "mismatch",
                                         [CAUSE_WRONG_TAG] = "tag",
                                         [CAUSE_DEADLOCK] = "deadlock",
+                                        [CAUSE_CANCELLED] = "cancelled",
                                         [CAUSE_KILLED] = "killed",
                                         [CAUSE_UNKNOWN] = "unknown"};
     const struct ending *ending = &job->ending;
     if (!ending->cause)
         return json_null();
     SCOPED char *text = ending_text(job);
+    uint32_t culprit = culprit_of(ending);
     return json_pack("{s:o, s:s, s:o, s:o}", "rank",
-                     ending->rank == NO_INDEX ? json_null() : json_integer(ending->rank), "kind",
+                     culprit == NO_INDEX ? json_null() : json_integer(culprit), "kind",
                      kinds[ending->cause], "site", site_json(job, site_of_ending(job)), "text",
                      json_text(text));
 }

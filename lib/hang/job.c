@@ -73,6 +73,7 @@ void job_free(struct job_status *job)
         mismatch_free(mismatch);
     ARRAY_FREE(&job->mismatches);
     ARRAY_FREE(&job->strays);
+    ARRAY_FREE(&job->ending.rivals);
     cycles_free(&job->deadlocks);
     cycles_free(&job->possible_deadlocks);
     ARRAY_FREE(&job->verdict.died);

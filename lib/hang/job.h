@@ -77,6 +77,7 @@ struct sent_message {
     int32_t tag;
     uint32_t site;  /* or NO_INDEX */
     int64_t bytes;  /* negative if unknown */
+    int64_t ns;     /* 0 if unknown */
     uint64_t order; /* grows with each send of its rank */
 };
 
@@ -142,6 +143,9 @@ struct rank_status {
     bool stopped; /* by a signal or a debugger */
     bool moved;   /* on, while it was being read */
     bool silent;  /* nothing tells whether it is still alive */
+    uint64_t clock_identity;
+    struct timescale scale; /* the same for all ranks with that clock */
+    int64_t clock_doubt_ns; /* how far it may have come from the common time */
     int64_t last_life_ns;
     struct rank_end end;
     enum departure_kind departure;
@@ -223,16 +227,18 @@ enum cause {
     CAUSE_WRONG_TAG,
     CAUSE_DEADLOCK,
     /* Nothing was seen to be wrong with it. */
+    CAUSE_CANCELLED,
     CAUSE_KILLED,
     CAUSE_UNKNOWN
 };
 
 struct ending {
     enum cause cause;
-    uint32_t rank;                      /* NO_INDEX if none is to blame */
+    uint32_t rank;                      /* the one that it tells of, or NO_INDEX */
     const struct thread_status *thread; /* of that rank, unless the cause is a mismatch */
     int64_t ns;
     const struct stray_message *stray;
+    rank_list rivals; /* any of these may have come before that rank, so none is to blame */
 };
 
 struct status_options {
@@ -247,9 +253,9 @@ struct job_status {
     const char *program;
     uint32_t size;
     bool running;
-    bool suspended;        /* it counts as running, but all its living ranks are stopped */
-    int64_t terminated_ns; /* when a keeper was first told to end, as by a batch system; or 0 */
-    int64_t now_ns;        /* of a dead job, its last sign of life */
+    bool suspended;       /* it counts as running, but all its living ranks are stopped */
+    int64_t cancelled_ns; /* when a keeper was first told to end, as by a batch system; or 0 */
+    int64_t now_ns;       /* of a dead job, its last sign of life */
     struct rank_status *ranks;
     struct names texts;
     struct notes notes;
@@ -297,6 +303,12 @@ void add_awaited(const struct job_status *job, uint32_t rank, const struct threa
 /* Returns the index of a call's site. */
 uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,
                       const struct slot *call);
+
+/* NO_INDEX if no one rank is to blame. */
+static inline uint32_t culprit_of(const struct ending *ending)
+{
+    return ending->rivals.count ? NO_INDEX : ending->rank;
+}
 
 static inline bool is_aborting(const struct thread_status *thread)
 {

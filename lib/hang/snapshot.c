@@ -6,6 +6,8 @@
 enum { RECENT_BYTES = 8192 };
 /* The copy of a call that was newer than this may have the next call's intents. */
 enum { COPYING_NS = 1000000 };
+/* What is allowed for a free-running clock (100 ppm), and for one that NTP steers. */
+enum { NS_PER_NS_OF_DRIFT = 10000, STEERED_CLOCK_NS = 10000000 };
 
 /* Whether the process ran under this kernel. If so, clock_ticks is now its clock. */
 static bool adopt_clock(const struct process *process)
@@ -229,8 +231,8 @@ static void view_end(struct viewer *self, struct rank_status *rank)
                                       !life->signal && life->exit_code != NO_EXIT_CODE};
     if (life->cancelled_wall_ns) {
         int64_t ns = rank->last_life_ns + life->cancelled_wall_ns - life->seen_wall_ns;
-        if (!self->job->terminated_ns || ns < self->job->terminated_ns)
-            self->job->terminated_ns = ns;
+        if (!self->job->cancelled_ns || ns < self->job->cancelled_ns)
+            self->job->cancelled_ns = ns;
     }
     if (rank->finalized)
         return;
@@ -242,7 +244,31 @@ static void view_end(struct viewer *self, struct rank_status *rank)
     rank->died = life->liveness == RANK_DEAD || departure->kind == DEPARTS_BY_ABORT;
 }
 
-static void view_rank(struct job_status *job, struct journal *journal, struct error *error)
+/* Clocks drift apart after they were aligned in MPI_Init. But a node whose wall clock still shows
+ * the common time is kept in step with the others. */
+static int64_t clock_doubt_of(const struct journal *journal, const struct rank_status *rank)
+{
+    const struct alignment *alignment = journal->definitions.alignments.items;
+    const struct rank_life *life = &journal->life;
+    int64_t drift_ns = llabs(rank->last_life_ns - alignment->anchor.ns) / NS_PER_NS_OF_DRIFT;
+    if (life->seen.ticks)
+        LOWER(drift_ns, llabs(life->seen_wall_ns - timescale_ns(&rank->scale, life->seen.ticks)) +
+                            STEERED_CLOCK_NS);
+    return drift_ns + (alignment->error_ns < 0 ? NS_PER_SECOND : alignment->error_ns);
+}
+
+static struct timescale shared_scale(struct map *scales, const struct journal *journal)
+{
+    bool added;
+    struct timescale *scale = map_at(scales, &journal->definitions.process.clock_identity, &added);
+    struct clock_readings readings = journal_clock_readings(journal);
+    if (added)
+        *scale = timescale_of(&readings);
+    return *scale;
+}
+
+static void view_rank(struct job_status *job, struct journal *journal, struct map *scales,
+                      struct error *error)
 {
     const struct process *process = &journal->definitions.process;
     const struct rank_life *life = &journal->life;
@@ -258,9 +284,10 @@ static void view_rank(struct job_status *job, struct journal *journal, struct er
                                  .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
                                  .stopped =
                                      alive && (life->stopped || (here && is_stopped(process->pid))),
+                                 .clock_identity = process->clock_identity,
+                                 .scale = shared_scale(scales, journal),
                                  .spool_bytes = journal->spool_size};
-    struct clock_readings readings = journal_clock_readings(journal);
-    struct viewer viewer = {job, journal, timescale_of(&readings), 0, error};
+    struct viewer viewer = {job, journal, rank->scale, 0, error};
     view_end(&viewer, rank);
     if (rank->alive)
         viewer.now_ns = here ? timescale_ns(&viewer.scale, clock_ticks()) : clock_wall_ns();
@@ -271,11 +298,14 @@ static void view_rank(struct job_status *job, struct journal *journal, struct er
         ARRAY_FREE(&rank->threads.items[0].intents);
         rank->threads.items[0] = rank->threads.items[--rank->threads.count];
     }
+    ARRAY_EACH (thread, &rank->threads)
+        RAISE(rank->last_life_ns, thread->seen_ns);
+    rank->clock_doubt_ns = clock_doubt_of(journal, rank);
     notes_add_all(&job->notes, &journal->definitions.notes);
 }
 
 static bool add_journal(struct job_status *job, const struct journal_ranks *listed,
-                        struct journal *journal, struct error *error)
+                        struct journal *journal, struct map *scales, struct error *error)
 {
     const struct process *process = &journal->definitions.process;
     if (!job->size) {
@@ -288,7 +318,7 @@ static bool add_journal(struct job_status *job, const struct journal_ranks *list
     if (process->world_size != job->size)
         return fail(error, "in %s the journal of rank %u is from a job of %u ranks, not %u",
                     job->journal_folder, process->rank, process->world_size, job->size);
-    view_rank(job, journal, job->options.salvage ? &(struct error){0} : error);
+    view_rank(job, journal, scales, job->options.salvage ? &(struct error){0} : error);
     return !failed(error);
 }
 
@@ -303,8 +333,6 @@ static void relate_ranks(struct job_status *job, const rank_list *starting)
                 .activity = rank_list_contains(starting, i) ? STARTING : NO_JOURNAL,
                 .site = NO_INDEX};
         job->running |= rank->alive;
-        ARRAY_EACH (thread, &rank->threads)
-            RAISE(rank->last_life_ns, thread->seen_ns);
         RAISE(job->now_ns, rank->last_life_ns);
         any_runs |= rank->alive && !rank->stopped;
         job->suspended |= rank->stopped;
@@ -330,6 +358,7 @@ bool take_snapshot(struct job_status *job, struct error *error)
 {
     struct journal_ranks listed = {0};
     rank_list starting = {0};
+    struct map scales = MAP_OF(uint64_t, struct timescale);
     journal_list(job->journal_folder, &listed, error);
     for (size_t i = 0; i < listed.list.count && !failed(error); i++) {
         uint32_t rank = listed.list.items[i];
@@ -343,12 +372,13 @@ bool take_snapshot(struct job_status *job, struct error *error)
         struct journal *journal = journal_peek(job->journal_folder, rank,
                                                job->options.salvage ? &(struct error){0} : error);
         if (journal)
-            add_journal(job, &listed, journal, error);
+            add_journal(job, &listed, journal, &scales, error);
         journal_close(journal);
     }
     progress_clear();
     if (!failed(error))
         relate_ranks(job, &starting);
+    map_free(&scales);
     ARRAY_FREE(&starting);
     ARRAY_FREE(&listed.list);
     return !failed(error);

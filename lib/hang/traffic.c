@@ -226,8 +226,7 @@ static void count_call_in_progress(struct traffic_counter *self, const struct ri
 
 static void start_counter(struct traffic_counter *self, const struct rank_status *rank)
 {
-    struct clock_readings readings = journal_clock_readings(self->journal);
-    self->scale = timescale_of(&readings);
+    self->scale = rank->scale;
     self->halves = (struct map)MAP_OF(uint64_t, struct slot);
     self->oldest_send = NEWEST_ID;
     self->bracket = self->post = -1;

@@ -124,6 +124,7 @@ static void add_sends(struct backlog_search *self, struct envelope envelope, int
             .tag = envelope.tag,
             .site = call ? job_add_site(self->job, &self->journal->definitions, call) : NO_INDEX,
             .bytes = call ? bytes : -1,
+            .ns = call ? timescale_ns(&self->job->ranks[self->rank].scale, event_begin(call)) : 0,
             .order = self->sends};
     self->sends++;
 }
