@@ -2,6 +2,7 @@
 
 usage: viewer_runs.py NAME FOLDER [NUMBER...]    writes FOLDER/run, and its source beside it
 """
+import json
 import sys
 from pathlib import Path
 
@@ -55,6 +56,10 @@ def hostile(folder):
     archive.leave(0, 9, f"{HOSTILE}@@")
     archive.call(1, "Recv", 2, 0, 7, recv(0))
     run = archive.write(folder / "run")
+    lists = dict.fromkeys(["deadlock", "cycles", "stuck", "possible_deadlock", "verdict", "rows", "notes", "evidence"], [])
+    ending = {"rank": 1, "kind": "abort", "site": None, "text": HOSTILE}
+    (run / "status.json").write_text(json.dumps(
+        {"version": 1, "program": "app", "rank_count": 2, "more_rows": 0, "ending": ending} | lists))
     # OTF2's Python cannot write a byte that is not UTF-8.
     (run / "traces.def").write_bytes((run / "traces.def").read_bytes().replace(b"@@\0", b"\xff\xfe\0"))
     return run
@@ -88,10 +93,20 @@ def ring(folder, ranks=8, steps=10):
 
 
 def uneven(folder):
-    """A real run of test/programs/uneven.c. Unlike the others, it needs the environment of the tests."""
+    """A real run of test/programs/uneven.c. Like the next, it needs the environment of the tests."""
     from harness import Job
     job = Job(folder)
     job.mpirun(4, job.compile("uneven.c"))
+    (folder / "run").symlink_to(job.latest.resolve())
+    return folder / "run"
+
+
+def truncated(folder):
+    """A real run of test/programs/endings.c, which dies and is recovered."""
+    from harness import Job
+    job = Job(folder)
+    job.mpirun(3, job.compile("endings.c"), "truncate", check=False, TRACE_ALL_EVENTS="yes")
+    job.tool("recover")
     (folder / "run").symlink_to(job.latest.resolve())
     return folder / "run"
 

@@ -23,6 +23,15 @@ pageTest("a wait of a real run leads to the source of both ends", { run: "uneven
   assert.equal(await viewer.text(".problem"), "");
 });
 
+pageTest("the cause of death comes first, and leads to its line", { run: "truncated" }, async (viewer) => {
+  assert.match(await viewer.text("#findings > :first-child"), /^How it endedRank 1 died in MPI_Recv at endings\.c:\d+: 800 bytes .* buffer of 80\.$/);
+  assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
+  await viewer.click("#unfinished a:has-text('MPI_Allreduce')");
+  assert.match(await viewer.text("#here mark"), /MPI_Allreduce\(/);
+  await viewer.click("#ending a");
+  assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
+});
+
 pageTest("the findings give the planted times and lead to the wait", EVERYTHING, async (viewer) => {
   assert.deepEqual(await viewer.range(), WHOLE_RUN);
   assert.match(await viewer.text(".part"), /Waiting in MPI2\.00 s/);
@@ -246,7 +255,7 @@ pageTest("a part without calls or source says so", { ...EVERYTHING, options: ["-
 pageTest("names and source stay text", { run: "hostile" }, async (viewer) => {
   const attack = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>";
   await viewer.page.mouse.move(...(await viewer.point(0.3, 0.8)));
-  for (const place of ["#here mark", "#here h3", "#sites", "#tip"]) assert.ok((await viewer.text(place)).includes(attack), place);
+  for (const place of ["#here mark", "#here h3", "#sites", "#tip", "#ending"]) assert.ok((await viewer.text(place)).includes(attack), place);
   assert.ok((await viewer.text("#waits")).includes('<b onclick="x">'));
   assert.equal(await viewer.page.locator("img, [onclick], [onerror]").count(), 0);
 });
