@@ -232,7 +232,7 @@ static struct ending ending_of_whole_job(const struct job_status *job)
                                .rank = stands_alone ? sides[0].ranks.items[0].first : NO_INDEX};
     }
     ARRAY_EACH (stray, &job->strays)
-        if (rank_list_contains(&job->deadlocks.ranks, stray->rank))
+        if (stray->thread->stalled || rank_list_contains(&job->deadlocks.ranks, stray->rank))
             return (struct ending){CAUSE_WRONG_TAG, stray->rank, stray->thread, .stray = stray};
     bool killed = true, cut_short = false;
     for (const struct rank_status *rank = job->ranks; rank < job->ranks + job->size; rank++) {

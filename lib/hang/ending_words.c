@@ -148,15 +148,28 @@ static void append_length_of_hang(struct buffer *text, const struct job_status *
 }
 
 /* A lead, where there is no culprit. */
-static void append_laggards(struct buffer *text, const struct job_status *job)
+static void append_waiting(struct buffer *text, const struct job_status *job)
 {
-    const rank_list *laggards = &job->verdict.laggards;
-    if (!laggards->count)
+    const rank_list *laggards = &job->verdict.laggards, *cycles = &job->possible_deadlocks.ranks;
+    int64_t longest_ns = 0;
+    for (uint32_t rank = 0; rank < job->size; rank++)
+        ARRAY_EACH (thread, &job->ranks[rank].threads)
+            if (thread->stalled && thread->waits.count)
+                RAISE(longest_ns, duration_ns(thread));
+    if (!longest_ns)
         return;
-    append_words(text, "; others were waiting for %s", format_ranks(laggards, NAMED_RANGES).text);
-    uint32_t first = laggards->items[0].first;
-    if (rank_list_size(laggards) == 1 && job->ranks[first].threads.count == 1)
-        append_place(text, job, first, job->ranks[first].threads.items);
+    append_words(text, "; for up to %s, ", format_ns(longest_ns).text);
+    if (cycles->count)
+        append_words(text, "%s had been waiting for each other",
+                     format_ranks(cycles, NAMED_RANGES).text);
+    else if (laggards->count)
+        append_words(text, "others had been waiting for %s",
+                     format_ranks(laggards, NAMED_RANGES).text);
+    else
+        append_words(text, "ranks had been waiting in MPI");
+    uint32_t only = rank_list_size(laggards) == 1 ? laggards->items[0].first : NO_INDEX;
+    if (!cycles->count && only != NO_INDEX && job->ranks[only].threads.count == 1)
+        append_place(text, job, only, job->ranks[only].threads.items);
 }
 
 /* 0 unless all ranks ended by the same one. */
@@ -168,7 +181,22 @@ static int common_signal(const struct job_status *job)
     return job->ranks[0].end.signal;
 }
 
-#define TOO_CLOSE "ranks ended too close together to tell whether one was first"
+#define TOO_CLOSE "ranks ended too close together to blame one"
+
+/* Where the kernel tells no signal, the order on one clock is the only lead. */
+static void append_first_seen(struct buffer *text, const struct job_status *job)
+{
+    const struct rank_status *first = job->ranks;
+    for (const struct rank_status *rank = job->ranks; rank < job->ranks + job->size; rank++) {
+        if (!rank->end.ns || rank->clock_identity != first->clock_identity)
+            return;
+        first = rank->end.ns < first->end.ns ? rank : first;
+    }
+    if (first->end.signal || first->threads.count > 1)
+        return;
+    append_words(text, "; the first end to be noticed was rank %td's", first - job->ranks);
+    append_place(text, job, first - job->ranks, first->threads.items);
+}
 
 /* A node that fails takes its keeper with it. */
 static void append_ignorance(struct buffer *text, const struct job_status *job)
@@ -184,10 +212,15 @@ static void append_ignorance(struct buffer *text, const struct job_status *job)
             RAISE(last_life_ns, rank->last_life_ns);
         }
     }
-    if (!unseen.count)
+    if (job->size == 1) {
+        append_words(text, "the journal does not show what ended the only rank");
+        append_place(text, job, 0, job->ranks[0].threads.items);
+    } else if (!unseen.count) {
         append_words(text, "the " TOO_CLOSE);
-    else
+        append_first_seen(text, job);
+    } else {
         append_words(text, "the journal does not show whether a rank ended before the others");
+    }
     if (unseen.count && some_seen && job->now_ns - last_life_ns > SILENCE_SECONDS * NS_PER_SECOND)
         append_words(text, "; nothing was heard of %s for the last %s",
                      format_ranks(&unseen, NAMED_RANGES).text,
@@ -215,7 +248,7 @@ char *ending_text(const struct job_status *job)
         break;
     case CAUSE_CANCELLED:
         append_words(&text, "the job was told to end, as by scancel or a time limit");
-        append_laggards(&text, job);
+        append_waiting(&text, job);
         break;
     case CAUSE_KILLED:
         append_words(&text, "the job was killed%s", common_signal(job) ? " by " : "");
@@ -223,11 +256,11 @@ char *ending_text(const struct job_status *job)
             append_signal(&text, common_signal(job));
         if (job->size > 1)
             append_words(&text, ", and its " TOO_CLOSE);
-        append_laggards(&text, job);
+        append_waiting(&text, job);
         break;
     case CAUSE_UNKNOWN:
         append_ignorance(&text, job);
-        append_laggards(&text, job);
+        append_waiting(&text, job);
         break;
     default:
         if (ending->rank == NO_INDEX)

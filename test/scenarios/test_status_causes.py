@@ -69,7 +69,12 @@ CASES = {
         "where rank 1 called MPI_Bcast at app.c:18"),
     "roots differ": ([meets("MPI_Bcast", BCAST, 1), meets("MPI_Bcast", BCAST, 0)], None, "mismatch",
                      "rank 0 is in MPI_Bcast at app.c:18 with root 1 where rank 1 is in MPI_Bcast at app.c:18 with root 0"),
-    "a slow rank is no culprit": ([meets("MPI_Barrier", BARRIER), Rank()], *UNKNOWN),
+    "a slow rank is no culprit": ([meets("MPI_Barrier", BARRIER), Rank()], None, "unknown",
+                                  "for up to 60.0 s, others had been waiting for rank 1, outside MPI"),
+    "tags differ, and another thread might have sent": (
+        [receives(1, 8, rank=Rank(threaded=True)), receives(0, 0, rank=sent(0, (7, 8)))], 0, "tag", "waits for tag 8"),
+    "a deadlock is only possible": ([receives(1, 8, rank=Rank(threaded=True)), receives(0, 0)], None, "unknown",
+                                    "for up to 60.0 s, ranks 0-1 had been waiting for each other"),
 }
 
 

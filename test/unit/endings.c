@@ -67,6 +67,8 @@ static const struct {
      0, 1, "rank 1 ended first, in MPI_Send"},
     {"a node falls silent", {{SIGNAL(SIGKILL, 9000)}, {.end_ms = 1000, .unseen = true}, {SIGNAL(SIGKILL, 9600)}},
      0, NOBODY, "nothing was heard of rank 1 for the last 8.60 s"},
+    {"no signal is known", {{.end_ms = 101, .in_call = true}, {.end_ms = 100}, {.end_ms = 101, .in_call = true}},
+     0, NOBODY, "the first end to be noticed was rank 1's, outside MPI, after MPI_Send"},
     {"killed in MPI_Finalize",
      {{SIGNAL(SIGKILL, 100), .finalized = true}, {.finalized = true}, {SIGNAL(SIGKILL, 100), .finalized = true}},
      0, NOBODY, "the job was killed"},
