@@ -51,7 +51,8 @@ static void append_rank(struct profile_writer *writer, uint32_t number)
 static bool write_profile(struct error *error)
 {
     const char *functions[] = {"MPI_Send", "MPI_Barrier"}, *regions[] = {"", "solve"};
-    struct frame sites[] = {{"/src/a.c", "main", 7}, {"b\n.c", "f", 9}, {"/src/a.c", "main", 7}};
+    struct frame sites[] = {
+        {"/src/a.c", "main", 7, 0}, {"b\n.c", "f", 9, 0}, {"/src/a.c", "main", 7, 0}};
     struct profile_job job = {.program = "app",
                               .rank_count = RANKS,
                               .functions = {functions, COUNT_OF(functions)},
