@@ -1,5 +1,6 @@
 """Which cause of death the journals prove, and the file that keeps it, on generated journals."""
 import json
+import re
 import shutil
 
 import pytest
@@ -96,6 +97,12 @@ def test_a_call_that_never_returned_counts_as_time_in_mpi(job):
     summary = job.report("summary", folder)
     assert (summary["calls"], summary["unfinished"], summary["mpi_s"]) == (0, 2, pytest.approx(120))
     assert [(row["name"], row["seconds"]) for row in summary["functions"]] == [("MPI_Recv", pytest.approx(120))]
+
+
+def test_only_an_unfinished_send_has_a_size_in_the_archive(job):
+    folder = journals.write(job.folder / "run", CASES["the sender is still in its call"][0])
+    job.tool("recover", folder)
+    assert re.findall(r'"bytes" <\d+>; UINT64; (\d+)', job.run(["otf2-print", folder / "traces.otf2"]).stdout) == ["800"]
 
 
 def test_a_second_recover_keeps_the_fuller_findings(job):

@@ -194,6 +194,17 @@ static bool read_segments(struct reading *reading, const struct ring_view *ring,
     return sound;
 }
 
+/* A receive's intent has the size of its buffer, which is not that of a message. */
+static struct slot part_for_intent(const struct slot *intent, enum scope scope)
+{
+    struct envelope envelope = part_envelope(intent);
+    if (slot_is(intent, KIND_COLLECTIVE) || slot_kind(intent) == SLOT_IO)
+        return part_slot(SLOT_PROBED, scope, 0, (struct envelope){envelope.comm, PEER_NONE, 0}, 0);
+    bool has_size = slot_is(intent, KIND_SEND) && size_in_intent(intent) >= 0;
+    return part_slot(SLOT_PROBED, scope, part_id(intent), envelope,
+                     has_size ? (uint64_t)size_in_intent(intent) : UNKNOWN_BYTES);
+}
+
 static void visit_open_ends(struct reading *reading, const struct ring_view *ring)
 {
     const struct ring_header *header = &ring->header;
@@ -203,13 +214,11 @@ static void visit_open_ends(struct reading *reading, const struct ring_view *rin
     if (ring_view_in_call(ring)) {
         enum scope scope = slot_scope(&header->call);
         struct slot slots[] = {slot_as(header->call, SLOT_CALL_UNFINISHED, scope),
-                               slot_as(header->intents[0], SLOT_PROBED, scope)};
-        if (slot_is(header->intents, KIND_COLLECTIVE) || slot_kind(header->intents) == SLOT_IO)
-            slots[1] = part_slot(SLOT_PROBED, scope, 0,
-                                 (struct envelope){part_envelope(&slots[1]).comm, PEER_NONE, 0}, 0);
+                               part_for_intent(header->intents, scope)};
+        bool has_part = header->intent_count && slot_is(header->intents, KIND_PART);
         /* One that callbacks interrupted is in the ring already, and is simply never left. */
         if (slot_kind(&header->call) != SLOT_CALL_LEAVE)
-            reading->visit(slots, slots + 1 + (header->intent_count > 0), reading->context);
+            reading->visit(slots, slots + 1 + has_part, reading->context);
     }
 }
 
