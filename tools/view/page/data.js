@@ -40,7 +40,7 @@ import { byId } from "./dom.js";
  * @property {string} title
  * @property {number} begin
  * @property {number} end
- * @property {{rank: number | null, text: string} | null} ending how a job that died came to its end
+ * @property {{rank: number | null, site: {line: number} | null, text: string} | null} ending how a job that died came to its end
  * @property {string[]} notes what the reader must know before trusting the page
  * @property {string} part such as " ranks 0-3 until 2 s", or "" for the whole trace
  * @property {TimeSplit} time

@@ -78,13 +78,14 @@ export function longestSpan(site) {
 export const unfinishedSpans = [];
 for (let span = 0; span < spans.rows; span++) if (spans.unfinished[span] && isCall(span)) unfinishedSpans.push(span);
 
-/** The last call of the rank that ended the job, or -1. */
+/** The call that the ending names, or -1: the file may not hold it. */
 export function endingSpan() {
+  const { rank, site } = run.ending ?? {};
   let last = -1;
-  for (let span = 0; run.ending && span < spans.rows; span++) {
-    if (threads.rank[spans.thread[span]] === run.ending.rank && isCall(span) && (last < 0 || spans.begin[span] >= spans.begin[last])) last = span;
+  for (let span = 0; site && span < spans.rows; span++) {
+    if (threads.rank[spans.thread[span]] === rank && isCall(span) && (last < 0 || spans.begin[span] >= spans.begin[last])) last = span;
   }
-  return last;
+  return last >= 0 && run.sites[spans.site[last]].line === site?.line ? last : -1;
 }
 
 /** The call whose source the page opens with. */
