@@ -105,12 +105,15 @@ static void show_status(const char *folder)
 {
     struct job_status job;
     struct error error = {0};
-    bool examined = job_examine(&job, folder, (struct status_options){1000, UINT64_MAX}, &error);
+    struct status_options options = {.stall_ns = 1000, .max_read_bytes = UINT64_MAX};
+    bool examined = job_examine(&job, folder, options, &error);
     REQUIRE(examined != failed(&error));
     if (examined) {
-        print_threads(&job, &(struct text_options){0});
-        print_verdict(&job);
-        print_status_json(&job, "dead", &(rank_list){0});
+        json_t *findings = findings_of(&job, &(struct row_options){0});
+        REQUIRE(findings);
+        print_status_text(findings, "dead");
+        print_status_json(findings, &job, "dead", &(rank_list){0});
+        json_decref(findings);
     }
     job_free(&job);
 }
