@@ -1,5 +1,7 @@
 #include "fortran/entries.h"
 
+#include "mpi/other_tools.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -119,6 +121,7 @@ void *find_fortran_entry(const char *name, uintptr_t return_address)
         say("cannot find %s of " MPI_NAME " in" MPI_FORTRAN_LIBRARIES, name);
         _exit(EXIT_FAILURE);
     }
+    entry = later_wrapper_or(entry, name);
     dlerror();
     errno = saved_errno;
     return entry;

@@ -44,6 +44,16 @@ static char **environment_without_preloads(void)
 
 /* Bare system calls, here and below: a preloaded I/O tool would take these descriptors for the
  * program's. */
+void close_descriptors_from(int first)
+{
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0)
+        return;
+#endif
+    for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end && fd < 1 << 20; fd++)
+        syscall(SYS_close, fd);
+}
+
 static void keep_only(int socket, int reports)
 {
     syscall(SYS_dup3, socket, STDIN_FILENO, 0);
@@ -51,12 +61,7 @@ static void keep_only(int socket, int reports)
     long null = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
     syscall(SYS_dup3, null, STDOUT_FILENO, 0);
     syscall(SYS_dup3, null, STDERR_FILENO, 0);
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, REPORTS_FD + 1, ~0U, 0) == 0)
-        return;
-#endif
-    for (long fd = REPORTS_FD + 1, end = sysconf(_SC_OPEN_MAX); fd < end && fd < 1 << 20; fd++)
-        syscall(SYS_close, fd);
+    close_descriptors_from(REPORTS_FD + 1);
 }
 
 static void report(int reports, int number)
@@ -199,12 +204,17 @@ int helper_end(struct helper *helper, int patience_ms)
     return status;
 }
 
+bool adopts_orphans(void)
+{
+    int subreaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
+    return subreaper || getpid() == 1;
+}
+
 int helper_start_detached(char *const command[])
 {
     /* An orphan would come back to a process that adopts orphans, so there it keeps its parent. */
-    int subreaper = 0;
-    prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
-    bool stay = subreaper || getpid() == 1;
+    bool stay = adopts_orphans();
     struct helper helper;
     if (!start(&helper, (struct launch){.command = command, .own_session = true, .stay = stay}))
         return -1;

@@ -25,3 +25,7 @@ int helper_end(struct helper *helper, int patience_ms);
 /* For a helper that outlives this process, in a session of its own. Returns our end of the socket,
  * which the caller closes, or -1 with the cause in errno. */
 int helper_start_detached(char *const command[]);
+
+/* Whether a grandchild whose parent has ended becomes this process's child. */
+bool adopts_orphans(void);
+void close_descriptors_from(int first);

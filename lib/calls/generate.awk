@@ -153,7 +153,7 @@ function c_wrapper(name,    n, parameters, arguments, declaration)
     }
     parameters = (parameters ? parameters : "void") (variadic[name] ? ", ..." : "")
     print "\n" attributes(name) "int (MPI_" name ")(" parameters ")\n{"
-    body(name, "C", "result = (PMPI_" name ")(" arguments ");")
+    body(name, "C", "result = ((__typeof__(&PMPI_" name "))c_entries[" id_of[name] "])(" arguments ");")
     print "    return result;\n}"
 }
 
@@ -288,6 +288,10 @@ END {
     } else if (output == "c") {
         print "#include \"mpi/hooks.h\""
         print "_Static_assert(" function_count " <= MAX_FUNCTIONS, \"a slot cannot number them all\");"
+        print "void (*c_entries[])(void) = {"
+        for (id = 0; id < function_count; id++)
+            print "    (void (*)(void))PMPI_" function_name[id] ","
+        print "};"
         for (id = 0; id < function_count; id++)
             c_wrapper(function_name[id])
     } else {

@@ -7,6 +7,7 @@
 #include "mpi/file_io.h"
 #include "mpi/lifecycle.h"
 #include "mpi/one_sided.h"
+#include "mpi/other_tools.h"
 #include "mpi/p2p.h"
 #include "mpi/persistent.h"
 

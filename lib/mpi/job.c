@@ -223,15 +223,3 @@ void job_forget(struct job *job)
     free(job->meeting_link);
     job->meeting_link = NULL;
 }
-
-bool job_is_first_process(void)
-{
-    static const char *const names[] = {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *rank = getenv(names[i]);
-        if (rank)
-            return !strcmp(rank, "0");
-    }
-    return true;
-}

@@ -22,6 +22,3 @@ bool job_is_first_to_tell(const struct job *job);
 /* Inside MPI_Finalize, and after it. */
 void job_leave(struct job *job, struct journal_writer *journal);
 void job_forget(struct job *job);
-
-/* Before MPI_Init, as far as the launcher's variables tell. */
-bool job_is_first_process(void);

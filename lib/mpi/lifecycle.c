@@ -4,12 +4,16 @@
 #include "finish/finish.h"
 #include "hpct/switches/start_names.h"
 #include "journal/store/folder.h"
+#include "mpi/bypass.h"
 #include "mpi/job.h"
 #include "mpi/mpi_exchange.h"
 #include "mpi/other_mpi.h"
+#include "mpi/other_tools.h"
 #include "mpi/piggyback/piggyback.h"
 #include "record/program_hooks.h"
 #include "record/uses.h"
+#include "run/launcher.h"
+#include "run/witness.h"
 
 #include <unistd.h>
 
@@ -60,6 +64,7 @@ static void finish_job(unsigned ending)
 static void stop_and_finish(void *flags)
 {
     struct guard guard = guard_begin();
+    bypass_note_callers();
     recorder_stop();
     finish_job(*(unsigned *)flags | ENDED_IN_FINALIZE);
     guard_end(&guard);
@@ -91,7 +96,10 @@ static void prepare_for_init(void *context)
     (void)context;
     struct guard guard = guard_begin();
     memory_keep_reserve(recorder_give_up);
+    witness_dismiss();
     refuse_other_mpi(init.caller.return_address);
+    show_tracer_to_neighbours();
+    forward_to_later_tools();
     clock_choose(true);
     recorder.born = clock_anchor();
     guard_end(&guard);
@@ -136,6 +144,11 @@ static void join_job(void *context)
 void init_ends(int result)
 {
     if (--init.depth || initialized || result != MPI_SUCCESS)
+        return;
+    /* A library of stubs for serial runs may have taken the call. */
+    int started;
+    PMPI_Initialized(&started);
+    if (!started)
         return;
     initialized = true;
     with_room_on_stack(join_job, NULL);
@@ -217,6 +230,8 @@ void abort_begins(struct mpi_call *call, int code)
 /* The destructor of a library that runs later may still call it. */
 __attribute__((destructor)) static void exits_without_finalize(void)
 {
+    if (!initialized && !may_be_in_signal_handler())
+        bypass_tell_missed_init(sessions);
     if (!recorder.journal || finished)
         return;
     if (!may_be_in_signal_handler()) {
@@ -238,11 +253,7 @@ void session_begins(void)
 
 void session_ends(void)
 {
-    static bool said;
     open_sessions--;
-    if (!initialized && !said && job_is_first_process())
-        say("nothing was recorded: the program uses MPI sessions and never called MPI_Init");
-    said = true;
 }
 
 bool sessions_are_in_use(void)

@@ -1,12 +1,16 @@
 #include "mpi/other_mpi.h"
 
 #include "base/names.h"
-#include "mpi/job.h"
+#include "record/recorder.h"
+#include "run/launcher.h"
+#include "run/witness.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
+/* Every MPI defines it, and no tool does: Darshan, for one, has a PMPI_Init of its own. */
+#define MPI_MARK "PMPI_Get_version"
 #define MISMATCH "this library is built for " MPI_NAME ", but the program uses %s"
 
 static const char *file_of(const void *address)
@@ -15,12 +19,12 @@ static const char *file_of(const void *address)
     return address && dladdr(address, &info) ? info.dli_fname : NULL;
 }
 
-/* The PMPI_Init among the dependencies of the object at an address, or NULL. */
+/* That function among the dependencies of the object at an address, or NULL. */
 static void *mpi_of(const void *address)
 {
     const char *file = file_of(address);
     void *handle = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *found = handle ? dlsym(handle, "PMPI_Init") : NULL;
+    void *found = handle ? dlsym(handle, MPI_MARK) : NULL;
     if (handle)
         dlclose(handle);
     dlerror();
@@ -38,7 +42,7 @@ void refuse_other_mpi(uintptr_t return_address)
 {
     const char *other = other_than_ours(mpi_of((void *)return_address));
     if (!other)
-        other = other_than_ours(dlsym(RTLD_DEFAULT, "PMPI_Init"));
+        other = other_than_ours(dlsym(RTLD_DEFAULT, MPI_MARK));
     if (!other)
         return;
     say(MISMATCH "; build mpitrace with that MPI's MPICC", other);
@@ -64,7 +68,7 @@ static const char *loaded_other_mpi(void)
                            ? dlopen(names_text(&files, i), RTLD_LAZY | RTLD_NOLOAD)
                            : NULL;
         if (handle) {
-            other = other_than_ours(dlsym(handle, "PMPI_Init"));
+            other = other_than_ours(dlsym(handle, MPI_MARK));
             dlclose(handle);
         }
     }
@@ -102,7 +106,8 @@ __attribute__((constructor)) static void step_aside_for_other_mpi(int argc, char
     char *rest = other ? preload_without_us(preload) : NULL;
     if (!rest)
         return;
-    if (job_is_first_process())
+    witness_dismiss();
+    if (is_first_process())
         say(MISMATCH "; it runs untraced. Build mpitrace with that MPI's MPICC.", other);
     setenv("LD_PRELOAD", rest, 1);
     free(rest);

@@ -2,42 +2,71 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/memory.h"
+#include "run/launcher.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-/* All ranks leave MPI_Init together, so only a large or crowded job needs long. */
-enum { PATIENCE_SECONDS = 15, RANKS_PER_SECOND = 4, MOST_PATIENCE_SECONDS = 300 };
+#define REMEDY "Load it on all ranks, or set TRACE_STANDALONE=yes on all that do."
+
+/* A rank that does not come may lack the library, or only be slow. On this node that can be seen.
+ * Of other nodes nothing is known, so for them the job is given far longer than any stall. */
+enum { LOOK_SECONDS = 2, TELL_SECONDS = 30, END_SECONDS = 900, TENTH_NS = 100000000 };
 
 struct watchdog {
     sem_t done;
     int rank, size;
 };
 
-static void *watch(void *context)
+/* Counted in short waits, so that a job that was suspended or held in a debugger lives on. */
+static bool all_come_within(struct watchdog *watchdog, int tenths)
 {
-    struct watchdog *watchdog = context;
-    int seconds = PATIENCE_SECONDS + watchdog->size / RANKS_PER_SECOND;
-    seconds = seconds < MOST_PATIENCE_SECONDS ? seconds : MOST_PATIENCE_SECONDS;
-    /* Counted in short waits, so that a job that was suspended or held in a debugger lives on. Low
-     * ranks give up first, which keeps the message from being printed by all. */
-    int tenths =
-        10 * seconds + 2 * (watchdog->rank < 16 ? watchdog->rank : 16 + watchdog->rank % 16);
     for (; tenths > 0; tenths--) {
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += 100000000;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
+        until.tv_nsec += TENTH_NS;
+        until.tv_sec += until.tv_nsec / (10 * TENTH_NS);
+        until.tv_nsec %= 10 * TENTH_NS;
         if (sem_timedwait(&watchdog->done, &until) == 0)
-            return NULL;
+            return true;
     }
-    say("rank %d waited %d s for the others in MPI_Init: some ranks have not loaded libmpitrace. "
-        "Load "
-        "it on all of them, or set TRACE_STANDALONE=yes on all that do. Ending the job.",
-        watchdog->rank, seconds);
+    return false;
+}
+
+static void look_at_neighbours(void *untraced_rank)
+{
+    *(long *)untraced_rank = neighbour_without_tracer();
+}
+
+static void *watch(void *context)
+{
+    struct watchdog *watchdog = context;
+    int rank = watchdog->rank;
+    /* Low ranks give up first, which keeps the message from being printed by all. */
+    if (all_come_within(watchdog, 10 * LOOK_SECONDS + 5 * (rank < 16 ? rank : 16 + rank % 16)))
+        return NULL;
+    long untraced_rank = NO_RANK;
+    with_memory(look_at_neighbours, &untraced_rank);
+    if (untraced_rank != NO_RANK) {
+        say("rank %ld and perhaps others have not loaded libmpitrace. " REMEDY " Ending the job.",
+            untraced_rank);
+        _exit(EXIT_FAILURE);
+    }
+    if (all_come_within(watchdog, 10 * (TELL_SECONDS - LOOK_SECONDS)))
+        return NULL;
+    /* Rank 0 may be the one that is missing. */
+    if (rank == 0 || rank == watchdog->size - 1)
+        say("rank %d still waits for the others in MPI_Init: they are slow, or have not loaded "
+            "libmpitrace. It waits for up to %d minutes.",
+            rank, END_SECONDS / 60);
+    if (all_come_within(watchdog, 10 * (END_SECONDS - TELL_SECONDS)))
+        return NULL;
+    say("rank %d waited %d minutes for the others in MPI_Init: it seems that they have not loaded "
+        "libmpitrace. " REMEDY " Ending the job.",
+        rank, END_SECONDS / 60);
     _exit(EXIT_FAILURE);
 }
 

@@ -107,8 +107,11 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
         return PASS_THROUGH;
     end_abandoned_calls(caller);
     bool selective = (gate_read() & GATE_SELECTIVE) && !self.muted;
+    uintptr_t origin = selective || (gate_read() & GATE_SCOPE)
+                           ? caller_beyond_wrapper(function, caller.return_address)
+                           : caller.return_address;
     if (selective)
-        selection_count_visit(function, caller.return_address);
+        selection_count_visit(function, origin);
     uint64_t word = self.muted ? 0 : thread_join_bracket();
     enum scope scope = word & GATE_SCOPE;
     if (selective && scope == SCOPE_TRACE && !selection_traces(function))
@@ -118,8 +121,7 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
     self.ready_word = (word & (GATE_SELECTIVE | GATE_OFF)) || thread_has_callback_edge() ? 0 : word;
     if (!scope)
         return 0;
-    uint64_t site = recorder.settings.traceback_level ? site_with_callers(caller.return_address)
-                                                      : site_of(caller.return_address);
+    uint64_t site = recorder.settings.traceback_level ? site_with_callers(origin) : site_of(origin);
     return event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head;
 }
 

@@ -6,8 +6,18 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static_assert(sizeof(void *) == 8, "only 64-bit ELF is read");
+
+/* Marks the object that the tracer is in, which after a static link is the program. */
+#define TRACER_NOTE_OWNER "mpitrace"
+enum { TRACER_NOTE_TYPE = 1 };
+__attribute__((used, section(".note.mpitrace"), aligned(4))) static const struct {
+    ElfW(Nhdr) header;
+    char owner[12];
+} tracer_note = {{sizeof TRACER_NOTE_OWNER, 0, TRACER_NOTE_TYPE}, TRACER_NOTE_OWNER};
 
 static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *image)
 {
@@ -33,7 +43,7 @@ static const void *dynamic_address(const struct dl_phdr_info *image, int tag)
 }
 
 bool image_refers_to(const struct dl_phdr_info *image,
-                     bool (*accept)(const char *name, bool defined_there, void *context),
+                     bool (*accept)(const struct symbol_use *reference, void *context),
                      void *context)
 {
     static const int tables[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
@@ -45,18 +55,97 @@ bool image_refers_to(const struct dl_phdr_info *image,
             dynamic_value(dynamic_section(image), tables[table][1]) / sizeof *relocations;
         for (size_t i = 0; relocations && i < count; i++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-            if (symbol->st_name &&
-                accept(strings + symbol->st_name, symbol->st_shndx != SHN_UNDEF, context))
+            struct symbol_use reference = {
+                .name = strings + symbol->st_name,
+                .defined_there = symbol->st_shndx != SHN_UNDEF,
+                .may_be_lazy = tables[table][0] == DT_JMPREL,
+                .slot = (void **)(image->dlpi_addr + relocations[i].r_offset)};
+            if (symbol->st_name && accept(&reference, context))
                 return true;
         }
     }
     return false;
 }
 
-static bool is_accepted_import(const char *name, bool defined_there, void *context)
+static const ElfW(Phdr) *
+    segment_at(const struct dl_phdr_info *image, uintptr_t address, unsigned flags)
+{
+    for (const ElfW(Phdr) *segment = image->dlpi_phdr;
+         segment < image->dlpi_phdr + image->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & flags) &&
+            address - (image->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+            return segment;
+    return NULL;
+}
+
+/* The loader makes these pages read-only once it has filled them, but for an incomplete last one.
+ */
+static bool is_sealed(const struct dl_phdr_info *image, uintptr_t page, uintptr_t page_bytes)
+{
+    for (const ElfW(Phdr) *segment = image->dlpi_phdr;
+         segment < image->dlpi_phdr + image->dlpi_phnum; segment++) {
+        uintptr_t begin = image->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_GNU_RELRO && page + page_bytes > begin &&
+            page + page_bytes <= begin + segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+void image_redirect(const struct dl_phdr_info *image, const struct symbol_use *reference,
+                    const void *from, void *to)
+{
+    uintptr_t slot = (uintptr_t)reference->slot, page_bytes = sysconf(_SC_PAGESIZE),
+              page = slot & -page_bytes;
+    if (slot % sizeof to || !segment_at(image, slot, PF_W) ||
+        (!reference->may_be_lazy && *reference->slot != from))
+        return;
+    bool sealed = is_sealed(image, page, page_bytes);
+    if (sealed && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
+        return;
+    __atomic_store_n(reference->slot, to, __ATOMIC_RELAXED);
+    if (sealed)
+        mprotect((void *)page, page_bytes, PROT_READ);
+}
+
+/* The indexes of the symbols among which a name may be, from *first up to but without the result.
+ */
+static uint32_t candidates(const struct dl_phdr_info *image, const char *name, uint32_t *first)
+{
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        uint64_t filter[];
+    } *table = dynamic_address(image, DT_GNU_HASH);
+    const uint32_t *old_table = dynamic_address(image, DT_HASH);
+    *first = 0;
+    if (!table || !table->bucket_count)
+        return old_table ? old_table[1] : 0;
+    uint32_t hash = 5381;
+    for (; *name; name++)
+        hash = hash * 33 + (unsigned char)*name;
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words),
+                   *chains = buckets + table->bucket_count;
+    uint32_t end = *first = buckets[hash % table->bucket_count];
+    while (end && !(chains[end++ - table->first_symbol] & 1))
+        continue;
+    return end;
+}
+
+struct code_span image_function(const struct dl_phdr_info *image, const char *name)
+{
+    const ElfW(Sym) *symbols = dynamic_address(image, DT_SYMTAB);
+    const char *strings = dynamic_address(image, DT_STRTAB);
+    for (uint32_t i, end = candidates(image, name, &i); i < end; i++)
+        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
+            !strcmp(strings + symbols[i].st_name, name))
+            return (struct code_span){image->dlpi_addr + symbols[i].st_value, symbols[i].st_size};
+    return (struct code_span){0};
+}
+
+static bool is_accepted_import(const struct symbol_use *reference, void *context)
 {
     bool (**accept)(const char *) = context;
-    return !defined_there && (*accept)(name);
+    return !reference->defined_there && (*accept)(reference->name);
 }
 
 static int imports(struct dl_phdr_info *image, size_t size, void *accept)
@@ -92,7 +181,9 @@ const struct link_map *image_holding(const void *address)
     return image;
 }
 
-char *image_build_id(const struct dl_phdr_info *image)
+/* The note's contents, or NULL. */
+static const char *find_note(const struct dl_phdr_info *image, const char *owner, uint32_t type,
+                             size_t *size)
 {
     for (const ElfW(Phdr) *segment = image->dlpi_phdr;
          segment < image->dlpi_phdr + image->dlpi_phnum; segment++) {
@@ -103,24 +194,54 @@ char *image_build_id(const struct dl_phdr_info *image)
             const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
             size_t data = (at + sizeof *note + note->n_namesz + mask) & ~mask;
             at = (data + note->n_descsz + mask) & ~mask;
-            if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != 4 ||
-                data + note->n_descsz > segment->p_memsz || memcmp(note + 1, "GNU", 4) != 0)
-                continue;
-            char *hex = allocate(2 * note->n_descsz + 1, 1);
-            for (size_t i = 0; i < note->n_descsz; i++)
-                snprintf(hex + 2 * i, 3, "%02x", (unsigned char)notes[data + i]);
-            return hex;
+            *size = note->n_descsz;
+            if (note->n_type == type && note->n_namesz == strlen(owner) + 1 &&
+                data + *size <= segment->p_memsz && !memcmp(note + 1, owner, note->n_namesz))
+                return notes + data;
         }
     }
-    return copy_text("");
+    *size = 0;
+    return NULL;
+}
+
+char *image_build_id(const struct dl_phdr_info *image)
+{
+    size_t size;
+    const char *id = find_note(image, "GNU", NT_GNU_BUILD_ID, &size);
+    char *hex = allocate(2 * size + 1, 1);
+    for (size_t i = 0; i < size; i++)
+        snprintf(hex + 2 * i, 3, "%02x", (unsigned char)id[i]);
+    return hex;
+}
+
+bool image_has_tracer(const struct dl_phdr_info *image)
+{
+    return find_note(image, tracer_note.owner, TRACER_NOTE_TYPE, &(size_t){0});
 }
 
 const ElfW(Phdr) * image_code_at(const struct dl_phdr_info *image, uintptr_t address)
 {
-    for (const ElfW(Phdr) *segment = image->dlpi_phdr;
-         segment < image->dlpi_phdr + image->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
-            address - (image->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            return segment;
+    return segment_at(image, address, PF_X);
+}
+
+static int add_image(struct dl_phdr_info *image, size_t size, void *images)
+{
+    (void)size;
+    *ARRAY_PUSH(&((struct images *)images)->list) = *image;
+    return 0;
+}
+
+struct images images_loaded(void)
+{
+    struct images images = {0};
+    dl_iterate_phdr(add_image, &images);
+    return images;
+}
+
+const struct dl_phdr_info *image_with_code(const struct images *images, const void *address)
+{
+    ARRAY_EACH (image, &images->list)
+        if (image_code_at(image, (uintptr_t)address))
+            return image;
     return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/stack.h"
-#include "record/elf_image.h"
+#include "record/mpi_names.h"
 #include "record/recorder.h"
 
 #include <dlfcn.h>
@@ -12,18 +12,11 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct code_object *objects[OBJECT_STACK]; /* read without the lock, up to object_count */
 static uint32_t object_count = OBJECT_UNKNOWN + 1;
-static ARRAY(const void *) first_images;
-
-static int remember_image(struct dl_phdr_info *image, size_t size, void *context)
-{
-    (void)size, (void)context;
-    *ARRAY_PUSH(&first_images) = image->dlpi_phdr;
-    return 0;
-}
+static struct images first_images;
 
 __attribute__((constructor)) static void remember_first_images(void)
 {
-    dl_iterate_phdr(remember_image, NULL);
+    first_images = images_loaded();
 }
 
 struct object_search {
@@ -63,9 +56,9 @@ static char *mapped_path(uintptr_t address, const char *loader_name, bool *repla
     return path ? path : copy_text(loader_name);
 }
 
-static bool mark_function(const char *name, bool defined_there, void *called)
+static bool mark_function(const struct symbol_use *reference, void *called)
 {
-    (void)defined_there;
+    const char *name = reference->name;
     for (unsigned id = 0; !strncmp(name, "MPI_", 4) && id < function_count; id++)
         if (!strcmp(name, function_table[id].name))
             ((bool *)called)[id] = true;
@@ -76,21 +69,32 @@ static bool mark_function(const char *name, bool defined_there, void *called)
  * through a relocation, so a function that it has none for was called by the program. */
 static bool *functions_called_by_mpi(const struct dl_phdr_info *image)
 {
-    static const char *const prefixes[] = {"libmpi.",    "libmpi_", "libmpich",
-                                           "libmpifort", "mca_",    "libmca_"};
-    const char *slash = strrchr(image->dlpi_name, '/'),
-               *name = slash ? slash + 1 : image->dlpi_name;
-    void *core = dlsym(RTLD_DEFAULT, "PMPI_Init");
+    const char *name = image->dlpi_name;
+    void *core = dlsym(RTLD_DEFAULT, "PMPI_Get_version");
     bool linked_statically = !core && !name[0],
-         part_of_mpi = image_code_at(image, (uintptr_t)core) && name[0];
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        part_of_mpi |= !strncmp(name, prefixes[i], strlen(prefixes[i]));
+         part_of_mpi = (image_code_at(image, (uintptr_t)core) && name[0]) || is_named_as_mpi(name);
     if (!part_of_mpi && !linked_statically)
         return NULL;
     bool *called =
         memset(allocate(function_count, sizeof *called), linked_statically, function_count);
     image_refers_to(image, mark_function, called);
     return called;
+}
+
+static struct code_span *wrappers_in(const struct dl_phdr_info *image)
+{
+    struct code_span *wrappers = NULL;
+    for (unsigned id = 0; id < function_count; id++) {
+        SCOPED char *in_fortran = fortran_name(function_table[id].name);
+        struct code_span span = image_function(image, function_table[id].name);
+        if (!span.begin)
+            span = image_function(image, in_fortran);
+        if (span.begin && !wrappers)
+            wrappers = allocate(function_count, sizeof *wrappers);
+        if (span.begin)
+            wrappers[id] = span;
+    }
+    return wrappers;
 }
 
 static struct code_object *describe(const struct object_search *search, char *build_id)
@@ -114,8 +118,10 @@ static struct code_object *describe(const struct object_search *search, char *bu
         .definition = {file, search->code->p_vaddr},
         .loader_name = copy_text(search->image.dlpi_name),
         .called_by_mpi = functions_called_by_mpi(&search->image)};
-    ARRAY_EACH (image, &first_images)
-        object->permanent |= *image == search->image.dlpi_phdr;
+    if (!object->called_by_mpi && !image_has_tracer(&search->image))
+        object->wrappers = wrappers_in(&search->image);
+    ARRAY_EACH (image, &first_images.list)
+        object->permanent |= image->dlpi_phdr == search->image.dlpi_phdr;
     return object;
 }
 
@@ -198,5 +204,8 @@ const struct code_object *object_numbered(uint32_t id)
 bool mpi_itself_calls(unsigned function, uintptr_t return_address)
 {
     const struct code_object *object = object_at(return_address);
+    /* Another tool's wrapper only carries out the call that is in progress. */
+    if (object && object->wrappers)
+        return object->loader_name[0] || object->wrappers[function].begin;
     return object && object->called_by_mpi && object->called_by_mpi[function];
 }

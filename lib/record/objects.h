@@ -2,6 +2,7 @@
 #pragma once
 
 #include "journal/format/definitions.h"
+#include "record/elf_image.h"
 
 struct code_object {
     uint32_t id;
@@ -12,6 +13,8 @@ struct code_object {
     struct object_definition definition;
     char *loader_name;
     bool *called_by_mpi; /* by function id; NULL unless the object is a part of MPI */
+    /* By function id; NULL unless it has wrappers of MPI functions, as another tool has. */
+    struct code_span *wrappers;
 };
 
 /* The object that holds the address now, defined in the journal; it lives as long as the process.

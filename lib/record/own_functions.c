@@ -26,10 +26,9 @@ struct function_search {
     ARRAY(char *) callers; /* the objects that the call may come from */
 };
 
-static bool is_named(const char *name, bool defined_there, void *wanted)
+static bool is_named(const struct symbol_use *reference, void *wanted)
 {
-    (void)defined_there;
-    return !strcmp(name, wanted);
+    return !strcmp(reference->name, wanted);
 }
 
 /* After a tail call the return address lies in another object, so every one that refers to the name

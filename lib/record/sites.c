@@ -6,7 +6,7 @@
 
 #include <execinfo.h>
 
-enum { MAX_OWN_FRAMES = 10 };
+enum { MAX_OWN_FRAMES = 12 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct names described; /* each a word for the depth or line, then the stack or file */
@@ -18,12 +18,26 @@ uint64_t site_of(uintptr_t return_address)
     if (!object)
         return OBJECT_UNKNOWN;
     uint64_t bias = ((uint64_t)object->id << 32) - object->code_begin;
-    if (object->permanent) {
+    if (object->permanent && !object->wrappers) {
         self.code_begin = object->code_begin;
         self.code_bytes = object->code_bytes;
         self.site_bias = bias;
     }
     return return_address + bias;
+}
+
+uintptr_t caller_beyond_wrapper(unsigned function, uintptr_t return_address)
+{
+    const struct code_object *object = object_at(return_address);
+    if (!object || !object->wrappers || !object->wrappers[function].begin)
+        return return_address;
+    struct code_span wrapper = object->wrappers[function];
+    void *frames[MAX_OWN_FRAMES];
+    int count = backtrace(frames, MAX_OWN_FRAMES);
+    for (int i = 0; i + 1 < count; i++)
+        if ((uintptr_t)frames[i] - wrapper.begin < wrapper.size_bytes)
+            return (uintptr_t)frames[i + 1];
+    return return_address;
 }
 
 static void define_new_sites(void)

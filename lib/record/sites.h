@@ -12,3 +12,7 @@ uint64_t site_with_callers(uintptr_t return_address);
 uint64_t site_at_line(const char *file, uint32_t line);
 /* Defines those that were made before MPI_Init. */
 void sites_catch_up(void);
+
+/* For a call that came through a wrapper of the program's or of another tool's: where that wrapper
+ * was called. For any other, the same address. */
+uintptr_t caller_beyond_wrapper(unsigned function, uintptr_t return_address);

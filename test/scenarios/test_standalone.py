@@ -27,7 +27,15 @@ def test_without_the_setting_the_job_ends_and_says_why(job):
     result = job.run(mixed(job, 1, 1), check=False, env=PROMPT)
     assert result.returncode not in (0, 124) and "right" not in result.stdout and "wrong" not in result.stdout
     [message] = told(result)
-    assert "have not loaded libmpitrace" in message and "TRACE_STANDALONE=yes" in message
+    assert "rank 1 and perhaps others have not loaded libmpitrace" in message and "TRACE_STANDALONE=yes" in message
+
+
+@pytest.mark.tools
+def test_a_rank_that_stalls_in_mpi_init_is_not_taken_for_untraced(job):
+    stall = job.compile("calls/stall.c", "-shared", "-fPIC", "-fno-sanitize=all", link=False, output="stall.so")
+    result = job.mpirun(2, job.compile("newcomer.c"), LD_PRELOAD=stall)
+    assert result.stdout.split() == ["right"] * 4 and "libmpitrace" not in result.stderr
+    assert job.archive().pairs
 
 
 @pytest.mark.parametrize("standalone", ["yes", "no"])

@@ -1,5 +1,8 @@
 /* mpitrace run: checks the settings, and becomes the program with the library preloaded. */
 #include "base/installation.h"
+#include "hpct/text_files.h"
+#include "run/launcher.h"
+#include "run/witness.h"
 #include "settings/settings.h"
 #include "tools/common/options.h"
 
@@ -58,6 +61,21 @@ static bool preload(void)
     return found;
 }
 
+/* The tracer may never run, and then neither silence nor an earlier run may pass for a result. */
+static void prepare_for_no_run(const char *program, const char *parent_folder)
+{
+    if (!is_first_process() || launched_by_spawn())
+        return;
+    link_no_run(parent_folder, PROFILE_TEXT_PREFIX);
+    SCOPED char *line =
+        format_text("nothing was recorded: no MPI_Init of %s reached the tracer. MPI must be a "
+                    "shared library, and a script must keep what is in LD_PRELOAD.",
+                    program);
+    /* Without a launcher this may be a script that runs several jobs, or none. */
+    if (launched_rank() != NO_RANK)
+        witness_start(line);
+}
+
 int main(int argc, char **argv)
 {
     static struct command command = {
@@ -78,8 +96,12 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     if (!preload())
         return EXIT_FAILURE;
+    /* AddressSanitizer wants to be loaded first, but only so that no library takes its malloc. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    prepare_for_no_run(program[0], settings.dir);
     execvp(program[0], program);
     int cause = errno;
+    witness_dismiss();
     say("cannot run %s: %m", program[0]);
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
