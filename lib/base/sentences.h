@@ -30,8 +30,8 @@
     X(NOTE_REGION_NOT_OPEN,                                                                        \
       "unbalanced regions: the end of \"%.200s\" was ignored, since it was not open")              \
     X(NOTE_BEGIN_TIME_NOT_REACHED, "the program called MPI_Finalize before TRACE_BEGIN_TIME")      \
-    X(NOTE_STEP_LINE_UNUSED,                                                                       \
-      "TRACE_STEPS: no MPI call was made at %s:%u; the line must hold one, in code built with -g") \
+    X(NOTE_STEP_LINE_UNUSED, "TRACE_STEPS: no MPI call was made at %s; name a site or function "   \
+                             "as mpitrace summary shows it")                                       \
     X(NOTE_STEP_NOT_REACHED,                                                                       \
       "TRACE_STEPS starts at visit %" PRIu64 ", but there were only %" PRIu64)                     \
     X(NOTE_STEP_LINE_UNREADABLE, "TRACE_STEPS: %s")                                                \

@@ -1,9 +1,8 @@
 #include "record/selection.h"
-#include "sites/symbols.h"
 
 #include "record/gate.h"
-#include "record/objects.h"
 #include "record/program_hooks.h"
+#include "record/step_site.h"
 #include "record/thread.h"
 
 #include <errno.h>
@@ -14,14 +13,19 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t due_ticks[2]; /* to begin and to end; NO_NUMBER once fired */
 static uint64_t visits;
-static struct map line_ranges = MAP_OF(uint32_t, struct code_ranges); /* by object */
+
+static bool counts_visits(const struct steps *steps)
+{
+    return steps->last == NO_LAST_STEP ? visits < steps->first
+                                       : steps->first && visits <= steps->last;
+}
 
 static bool still_selective(void)
 {
     const struct settings *settings = &recorder.settings;
     return due_ticks[0] != NO_NUMBER || due_ticks[1] != NO_NUMBER ||
-           (settings->steps.first && visits <= settings->steps.last) || settings->disabled ||
-           settings->traceback_level || program_filters_calls();
+           counts_visits(&settings->steps) || settings->disabled || settings->traceback_level ||
+           program_filters_calls();
 }
 
 static uint64_t ticks_after_init(uint64_t ns)
@@ -43,8 +47,8 @@ void selection_stop(void)
     const struct steps *steps = &recorder.settings.steps;
     if (due_ticks[0] != NO_NUMBER)
         recorder_note(NOTE(NOTE_BEGIN_TIME_NOT_REACHED));
-    if (steps->first && !visits && steps->source)
-        recorder_note(NOTE(NOTE_STEP_LINE_UNUSED, steps->source, steps->line));
+    if (steps->first && !visits && steps->place)
+        recorder_note(NOTE(NOTE_STEP_LINE_UNUSED, steps->place));
     else if (visits < steps->first)
         recorder_note(NOTE(NOTE_STEP_NOT_REACHED, steps->first, visits));
 }
@@ -73,36 +77,15 @@ void selection_check_time(void)
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_on_the_line(const struct steps *steps, uintptr_t return_address)
-{
-    const struct code_object *object = object_at(return_address);
-    if (!object)
-        return false;
-    bool added;
-    struct code_ranges *ranges = map_at(&line_ranges, &object->id, &added);
-    if (added) {
-        struct error error = {0};
-        struct guard guard = guard_begin();
-        if (!symbols_find_line(&object->definition.file, steps->source, steps->line, ranges,
-                               &error))
-            recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
-        guard_end(&guard);
-    }
-    uint64_t address = return_address - 1 - object->code_begin + object->definition.link_address;
-    ARRAY_EACH (range, &ranges->list)
-        if (address >= range->begin && address < range->end)
-            return true;
-    return false;
-}
-
 void selection_count_visit(unsigned function, uintptr_t return_address)
 {
     const struct steps *steps = &recorder.settings.steps;
     selection_check_time();
-    if (!steps->first || (!steps->source && function != steps->function))
+    if (!steps->first || (steps->mark == STEPS_BY_CALL && function != steps->function))
         return;
     pthread_mutex_lock(&lock);
-    if (visits <= steps->last && (!steps->source || is_on_the_line(steps, return_address))) {
+    if (counts_visits(steps) &&
+        (steps->mark == STEPS_BY_CALL || is_step_site(steps, return_address))) {
         visits++;
         if (visits == steps->first || visits > steps->last)
             gate_set(GATE_TRACE, visits == steps->first);

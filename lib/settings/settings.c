@@ -18,8 +18,10 @@ const struct setting setting_table[] = {
     {"TRACE_END_TIME", "end-time", &seconds_type, FIELD(end_ns),
      "stop recording this long after MPI_Init"},
     {"TRACE_STEPS", "steps", &steps_type, FIELD(steps),
-     "record from the entry to visit 100 up to the entry to visit 111 of an MPI function or of the "
-     "line of an MPI call: MPI_Allreduce:100-110 or solver.f90:212:100-110"},
+     "record from the entry to visit 100 up to the entry to visit 111 of an MPI function, of a "
+     "call "
+     "site, or of the first MPI call in a function of the program: MPI_Allreduce:100-110, "
+     "solver.f90:212:100-110 or exchange:100-110. With 100- it records to the end"},
     {"TRACE_ALL_TASKS", "all-tasks", &switch_type, FIELD(all_tasks),
      "with yes, trace every rank, whatever the limits below; with no, ranks 0-255 unless a limit "
      "is set (default: yes, unless a limit is set). Every rank is always profiled"},

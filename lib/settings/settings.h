@@ -11,10 +11,17 @@ enum { MAX_TRACEBACK_LEVEL = 32 };
 /* A number that is not set. */
 #define NO_NUMBER UINT64_MAX
 
+enum step_mark { STEPS_BY_CALL, STEPS_BY_LINES, STEPS_BY_ADDRESS, STEPS_BY_CALLER };
+
+/* The last step of an open range. */
+#define NO_LAST_STEP UINT64_MAX
+
 struct steps {
-    char *source; /* with `line`; NULL if the steps are visits to `function` */
-    uint32_t line;
-    unsigned function;
+    enum step_mark mark;
+    unsigned function; /* of MPI */
+    char *place;       /* unless by call: as the user wrote it */
+    char *name;        /* of the source file, the object or the calling function */
+    uint64_t line, last_line, address;
     uint64_t first, last; /* counted from 1; first is 0 if unset */
 };
 

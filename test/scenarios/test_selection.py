@@ -1,4 +1,5 @@
 """Selecting without recompiling: triggers, ranks, the disable list and TRACEBACK_LEVEL."""
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -19,6 +20,25 @@ def test_steps_run_from_one_entry_to_another(job, place):
     assert profiled(job) == dict.fromkeys(STEP, 6)
 
 
+def test_an_open_range_of_steps_runs_to_the_end(job):
+    script(job, "steps=9", TRACE_STEPS="MPI_Barrier:7-")
+    assert arrows(job.archive()) == [7, 8, 9]
+
+
+@pytest.mark.parametrize("debug", ["-g", "-g0"])
+def test_steps_take_a_site_as_it_is_printed_or_its_function(job, debug):
+    source = "selecting/solver.cpp"
+    program = job.compile(source, "-lstdc++", debug=debug)
+    job.mpirun(1, program)
+    [row] = [line for line in job.tool("summary").stdout.splitlines() if "MPI_Barrier" in line and "solver" in line]
+    places = [re.search(r"(\S+ \()?solver\S+", row)[0], "Grid::advance", "ADVANCE"]
+    if debug == "-g":
+        places.append(f"solver.cpp:{line_of(source, 'MPI_Barrier') - 1}-{line_of(source, 'MPI_Allreduce')}")
+    for place in places:
+        job.mpirun(1, program, TRACE_STEPS=f"{place}:8-")
+        assert traced(job.archive()) == ["MPI_Barrier", "MPI_Allreduce"] * 2 + ["MPI_Finalize"], place
+
+
 def test_steps_that_cut_a_request_leave_true_arrows(job):
     script(job, "steps=9", TRACE_STEPS="send:4-6")
     assert arrows(job.archive()) == [5, 6]
@@ -26,6 +46,7 @@ def test_steps_that_cut_a_request_leave_true_arrows(job):
 
 @pytest.mark.parametrize("settings, reason", [({"TRACE_STEPS": "MPI_Barrier:4-6"}, "there were only 2"),
                                               ({"TRACE_STEPS": "script.c:1:1"}, "no MPI call was made at script.c:1"),
+                                              ({"TRACE_STEPS": "absent:1"}, "no MPI call was made at absent;"),
                                               ({"TRACE_BEGIN_TIME": "1h"}, "before TRACE_BEGIN_TIME")])
 def test_a_trigger_that_never_fires_is_named_once(job, settings, reason):
     assert script(job, "steps=2", **settings).stderr.count(reason) == 1

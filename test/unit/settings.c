@@ -60,7 +60,9 @@ START_TEST(a_bad_value_leaves_the_default)
         {"TRACE_BEGIN_TIME", "inf"},     {"TRACE_BEGIN_TIME", "1,5"},
         {"TRACEBACK_LEVEL", "33"},       {"TRACE_RANKS", "1,x"},
         {"TRACE_STEPS", "MPI_Send"},     {"TRACE_STEPS", "MPI_Send:0-3"},
-        {"TRACE_STEPS", "MPI_Send:5-4"}, {"TRACE_STEPS", "a.c:1-2:3"},
+        {"TRACE_STEPS", "MPI_Send:5-4"}, {"TRACE_STEPS", "a.c:1-:3"},
+        {"TRACE_STEPS", "a.c:12"},       {"TRACE_STEPS", "f:-"},
+        {"TRACE_STEPS", "a.so+0xg:1"},   {"TRACE_STEPS", ":3"},
         {"TRACE_STEPS", ":1:3"},         {"TRACE_DISABLE_LIST", "MPI_Send,MPI_Sned"}};
     ck_assert(accepts("TRACE_DIR", ""));
     struct buffer defaults = {0};
@@ -76,10 +78,20 @@ START_TEST(steps_name_a_function_or_a_line)
 {
     ck_assert(accepts("TRACE_STEPS", "mpi_allreduce : 100 - 110"));
     ck_assert_str_eq(function_table[settings.steps.function].name, "MPI_Allreduce");
-    ck_assert(!settings.steps.source && settings.steps.first == 100 && settings.steps.last == 110);
+    ck_assert(!settings.steps.place && settings.steps.first == 100 && settings.steps.last == 110);
     ck_assert(accepts("TRACE_STEPS", "my-src/solver.f90:212:7"));
-    ck_assert_str_eq(settings.steps.source, "my-src/solver.f90");
+    ck_assert_str_eq(settings.steps.name, "my-src/solver.f90");
     ck_assert(settings.steps.line == 212 && settings.steps.first == 7 && settings.steps.last == 7);
+    ck_assert(accepts("TRACE_STEPS", "solve (a.f90:17-19):-4"));
+    ck_assert_str_eq(settings.steps.name, "a.f90");
+    ck_assert(settings.steps.line == 17 && settings.steps.last_line == 19);
+    ck_assert(settings.steps.first == 1 && settings.steps.last == 4);
+    ck_assert(accepts("TRACE_STEPS", "Comm::reverse (libc++.so.0+0x2b0cab):5-"));
+    ck_assert_str_eq(settings.steps.name, "libc++.so.0");
+    ck_assert(settings.steps.address == 0x2b0cab && settings.steps.last == NO_LAST_STEP);
+    ck_assert(accepts("TRACE_STEPS", "Comm::operator():5"));
+    ck_assert_str_eq(settings.steps.name, "Comm::operator()");
+    ck_assert(settings.steps.mark == STEPS_BY_CALLER);
 }
 
 START_TEST(a_disabled_function_takes_its_large_count_form_along_and_nothing_else)

@@ -1,0 +1,111 @@
+/* A function or a range of lines may hold several calls, and stands for the first that is made.
+ * From then on that call's line counts, not its address, since the compiler may have copied it. */
+#include "record/step_site.h"
+
+#include "base/stack.h"
+#include "record/objects.h"
+#include "record/recorder.h"
+#include "sites/symbols.h"
+
+#include <strings.h>
+
+struct visit {
+    const struct steps *steps;
+    const struct code_object *object;
+    uint64_t address; /* the return address, at link time */
+};
+
+static struct {
+    bool found;
+    const char *source; /* NULL if the call has no line */
+    uint32_t line, object;
+    uint64_t address;
+} site;
+
+static struct map line_ranges = MAP_OF(uint32_t, struct code_ranges); /* by object */
+static struct map seen = MAP_OF(uint64_t[2], bool);                   /* by object and address */
+
+/* "b::c" is an end of "a::b::c", but not of "ab::c". */
+static bool ends_in_parts(const char *whole, const char *end, char separator)
+{
+    size_t whole_size = strlen(whole), size = strlen(end);
+    return size <= whole_size && !strcasecmp(whole + whole_size - size, end) &&
+           (size == whole_size || whole[whole_size - size - 1] == separator);
+}
+
+static bool is_wanted(const struct steps *steps, const struct frame *frame)
+{
+    if (steps->mark == STEPS_BY_CALLER)
+        return ends_in_parts(frame->function, steps->name, ':');
+    return frame->line >= steps->line && frame->line <= steps->last_line &&
+           frame->last_line <= steps->last_line && ends_in_parts(frame->file, steps->name, '/');
+}
+
+static void consider_call(void *context)
+{
+    const struct visit *visit = context;
+    struct guard guard = guard_begin();
+    struct frames frames = {0};
+    struct names texts = {0};
+    struct error error = {0};
+    if (symbols_resolve(&visit->object->definition.file, &visit->address, 1, &frames, &texts,
+                        &error) == CODE_UNREADABLE)
+        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
+    ARRAY_EACH (frame, &frames.list)
+        if (!site.found && is_wanted(visit->steps, frame)) {
+            site.found = true;
+            site.source = frame->line && !frame->last_line ? copy_text(frame->file) : NULL;
+            site.line = frame->line;
+            site.object = visit->object->id;
+            site.address = visit->address;
+        }
+    ARRAY_FREE(&frames.list);
+    names_free(&texts);
+    guard_end(&guard);
+}
+
+static void find_line(void *context)
+{
+    const struct visit *visit = context;
+    struct guard guard = guard_begin();
+    struct error error = {0};
+    if (!symbols_find_line(&visit->object->definition.file, site.source, site.line,
+                           map_at(&line_ranges, &visit->object->id, NULL), &error))
+        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
+    guard_end(&guard);
+}
+
+static bool is_on_the_line(struct visit *visit)
+{
+    if (!map_find(&line_ranges, &visit->object->id))
+        with_room_on_stack(find_line, visit);
+    const struct code_ranges *ranges = map_find(&line_ranges, &visit->object->id);
+    ARRAY_EACH (range, &ranges->list)
+        if (visit->address > range->begin && visit->address <= range->end)
+            return true;
+    return false;
+}
+
+bool is_step_site(const struct steps *steps, uintptr_t return_address)
+{
+    const struct code_object *object = object_at(return_address);
+    if (!object)
+        return false;
+    struct visit visit = {steps, object,
+                          return_address - object->code_begin + object->definition.link_address};
+    if (steps->mark == STEPS_BY_ADDRESS)
+        return visit.address == steps->address &&
+               ends_in_parts(object->definition.file.path, steps->name, '/');
+    if (!site.found && steps->mark == STEPS_BY_LINES && steps->line == steps->last_line) {
+        site.found = true;
+        site.source = steps->name;
+        site.line = steps->line;
+    }
+    bool is_new = false;
+    if (!site.found)
+        map_at(&seen, (uint64_t[]){object->id, visit.address}, &is_new);
+    if (is_new)
+        with_room_on_stack(consider_call, &visit);
+    return (site.found && object->id == site.object && visit.address == site.address) ||
+           (site.source && is_on_the_line(&visit));
+}
