@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def main(build: Path, sizes: list[str]) -> None:
-    subprocess.run(["make", "-s", "-C", build, "bench/journals", "mpitrace-recover"], check=True)
+    subprocess.run(["make", "-s", "-C", build, "bench/journals", "mpitrace-keeper", "mpitrace-recover"], check=True)
     for ranks in sizes:
         with tempfile.TemporaryDirectory() as parent:
             folder = Path(parent, "run")

@@ -6,10 +6,12 @@
  * so all messages have to be sorted to be paired. */
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/installation.h"
 #include "journal/write/writer.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { WIDTH = 32, RANKS_PER_NODE = 64, PHASES = 8, STEPS = 10, SITES = 20, CALL_TICKS = 1000 };
 enum { SENDRECV, ALLREDUCE };
@@ -102,19 +104,18 @@ static void write_rank(const char *folder, int32_t number, int32_t size)
         [ALLREDUCE] = {"MPI_Allreduce", ROLE_ALL_TO_ALL}};
     char host[32];
     snprintf(host, sizeof host, "node%d", number / RANKS_PER_NODE);
-    struct journal_writer *writer =
-        journal_create(&(struct journal_options){.folder = folder,
-                                                 .rank = number,
-                                                 .traced_ranks = size,
-                                                 .ring_bytes = 16 << 10,
-                                                 .share_bytes = 1 << 20},
-                       &(struct process){.rank = number,
-                                         .world_size = size,
-                                         .host = host,
-                                         .program = "journals",
-                                         .ring_folder = "",
-                                         .clock_identity = number / RANKS_PER_NODE,
-                                         .text_ranks = ""});
+    struct journal_writer *writer = journal_create(
+        &(struct journal_options){.keeper = {installed_program("../mpitrace-keeper"), folder, host},
+                                  .rank = number,
+                                  .traced_ranks = size,
+                                  .ring_bytes = 16 << 10,
+                                  .share_bytes = 1 << 20},
+        &(struct process){.rank = number,
+                          .world_size = size,
+                          .host = host,
+                          .program = "journals",
+                          .clock_identity = number / RANKS_PER_NODE,
+                          .text_ranks = ""});
     journal_define(writer, define_functions(functions, COUNT_OF(functions)));
     journal_define(writer, define_alignment((struct alignment){{0, NS_PER_SECOND}, -1}));
     for (uint32_t site = 0; site < SITES; site++)
@@ -128,14 +129,25 @@ static void write_rank(const char *folder, int32_t number, int32_t size)
     header->anchor = (struct anchor){rank.ticks, (int64_t)rank.ticks};
     journal_define(writer, define_ending(ENDED_IN_FINALIZE));
     journal_release(writer);
-    munmap(header, RING_HEADER_BYTES + RING_SEGMENTS * header->segment_bytes);
+}
+
+/* A journal's shared memory goes only with its process. */
+static bool write_in_child(const char *folder, int32_t number, int32_t size)
+{
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0) {
+        write_rank(folder, number, size);
+        _exit(EXIT_SUCCESS);
+    }
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 int main(int argc, char **argv)
 {
     long size = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
-    if (size <= 0 || size > MAX_RANKS || size % WIDTH) {
-        say("usage: journals FOLDER RANKS, with a multiple of %d ranks", WIDTH);
+    if (size <= 0 || size > MAX_RANKS || size % WIDTH || argv[1][0] != '/') {
+        say("usage: journals /FOLDER RANKS, with a multiple of %d ranks", WIDTH);
         return 2;
     }
     char *folder = journal_folder_in(argv[1]);
@@ -143,7 +155,7 @@ int main(int argc, char **argv)
     if (!made)
         say("cannot create %s: %m", folder);
     for (int32_t number = 0; made && number < size; number++)
-        write_rank(folder, number, (int32_t)size);
+        made = write_in_child(folder, number, (int32_t)size);
     free(folder);
     return !made;
 }

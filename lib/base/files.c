@@ -68,6 +68,13 @@ bool replace_file(const char *path, const void *bytes, size_t size)
     return draft_finish(&draft, NULL);
 }
 
+void close_if_open(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
 bool make_folders(const char *path)
 {
     SCOPED char *prefix = format_text("%s/", path);

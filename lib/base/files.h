@@ -14,6 +14,8 @@ bool read_open_file(int fd, struct buffer *contents);
 bool read_file(const char *path, struct buffer *contents);
 /* Writes a draft (see draft.h) in one step. */
 bool replace_file(const char *path, const void *bytes, size_t size);
+/* Leaves -1 in its stead. */
+void close_if_open(int *fd);
 bool make_folders(const char *path);
 /* Does not follow links. A path that does not exist counts as removed. */
 bool remove_tree(const char *path);

@@ -50,14 +50,18 @@
     X(NOTE_FORTRAN_ENTRY_UNKNOWN,                                                                  \
       "calls of %s are missing, since this build has no wrapper for that entry point of Fortran")  \
     /* The journal and its disk */                                                                 \
-    X(NOTE_RING_DIR_UNUSED, "TRACE_RING_DIR %s was not used: %s")                                  \
-    X(NOTE_RING_IN_MEMORY, "cannot reserve a ring in %.*s: %m; it was kept in memory, where a "    \
-                           "crash loses its newest calls (set TRACE_RING_DIR)")                    \
+    X(NOTE_NO_KEEPER, "cannot start %s with shared memory: %s; the journal stays in memory, "      \
+                      "where a crash loses it")                                                    \
+    X(NOTE_SPOOL_UNATTENDED,                                                                       \
+      "without mpitrace-keeper (%m), the memory for the journal filled up; " ONLY_THE_NEWEST)      \
+    X(NOTE_KEEPER_STALLED, "writing in %s stood still until the memory for the journal was full "  \
+                           "(set TRACE_DIR); " ONLY_THE_NEWEST)                                    \
+    X(NOTE_RING_NOT_SHARED,                                                                        \
+      "no shared memory for a ring (see ipcs -l), so a crash loses its newest calls")              \
     X(NOTE_RING_OVER_BUDGET, "to keep to the disk budget, rings are smaller than "                 \
                              "TRACE_BUFFER_SIZE (raise TRACE_MAX_SIZE)")                           \
     X(NOTE_RING_WITHOUT_MEMORY,                                                                    \
       "no memory for a ring of TRACE_BUFFER_SIZE; used the smallest one")                          \
-    X(NOTE_NO_WATCHER, "cannot start a thread to copy the rings to the run folder")                \
     X(NOTE_BUDGET_TOO_SMALL, "TRACE_MAX_SIZE is too small to keep to: a rank may need %d KiB")     \
     X(NOTE_BUDGET_REACHED,                                                                         \
       "the trace reached its disk budget (raise TRACE_MAX_SIZE); " ONLY_THE_NEWEST)                \
@@ -72,6 +76,8 @@
     X(NOTE_EVENTS_UNWRITABLE,                                                                      \
       "cannot write in %s: %m; its calls are only in the profile (set TRACE_DIR)")                 \
     X(NOTE_RANK_LEFT_OUT, "%s; that rank is left out")                                             \
+    X(NOTE_END_UNSEEN, "the keeper did not see the rank end, so any calls after its last save "    \
+                       "are missing; it saves every second")                                       \
     X(NOTE_RING_ONLY_COPIED,                                                                       \
       "a ring is gone or on another node, so any calls after its last copy are missing")           \
     X(NOTE_RING_GONE, "a ring is gone or on another node, so its newest calls are missing")        \

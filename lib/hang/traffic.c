@@ -234,7 +234,7 @@ static void start_counter(struct traffic_counter *self, const struct rank_status
         self->omissions[omission] = -1;
     ARRAY_EACH (ring, &self->journal->rings)
         if (ring->source != RING_UNSEEN)
-            RAISE(self->last_spill, moment_of(self, ring->header.anchor.ticks));
+            RAISE(self->last_spill, moment_of(self, ring->spill_ticks));
     ARRAY_EACH (thread, &rank->threads)
         ARRAY_EACH (intent, &thread->intents)
             if (intent->kind == SLOT_ISEND && intent->id) {

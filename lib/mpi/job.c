@@ -1,10 +1,12 @@
 #include "mpi/job.h"
 
+#include "base/installation.h"
 #include "base/safe_text.h"
 #include "hpct/ignored_settings.h"
 #include "hpct/text_files.h"
 #include "journal/store/disk.h"
 #include "journal/store/folder.h"
+#include "journal/store/node.h"
 #include "mpi/alignment.h"
 #include "mpi/roll_call.h"
 #include "run/links.h"
@@ -91,32 +93,14 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
     return budget_bytes;
 }
 
-/* NULL if the rings go into the run folder. */
-static char *choose_ring_folder(const char *journal_folder)
-{
-    const char *wanted = recorder.settings.ring_dir,
-               *candidates[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
-    char *folder = wanted ? journal_make_ring_folder(wanted) : NULL;
-    if (wanted && !folder)
-        recorder_note(
-            NOTE(NOTE_RING_DIR_UNUSED, wanted,
-                 errno == ENODEV ? "its file system is not safe to map" : strerror(errno)));
-    if (folder || disk_is_safe_to_map(journal_folder))
-        return folder;
-    for (size_t i = 0; !folder && i < COUNT_OF(candidates); i++)
-        folder = candidates[i] && candidates[i][0] ? journal_make_ring_folder(candidates[i]) : NULL;
-    return folder;
-}
-
-static struct journal_options journal_options_for(struct job *job, uint64_t budget_bytes)
+static struct journal_options journal_options_for(const struct job *job, uint64_t budget_bytes)
 {
     const struct settings *settings = &recorder.settings;
-    struct journal_options options = {.folder = journal_folder_in(job->folder),
+    struct journal_options options = {.keeper = {installed_program("mpitrace-keeper"),
+                                                 journal_folder_in(job->folder), own_node_name()},
                                       .rank = job->rank,
                                       .ring_bytes = settings_ring_bytes(settings),
                                       .keep_last = settings->keep_last == YES};
-    options.ring_folder = job->ring_folder = choose_ring_folder(options.folder);
-    options.rings_in_memory = !options.ring_folder && !disk_is_safe_to_map(options.folder);
     for (uint32_t rank = 0; rank < job->size; rank++)
         options.traced_ranks += settings_trace_rank(settings, rank);
     /* Ranks that are only profiled write little: they share an eighth of the budget. */
@@ -139,7 +123,7 @@ static struct journal_options journal_options_for(struct job *job, uint64_t budg
     return options;
 }
 
-static struct journal_writer *open_journal(struct job *job, uint64_t budget_bytes)
+static struct journal_writer *open_journal(const struct job *job, uint64_t budget_bytes)
 {
     const struct settings *settings = &recorder.settings;
     struct journal_options options = journal_options_for(job, budget_bytes);
@@ -155,7 +139,6 @@ static struct journal_writer *open_journal(struct job *job, uint64_t budget_byte
                               .pid = getpid(),
                               .host = host,
                               .program = program_invocation_short_name,
-                              .ring_folder = job->ring_folder ? job->ring_folder : "",
                               .clock_identity = clock_identity(),
                               .born = recorder.born,
                               .joined = clock_anchor(),
@@ -166,8 +149,6 @@ static struct journal_writer *open_journal(struct job *job, uint64_t budget_byte
                               .text_ranks = text_ranks};
     struct journal_writer *journal = journal_create(&options, &process);
     journal_define(journal, define_functions(function_table, function_count));
-    if (options.ring_folder || options.rings_in_memory)
-        journal_start_watcher(journal);
     return journal;
 }
 

@@ -8,7 +8,7 @@ struct job {
     MPI_Comm comm;               /* the tracer's own; MPI_COMM_NULL if standalone */
     int64_t wall_offset_ns;      /* from rank 0's monotonic clock to the job's common time */
     char *folder, *shown_folder; /* absolute; as the user would type it */
-    char *ring_folder, *meeting_link;
+    char *meeting_link;
     bool made_folder;
 };
 

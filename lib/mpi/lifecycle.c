@@ -29,8 +29,6 @@ static _Atomic unsigned open_sessions;
 static void leave_journal_for_recover(struct journal_writer *journal)
 {
     bool saved = journal_save(journal);
-    if (saved && job.ring_folder)
-        journal_remove_rings(job.ring_folder, job.rank);
     if (job.made_folder)
         say("standalone run in %s%s; once the job has ended: mpitrace recover %s", job.shown_folder,
             saved ? "" : ", but the disk did not take all of it", job.shown_folder);
@@ -40,8 +38,6 @@ static void finish_job(unsigned ending)
 {
     struct journal_writer *journal = recorder.journal;
     /* Before anything that waits for other ranks, which may never come. */
-    journal_stop_watcher(journal);
-    ending |= journal_copy_rings(journal) ? ENDED_WITH_COPIES : 0;
     journal_define(journal, define_ending(ending));
     piggyback_stop();
     /* Afterwards the journal is gone, so a program that may still ask needs its figures now. */

@@ -135,11 +135,7 @@ void thread_put(const struct slot *slots, size_t count)
 static void flush(void *context)
 {
     (void)context;
-    /* A flight recorder would give up calls for it, and its ring is a file already. */
-    if (self.ring && !self.frame && !journal_is_dropping(recorder.journal) &&
-        ring_position(self.ring) > self.ring->spooled)
-        ring_next_segment(self.ring);
-    journal_copy_rings(recorder.journal);
+    journal_save(recorder.journal);
 }
 
 void thread_flush(void)

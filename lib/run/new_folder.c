@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "journal/read/ranks.h"
 #include "journal/store/folder.h"
 #include "run/links.h"
 

@@ -55,10 +55,9 @@ const struct setting setting_table[] = {
      "flight recorder: never spill, and keep only the ring's newest calls"},
     {"TRACE_MAX_SIZE", "max-size", &size_type, FIELD(max_bytes),
      "the job's disk budget, journal and archive together; past its share a rank keeps its newest "
-     "calls (default: a quarter of the free space or quota, at most 100G)"},
+     "calls (default: a quarter of the free space, at most 100G)"},
     {"TRACE_RING_DIR", "ring-dir", &folder_type, FIELD(ring_dir),
-     "where rings are mapped (default: the run folder if its file system is local, else the node's "
-     "temporary folder)"},
+     "has no effect, since rings are in shared memory"},
     {"TRACE_STANDALONE", "standalone", &switch_type, FIELD(standalone),
      "send no message, so that only some ranks need load the library; mpitrace recover then joins "
      "the parts"},

@@ -5,7 +5,7 @@
 #include "journal/write/writer.h"
 #include "unit.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
 
 enum { SENDS = 5000, RING_BYTES = 16 << 10 };
 
@@ -13,13 +13,14 @@ static struct journal_writer *start(const char *folder, bool keep_last, uint64_t
 {
     ck_assert(make_folders(folder));
     struct journal_writer *writer = journal_create(
-        &(struct journal_options){.folder = folder,
-                                  .traced_ranks = 1,
-                                  .ring_bytes = RING_BYTES,
-                                  .share_bytes = share_bytes,
-                                  .keep_last = keep_last},
-        &(struct process){
-            .world_size = 1, .host = "", .program = "", .ring_folder = "", .text_ranks = ""});
+        &(struct journal_options){
+            .keeper = {format_text("%s/mpitrace-keeper", getenv("MPITRACE_BINDIR")),
+                       realpath(folder, NULL), "node"},
+            .traced_ranks = 1,
+            .ring_bytes = RING_BYTES,
+            .share_bytes = share_bytes,
+            .keep_last = keep_last},
+        &(struct process){.world_size = 1, .host = "", .program = "", .text_ranks = ""});
     journal_define(writer, define_functions(
                                &(struct function_definition){"MPI_Send", ROLE_POINT_TO_POINT}, 1));
     journal_define(writer, define_alignment((struct alignment){0}));
@@ -69,8 +70,9 @@ static void look(const struct slot *slots, const struct slot *end, void *context
 
 /* Whatever was dropped, the profile and the channel's count are complete and the newest is there.
  */
-static struct findings read_back(const char *folder)
+static struct findings read_back(struct journal_writer *writer, const char *folder)
 {
+    journal_release(writer);
     struct error error = {0};
     struct findings found = {.tallies = NO_TALLIES};
     struct journal *journal = journal_open(folder, 0, &error);
@@ -95,7 +97,7 @@ START_TEST(a_spool_keeps_all_that_was_committed)
 {
     struct journal_writer *writer = start("spool", false, UINT32_MAX);
     ring_put_event(send_all(writer), event_slot(SLOT_CALL, SCOPE_TRACE, 0, 0, 0, 0, 1));
-    struct findings found = read_back("spool");
+    struct findings found = read_back(writer, "spool");
     ck_assert(found.kept == SENDS && !found.gaps);
 }
 
@@ -103,16 +105,17 @@ START_TEST(a_full_ring_keeps_the_newest_calls)
 {
     struct journal_writer *writer = start("recorder", true, UINT32_MAX);
     send_all(writer);
-    ck_assert_int_eq(store_size((struct journal_file){"recorder", FILE_SPOOL, 0, 0}),
-                     sizeof(struct file_mark));
-    struct findings found = read_back("recorder");
+    struct stat log;
+    ck_assert(journal_save(writer) && stat("recorder/node.log", &log) == 0 && !log.st_size);
+    struct findings found = read_back(writer, "recorder");
     ck_assert(found.kept > RING_BYTES / (2 * sizeof(struct slot)) * 3 / 4 && !found.gaps);
 }
 
 START_TEST(past_its_share_a_journal_keeps_the_first_calls_and_the_newest)
 {
-    send_all(start("share", false, 256 << 10));
-    struct findings found = read_back("share");
+    struct journal_writer *writer = start("share", false, 256 << 10);
+    send_all(writer);
+    struct findings found = read_back(writer, "share");
     ck_assert(found.first_id == 1 && found.gaps == 1);
 }
 
@@ -120,16 +123,16 @@ START_TEST(a_journal_that_was_deleted_is_written_again)
 {
     struct journal_writer *writer = start("deleted", false, 256 << 10);
     send_all(writer);
-    ck_assert(remove_tree("deleted") && journal_save(writer));
-    ck_assert_uint_eq(read_back("deleted").first_id, 1);
+    ck_assert(journal_save(writer) && remove_tree("deleted") && journal_save(writer));
+    ck_assert_uint_eq(read_back(writer, "deleted").first_id, 1);
 }
 
 START_TEST(readers_find_no_journal_before_its_first_ring)
 {
     struct journal_writer *writer = start("early", false, UINT32_MAX);
-    ck_assert_int_ne(access("early/0.definitions", F_OK), 0);
+    ck_assert(journal_is_starting("early", 0) && !journal_exists("early", 0));
     send_all(writer);
-    read_back("early");
+    read_back(writer, "early");
 }
 
 START_TEST(a_full_residue_says_which_channels_it_may_have_forgotten)

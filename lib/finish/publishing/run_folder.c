@@ -206,9 +206,6 @@ void remove_journal(struct finishing_rank *rank)
         job->rounds.own_flags |= JOB_JOURNAL_UNSAVED;
     if (rank->survey->ring_folder && (saved || !keep))
         journal_remove_rings(rank->survey->ring_folder, rank->rank);
-    if (keep)
-        return;
-    if (own)
-        journal_release(own);
-    journal_remove_retired_rank(job->finishing->folder, rank->rank);
+    if (own && !keep)
+        journal_discard(own);
 }

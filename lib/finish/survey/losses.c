@@ -22,8 +22,9 @@ void losses_end(struct surveyor *self)
     ARRAY_EACH (ring, &journal->rings) {
         if (ring->source == RING_ITSELF || (ring->source == RING_COPY && copies_are_final))
             continue;
-        notes_add(&survey->notes,
-                  ring->source == RING_COPY ? NOTE(NOTE_RING_ONLY_COPIED) : NOTE(NOTE_RING_GONE));
+        notes_add(&survey->notes, ring->source == RING_UNSEEN  ? NOTE(NOTE_RING_GONE)
+                                  : journal->life.seen_wall_ns ? NOTE(NOTE_END_UNSEEN)
+                                                               : NOTE(NOTE_RING_ONLY_COPIED));
         self->job->rounds.own_flags |= JOB_KEEP_JOURNAL;
         survey->has_gap |= journal->rings.count > 1;
     }

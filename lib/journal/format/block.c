@@ -1,10 +1,9 @@
 #include "journal/format/block.h"
 
-#include "base/files.h"
 #include "base/hash.h"
 #include "journal/format/packing.h"
 
-static void make_room(struct buffer *buffer, size_t size)
+void block_make_room(struct buffer *buffer, size_t size)
 {
     if (!buffer->bytes || size + PACKING_SLACK > buffer->capacity) {
         buffer_free(buffer);
@@ -27,7 +26,7 @@ uint64_t block_checksum(const void *block, size_t size)
 
 void block_make(struct buffer *block, struct block_header header, const struct slot *slots)
 {
-    make_room(block, sizeof header + most_packed_bytes(header.slot_count));
+    block_make_room(block, sizeof header + most_packed_bytes(header.slot_count));
     header.packed_bytes =
         pack_slots(slots, header.slot_count, (unsigned char *)block->bytes + sizeof header);
     block->size = sizeof header + header.packed_bytes;
@@ -42,18 +41,15 @@ bool block_is_plausible(const struct block_header *header)
            header->packed_bytes <= most_packed_bytes(header->slot_count);
 }
 
-enum block_state block_read(int fd, off_t offset, const struct block_header *header,
-                            struct buffer *scratch, struct slots *slots)
+bool block_unpack(const struct buffer *block, struct block_header *header, struct slots *slots)
 {
-    size_t size = sizeof *header + header->packed_bytes;
-    make_room(scratch, size);
-    if (!read_at(fd, scratch->bytes, size, offset))
-        return BLOCK_UNREADABLE;
-    if (block_checksum(scratch->bytes, size) != header->checksum)
-        return BLOCK_DAMAGED;
+    if (block->size < sizeof *header)
+        return false;
+    memcpy(header, block->bytes, sizeof *header);
+    if (header->packed_bytes != block->size - sizeof *header || !block_is_plausible(header) ||
+        block_checksum(block->bytes, block->size) != header->checksum)
+        return false;
     slots_resize(slots, header->slot_count);
-    const unsigned char *packed = (unsigned char *)scratch->bytes + sizeof *header;
-    return unpack_slots(packed, header->packed_bytes, slots->list.items, header->slot_count)
-               ? BLOCK_SOUND
-               : BLOCK_DAMAGED;
+    return unpack_slots((const unsigned char *)block->bytes + sizeof *header, header->packed_bytes,
+                        slots->list.items, header->slot_count);
 }

@@ -4,8 +4,6 @@
 #include "base/buffer.h"
 #include "journal/format/tally.h"
 
-#include <sys/types.h>
-
 /* Before the packed slots. In the spool they stand for a ring's positions from `from` up to `to`.
  */
 struct block_header {
@@ -24,9 +22,7 @@ void block_make(struct buffer *block, struct block_header header, const struct s
 /* Whether the header's two sizes can belong together. */
 bool block_is_plausible(const struct block_header *header);
 
-enum block_state { BLOCK_SOUND, BLOCK_DAMAGED, BLOCK_UNREADABLE /* the cause is in errno */ };
-
-/* Replaces *slots with those of the block at an offset, whose header the caller has read and found
- * to lie within the file. `scratch` is kept for the next call. */
-enum block_state block_read(int fd, off_t offset, const struct block_header *header,
-                            struct buffer *scratch, struct slots *slots);
+/* Makes room for a block of that size, and for what packing touches beyond it. */
+void block_make_room(struct buffer *block, size_t size);
+/* Replaces *slots with those of a block that has that room. False if it is damaged. */
+bool block_unpack(const struct buffer *block, struct block_header *header, struct slots *slots);

@@ -33,7 +33,7 @@ struct buffer define_process(const struct process *process)
         process->traceback_level, process->standalone, process->send_pattern, process->threaded);
     buffer_put_text(&record, process->host);
     buffer_put_text(&record, process->program);
-    buffer_put_text(&record, process->ring_folder);
+    buffer_put_text(&record, ""); /* the ring folder */
     buffer_put_text(&record, process->text_ranks);
     return record;
 }

@@ -37,7 +37,7 @@ enum ending_flags {
     ENDED_IN_FINALIZE = 1,
     ENDED_WITHOUT_TRACE = 2,
     ENDED_WITHOUT_TEXT = 4,
-    ENDED_WITH_COPIES = 8 /* the rings' copies were made after the last call */
+    ENDED_WITH_COPIES = 8 /* version 1: the rings' copies were made after the last call */
 };
 
 enum departure_kind { NO_DEPARTURE, DEPARTS_BY_ABORT, DEPARTS_BY_EXIT, DEPARTURE_KINDS };
@@ -53,7 +53,7 @@ struct departure {
 struct process {
     uint32_t rank, world_size, pid;
     const char *host, *program;
-    const char *ring_folder; /* empty if the rings are in the journal folder */
+    const char *ring_folder; /* empty since version 2 */
     uint64_t clock_identity;
     struct anchor born, joined; /* before and after MPI_Init, on the monotonic clock */
     uint32_t traceback_level;

@@ -1,4 +1,4 @@
-/* The files of one rank's journal, as they lie on disk. */
+/* A ring's layout, and the mark that starts each part of a journal. */
 #pragma once
 
 #include "base/clock.h"
@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#define JOURNAL_VERSION 1
+#define JOURNAL_VERSION 2
 
 /* Starts every file. */
 struct file_mark {
@@ -21,8 +21,6 @@ struct file_mark {
         magic, JOURNAL_VERSION                                                                     \
     }
 #define DEFINITIONS_MARK FILE_MARK("mpt defs")
-#define SPOOL_MARK FILE_MARK("mpt spool")
-#define RESIDUE_MARK FILE_MARK("mpt residue")
 #define RING_MARK FILE_MARK("mpt ring")
 
 /* Says whether a file is foreign or from a later version. */
@@ -38,13 +36,10 @@ struct gate_state {
 
 enum { RING_SEGMENTS = 8, MAX_RINGS = 65536, MAX_POLL_SITES = 8, MAX_INTENTS = 144 };
 
-/* The watcher renews a ring's copy at least this often. */
-enum { HEARTBEAT_SECONDS = 20 };
-
 #define NO_POSITION UINT64_MAX
 #define MAX_SEGMENT_BYTES (UINT64_C(1) << 29)
 
-/* What the disk refused, so that it is only in the process's memory. */
+/* What is only in the process's private memory. */
 enum unsaved { UNSAVED_RESIDUE = 1, UNSAVED_DEFINITIONS = 2 };
 
 /* The first page of a ring. Positions count the bytes ever written to it. */
@@ -66,11 +61,11 @@ struct ring_header {
     uint64_t bracket_end_ticks; /* 0 while the thread's last bracket is open */
     uint64_t lossy;             /* enum unsaved */
     struct anchor anchor;       /* the latest one */
-    int64_t copied_wall_ns;     /* in a copy: when the watcher made it */
+    uint64_t unused;
 
     /* In ring 0 only. */
     struct gate_state gate;
-    uint64_t ring_count;
+    uint64_t ring_count; /* 0 since version 2 */
 
     struct slot polls[MAX_POLL_SITES][2];
     struct slot intents[MAX_INTENTS];
@@ -84,6 +79,19 @@ static inline struct slot *ring_slot_at(const struct ring_header *header, uint64
     return (struct slot *)((char *)header + RING_HEADER_BYTES +
                            position % (RING_SEGMENTS * header->segment_bytes));
 }
+
+/* Where the slots that follow a position without a break end: with their segment, or at the head.
+ */
+static inline uint64_t ring_run_end(const struct ring_header *header, uint64_t position)
+{
+    uint64_t end = position - position % header->segment_bytes + header->segment_bytes;
+    return end < header->head ? end : header->head;
+}
+
+/* Whether its sizes and positions can belong together. */
+bool ring_is_sound(const struct ring_header *header);
+/* The same for what holds only while no writer is at work. */
+bool ring_is_sound_at_rest(const struct ring_header *header);
 
 /* How many of the header's intents are there to be read. */
 static inline uint64_t ring_kept_intents(const struct ring_header *header)

@@ -1,10 +1,6 @@
 /* Going through the slots of an open journal. */
-#include "journal/read/reader.h"
-
-#include "base/files.h"
 #include "journal/format/block.h"
-
-#include <unistd.h>
+#include "journal/read/versions.h"
 
 struct reading {
     struct journal *journal;
@@ -16,18 +12,6 @@ struct reading {
     bool after_gap;
     uint32_t known_comm, known_object; /* the last ones found among the definitions */
 };
-
-static bool read_slots(struct reading *reading, int fd, uint64_t offset, size_t count,
-                       const char *path)
-{
-    if (offset + count * sizeof(struct slot) > (uint64_t)lseek(fd, 0, SEEK_END)) {
-        fail(reading->error, "%s is cut short", path);
-        return false;
-    }
-    slots_resize(&reading->slots, count);
-    return read_at(fd, reading->slots.list.items, count * sizeof(struct slot), offset) ||
-           fail(reading->error, "cannot read %s: %m", path);
-}
 
 static void visit_one(struct reading *reading, struct slot slot)
 {
@@ -97,10 +81,9 @@ static bool visit_stored(struct reading *reading, size_t count, const char *path
                      (first->source == RING_ITSELF || !first->loss.to);
     for (size_t i = 0; checkable && i < count; i++)
         if (!is_defined(reading, &reading->slots.list.items[i])) {
-            SCOPED char *lacking = store_path(journal_file_of(journal, FILE_DEFINITIONS, 0));
             fail(reading->error,
                  "%s refers to something that %s lacks: one of them is damaged or cut short", path,
-                 basename(lacking));
+                 basename(journal->definitions_path));
             return false;
         }
     visit_slots(reading, reading->slots.list.items, count);
@@ -109,28 +92,31 @@ static bool visit_stored(struct reading *reading, size_t count, const char *path
 
 static bool read_spool(struct reading *reading, uint32_t ring)
 {
-    struct journal *journal = reading->journal;
-    struct block_header block;
-    for (uint64_t offset = sizeof(struct file_mark); offset < journal->spool_bytes;
-         offset += sizeof block + block.packed_bytes) {
-        if (!read_at(journal->spool_fd, &block, sizeof block, offset))
-            return fail(reading->error, "cannot read %s: %m", journal->spool_path);
-        if (block.ring != ring)
+    const struct spool *spool = &reading->journal->spool;
+    struct buffer *block = &reading->block;
+    struct block_header header;
+    for (uint64_t at = 0; at < reading->journal->spool_bytes;
+         at += sizeof header + header.packed_bytes) {
+        if (!spool_read(spool, &header, sizeof header, at, reading->error))
+            return false;
+        if (!block_is_plausible(&header))
+            return fail(reading->error, "%s is damaged", spool->path);
+        if (header.ring != ring)
             continue;
-        enum block_state state =
-            block_read(journal->spool_fd, offset, &block, &reading->block, &reading->slots);
-        if (state == BLOCK_UNREADABLE)
-            return fail(reading->error, "cannot read %s: %m", journal->spool_path);
-        if (state == BLOCK_DAMAGED)
-            return fail(reading->error, "%s is damaged", journal->spool_path);
-        if (!visit_stored(reading, block.slot_count, journal->spool_path))
+        block_make_room(block, sizeof header + header.packed_bytes);
+        block->size = sizeof header + header.packed_bytes;
+        if (!spool_read(spool, block->bytes, block->size, at, reading->error))
+            return false;
+        if (!block_unpack(block, &header, &reading->slots))
+            return fail(reading->error, "%s is damaged", spool->path);
+        if (!visit_stored(reading, header.slot_count, spool->path))
             return false;
     }
     return true;
 }
 
 /* A ring has no checksum, since the hot path would pay for it. Padding only fills a segment up, so
- * zeros anywhere else are a page that never reached the disk. */
+ * zeros anywhere else are damage, as from a stray store of the program's. */
 static bool looks_like_slots(const struct slot *slots, size_t count, bool ends_segment,
                              size_t functions)
 {
@@ -143,55 +129,30 @@ static bool looks_like_slots(const struct slot *slots, size_t count, bool ends_s
     return true;
 }
 
-static bool read_ring_file(struct reading *reading, const struct ring_view *ring, int fd,
-                           uint64_t at, size_t count)
+static bool read_stored_run(struct reading *reading, const struct ring_view *ring, uint64_t from)
 {
     struct journal *journal = reading->journal;
-    uint64_t segment_bytes = ring->header.segment_bytes, tail;
-    if (!read_slots(reading, fd, RING_HEADER_BYTES + at % (RING_SEGMENTS * segment_bytes), count,
-                    ring->path))
+    const struct slots *slots = &reading->slots;
+    if (!journal->version->load_slots(journal, ring, from, &reading->slots, reading->error))
         return false;
-    if (journal->alive && ring->source == RING_ITSELF &&
-        (!read_at(fd, &tail, sizeof tail, offsetof(struct ring_header, tail)) || tail > at)) {
-        journal->incomplete = true;
-        return true;
-    }
-    if (!looks_like_slots(reading->slots.list.items, count,
-                          (at + count * sizeof(struct slot)) % segment_bytes == 0,
+    journal->incomplete |= !slots->list.count;
+    if (!looks_like_slots(slots->list.items, slots->list.count,
+                          ring_run_end(&ring->header, from) % ring->header.segment_bytes == 0,
                           journal->definitions.functions.count))
         return fail(reading->error, "%s is damaged", ring->path);
-    return visit_stored(reading, count, ring->path);
-}
-
-/* The watcher may have replaced a copy, and the new one lacks what has been spooled since. */
-static bool is_overtaken(const struct ring_view *ring, int fd, uint64_t from)
-{
-    uint64_t tail;
-    return ring->source == RING_COPY &&
-           read_at(fd, &tail, sizeof tail, offsetof(struct ring_header, tail)) && tail > from;
+    return visit_stored(reading, slots->list.count, ring->path);
 }
 
 static bool read_segments(struct reading *reading, const struct ring_view *ring, uint64_t from)
 {
-    const struct ring_header *header = &ring->header;
-    uint32_t index = ring - reading->journal->rings.items;
-    int fd = ring->memory ? -1
-                          : store_open_to_read(journal_file_of(
-                                reading->journal, ring_file_kind(ring->source), index));
-    if (!ring->memory && fd < 0)
-        return fail(reading->error, "cannot read %s: %m", ring->path);
-    bool sound = true, overtaken = is_overtaken(ring, fd, from);
-    reading->journal->incomplete |= overtaken;
-    for (uint64_t at = from, to; sound && !overtaken && at < header->head; at = to) {
-        to = at - at % header->segment_bytes + header->segment_bytes;
-        size_t count = ((to < header->head ? to : header->head) - at) / sizeof(struct slot);
+    for (uint64_t at = from, to; at < ring->header.head; at = to) {
+        to = ring_run_end(&ring->header, at);
         if (ring->memory)
-            visit_slots(reading, ring_slot_at(ring->memory, at), count);
-        else
-            sound = read_ring_file(reading, ring, fd, at, count);
+            visit_slots(reading, ring_slot_at(ring->memory, at), (to - at) / sizeof(struct slot));
+        else if (!read_stored_run(reading, ring, at))
+            return false;
     }
-    close_if_open(&fd);
-    return sound;
+    return true;
 }
 
 /* A receive's intent has the size of its buffer, which is not that of a message. */
@@ -237,7 +198,7 @@ static bool read_ring(struct reading *reading, uint32_t index)
     if (lost && !unsaved && !journal->alive)
         return fail(reading->error,
                     "%s is cut short, or the residue beside it is missing: %s has moved on further",
-                    journal->spool_path, ring->path);
+                    journal->spool.path, ring->path);
     if (ring->source != RING_UNSEEN && from % header->segment_bytes)
         return fail(reading->error, "%s is damaged", ring->path);
     journal->incomplete |= lost || unsaved;

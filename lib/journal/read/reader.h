@@ -7,26 +7,29 @@
 #include "journal/format/tally.h"
 #include "journal/format/timescale.h"
 #include "journal/read/life.h"
-#include "journal/store/files.h"
+#include "journal/read/ranks.h"
+#include "journal/read/spool.h"
 #include "journal/store/folder.h"
 
 enum ring_source {
-    RING_ITSELF,
-    RING_COPY,  /* the watcher's copy, which may be older than the spool */
-    RING_UNSEEN /* only what was spooled can be read; the header is zeros */
+    RING_ITSELF, /* or a copy from after its last call */
+    RING_COPY,   /* as it was at the header's anchor, which may be before the spool's end */
+    RING_UNSEEN  /* only what was spooled can be read; the header is zeros */
 };
 
-static inline enum journal_file_kind ring_file_kind(enum ring_source source)
-{
-    return source == RING_COPY ? FILE_RING_COPY : FILE_RING;
-}
+struct stored_slots {
+    struct state_piece piece;
+    struct buffer packed; /* empty after journal_peek */
+};
 
 struct ring_view {
-    struct ring_header header; /* as it was when the journal was opened */
+    struct ring_header header; /* its tail is the oldest slot that can be read */
     enum ring_source source;
     bool torn; /* a live writer was too fast: the call and its intents may not belong together */
     char *path;
     const struct ring_header *memory;
+    ARRAY(struct stored_slots) pieces;
+    uint64_t spill_ticks; /* when it last began a segment, or later */
     struct ring_loss loss;
     uint64_t spooled;
 };
@@ -37,8 +40,10 @@ struct journal {
     struct definitions definitions;
     ARRAY(struct ring_view) rings; /* at least one */
     struct slots residue;
-    char *spool_path;
-    int spool_fd;
+    const struct journal_version *version;
+    char *definitions_path, *state_path;
+    int state_fd;
+    struct spool spool;
     uint64_t spool_bytes; /* of whole blocks */
     uint64_t spool_size;  /* known after journal_peek too */
     struct rank_life life;
@@ -54,12 +59,9 @@ struct journal *journal_open(const char *folder, uint32_t rank, struct error *er
 struct journal *journal_peek(const char *folder, uint32_t rank, struct error *error);
 void journal_close(struct journal *journal);
 
-/* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */
-bool journal_is_starting(const char *folder, uint32_t rank);
+/* An empty one, for those who open journals. */
+struct journal *journal_new(const char *folder, uint32_t rank);
 
-/* Not for the process's own journal. */
-struct journal_file journal_file_of(const struct journal *journal, enum journal_file_kind kind,
-                                    uint32_t index);
 struct clock_readings journal_clock_readings(const struct journal *journal);
 
 typedef void slot_visitor(const struct slot *slots, const struct slot *end, void *context);

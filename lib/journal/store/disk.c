@@ -1,11 +1,12 @@
 #include "journal/store/disk.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/quota.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,22 +34,23 @@ static uint64_t quota_room(const char *folder)
 
 uint64_t disk_room(const char *folder)
 {
-    struct statfs disk;
+    struct statvfs disk;
     uint64_t room = quota_room(folder);
-    if (statfs(folder, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_bsize < room)
-        room = disk.f_bavail * disk.f_bsize;
+    if (statvfs(folder, &disk) == 0 && disk.f_blocks)
+        LOWER(room, (uint64_t)disk.f_bavail * disk.f_frsize);
     return room;
 }
 
-bool disk_is_safe_to_map(const char *folder)
+bool disk_is_local(const char *folder)
 {
-    /* Not Btrfs or ZFS: they copy on write, so preallocation promises no room. */
-    static const long safe[] = {EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC,
-                                OVERLAYFS_SUPER_MAGIC};
+    enum { ZFS_MAGIC = 0x2fc12fc1 };
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC,
+        ZFS_MAGIC,        TMPFS_MAGIC,     RAMFS_MAGIC,       OVERLAYFS_SUPER_MAGIC};
     struct statfs disk;
     if (statfs(folder, &disk) == 0)
-        for (size_t i = 0; i < COUNT_OF(safe); i++)
-            if (disk.f_type == safe[i])
+        for (size_t i = 0; i < COUNT_OF(local); i++)
+            if ((uint32_t)disk.f_type == local[i])
                 return true;
     return false;
 }

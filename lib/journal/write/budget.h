@@ -8,7 +8,9 @@
 uint64_t budget_segment_bytes(const struct journal_writer *writer);
 /* For how many channels the residue may keep a count. */
 size_t budget_channels(const struct journal_options *options);
-/* How much of the disk to reserve ahead for each small file that must be able to grow. */
-uint64_t budget_reserve_bytes(const struct journal_options *options);
+/* How much memory the spool may take while the disk is behind. */
+uint64_t budget_outbox_bytes(const struct journal_options *options);
+/* How much of the disk to reserve ahead, for the rank's part of the node's state. */
+uint64_t budget_reserve_bytes(const struct journal_writer *writer);
 /* Why the spool must not grow by that much, or a note without text if it may. */
-struct note budget_refusal(struct journal_writer *writer, uint64_t more_bytes);
+struct note budget_refusal(const struct journal_writer *writer, uint64_t more_bytes);

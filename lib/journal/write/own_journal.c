@@ -2,19 +2,28 @@
 #include "journal/read/reader.h"
 #include "journal/write/state.h"
 
+static void open_spool(struct spool *spool, struct journal_writer *writer, struct error *error)
+{
+    const struct mailbox *mailbox = writer->link.mailbox;
+    struct log_receipt logged = mailbox_receipt(mailbox);
+    *spool = (struct spool){.path = copy_text("the rank's spool"), .fd = -1};
+    outbox_get(mailbox, logged.spool_bytes, mailbox->spool_bytes, &spool->backlog);
+    if (logged.spool_bytes && (spool->fd = link_open_log(&writer->link)) < 0)
+        fail(error, "cannot read %s: %m", spool->path);
+    else
+        spool_find_chunks(spool, mailbox->rank, logged, error);
+}
+
 struct journal *journal_open_own(struct journal_writer *writer, struct error *error)
 {
     struct writer_guard guard = writer_enter(writer);
-    struct journal *journal = allocate(1, sizeof *journal);
+    struct journal *journal = journal_new(NULL, writer->options.rank);
     journal->own = true;
-    journal->rank = writer->options.rank;
-    journal->spool_path = copy_text("the rank's spool");
-    journal->spool_fd = writer->spool_fd;
-    journal->spool_bytes = writer->spool_bytes;
+    open_spool(&journal->spool, writer, error);
+    journal->spool_bytes = spool_size(&journal->spool);
     struct buffer bytes = {0};
-    if (!writer_read_definitions(writer, &bytes))
-        fail(error, "cannot read back the rank's definitions: %m");
-    definitions_decode(&journal->definitions, bytes, "the rank's definitions file", error);
+    buffer_append(&bytes, mirror_bytes(&writer->definitions), writer->definitions.size);
+    definitions_decode(&journal->definitions, bytes, "the rank's definitions", error);
     notes_free(&journal->definitions.notes);
     notes_add_all(&journal->definitions.notes, &writer->notes);
     ARRAY_EACH (ring, &writer->rings)

@@ -1,17 +1,6 @@
 /* What happens to a ring's full segment: it is spooled, or dropped when its turn comes again. */
-#include "base/files.h"
 #include "journal/format/block.h"
 #include "journal/write/budget.h"
-
-#include <errno.h>
-#include <unistd.h>
-
-static bool write_block(struct journal_writer *writer, int fd, off_t offset,
-                        struct block_header header, const struct slot *slots)
-{
-    block_make(&writer->block, header, slots);
-    return write_at(fd, writer->block.bytes, writer->block.size, offset);
-}
 
 /* Replaces the slots that only the profile needs by their sums. */
 static struct slots condense(const struct slot *slots, const struct slot *end)
@@ -32,78 +21,76 @@ static struct slots condense(const struct slot *slots, const struct slot *end)
     return kept;
 }
 
+/* Gives the reason if the block is refused, and else a note without text. */
+static struct note spool_block(struct journal_writer *writer, struct block_header block,
+                               const struct slot *slots)
+{
+    const struct keeper_contact *keeper = &writer->options.keeper;
+    uint64_t size = sizeof block + block.slot_count * sizeof *slots;
+    struct note refusal = budget_refusal(writer, size);
+    if (refusal.text)
+        return refusal;
+    block_make(&writer->block, block, slots);
+    switch (link_spool(&writer->link, writer->block.bytes, writer->block.size)) {
+    case OUTBOX_UNWRITABLE:
+        return NOTE(NOTE_JOURNAL_UNWRITABLE, keeper->folder);
+    case OUTBOX_STALLED:
+        return NOTE(NOTE_KEEPER_STALLED, keeper->folder);
+    case OUTBOX_UNATTENDED:
+        return NOTE(NOTE_SPOOL_UNATTENDED);
+    case OUTBOX_TOOK_IT:
+        writer->unpacked_bytes += size;
+    }
+    return refusal;
+}
+
+/* The state goes on holding the last call, so that status finds it without the log. */
+static void move_wanted_from(const struct ring *ring, const struct slot *slots, size_t count)
+{
+    while (count && !slot_is(&slots[count - 1], KIND_CALL))
+        count--;
+    if (count && ring->index < MAX_RINGS)
+        SHARED_STORE(ring->writer->link.mailbox->rings[ring->index].wanted_from,
+                     ring->spooled + (count - 1) * sizeof *slots);
+}
+
 static void spool_segment(struct ring *ring)
 {
     struct journal_writer *writer = ring->writer;
     const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
+    size_t count = ring->segment_end - slots;
+    while (count && slot_kind(&slots[count - 1]) == SLOT_PADDING)
+        count--;
+    struct slots condensed = {0};
+    if (ring->profile_slots)
+        condensed = condense(slots, slots + count);
     struct block_header block = {.ring = ring->index,
-                                 .slot_count = ring->segment_end - slots,
+                                 .slot_count = ring->profile_slots ? condensed.list.count : count,
                                  .from = ring->spooled,
                                  .to = ring_position(ring)};
-    /* A flush pads most of a segment, which must not count against the disk budget. */
-    while (block.slot_count && slot_kind(&slots[block.slot_count - 1]) == SLOT_PADDING)
-        block.slot_count--;
-    struct slots condensed = {0};
-    if (ring->profile_slots) {
-        condensed = condense(slots, slots + block.slot_count);
-        slots = condensed.list.items;
-        block.slot_count = condensed.list.count;
-    }
-    uint64_t size = sizeof block + block.slot_count * sizeof *slots;
-    if ((writer->untold_refusal = budget_refusal(writer, size)).text) {
-        writer_start_dropping(writer);
-    } else if (write_block(writer, writer->spool_fd, writer->spool_bytes, block, slots)) {
-        writer->spool_bytes += writer->block.size;
-        writer->unpacked_bytes += size;
-        ring->spooled = block.to;
-    } else {
-        int cause = errno;
-        /* Should this fail too, readers take the remnant for a write that a kill cut short. */
-        (void)!ftruncate(writer->spool_fd, writer->spool_bytes);
-        errno = cause;
-        writer_disk_failed(writer);
-    }
+    writer->untold_refusal =
+        spool_block(writer, block, ring->profile_slots ? condensed.list.items : slots);
     ARRAY_FREE(&condensed.list);
+    if (writer->untold_refusal.text) {
+        writer_start_dropping(writer);
+        return;
+    }
+    move_wanted_from(ring, slots, count);
+    ring->spooled = block.to;
 }
 
-void writer_open_residue(struct journal_writer *writer, unsigned turn)
+static void show_residue(struct journal_writer *writer)
 {
-    writer->residue_fds[turn] = store_open_to_write(writer_file(writer, FILE_RESIDUE, turn));
-    if (writer->residue_fds[turn] >= 0)
-        writer_reserve_ahead(writer, writer->residue_fds[turn], 0);
-}
-
-void writer_close_residue(struct journal_writer *writer)
-{
-    for (unsigned turn = 0; turn < 2; turn++)
-        close_if_open(&writer->residue_fds[turn]);
-    writer->residue_generation = 0;
-}
-
-/* Two files take turns, so that one of them is whole at every moment. */
-bool writer_save_residue(struct journal_writer *writer)
-{
-    if (writer->spool_fd < 0)
-        return false;
-    unsigned turn = (writer->residue_generation + 1) % 2;
-    const int *fd = &writer->residue_fds[turn];
-    if (*fd < 0)
-        writer_open_residue(writer, turn);
     struct slots encoded = {0};
     ARRAY_EACH (loss, &writer->residue.losses)
         slots_add(&encoded, (struct slot){loss->to, loss->calls, loss->thread});
     residue_encode(&writer->residue, &encoded);
     struct block_header block = {.ring = writer->residue.losses.count,
-                                 .slot_count = encoded.list.count,
-                                 .to = writer->residue_generation + 1};
-    bool saved = *fd >= 0 &&
-                 (writer->residue_generation > 1 ||
-                  write_at(*fd, &RESIDUE_MARK, sizeof(struct file_mark), 0)) &&
-                 write_block(writer, *fd, sizeof(struct file_mark), block, encoded.list.items);
-    writer->residue_generation += saved;
-    writer_set_unsaved(writer, UNSAVED_RESIDUE, !saved);
+                                 .slot_count = encoded.list.count};
+    block_make(&writer->block, block, encoded.list.items);
+    bool shown = mirror_replace(&writer->shown_residue, writer->block.bytes, writer->block.size);
+    writer_set_unsaved(writer, UNSAVED_RESIDUE, !shown);
     ARRAY_FREE(&encoded.list);
-    return saved;
 }
 
 static void drop_oldest_segment(struct ring *ring)
@@ -120,7 +107,7 @@ static void drop_oldest_segment(struct ring *ring)
             journal_note(writer, writer->untold_refusal);
             writer->untold_refusal.text = NULL;
         }
-        writer_save_residue(writer);
+        show_residue(writer);
     }
     __atomic_store_n(&header->tail, header->tail + header->segment_bytes, __ATOMIC_SEQ_CST);
 }
@@ -159,7 +146,7 @@ bool journal_absorb(struct journal_writer *writer, const struct slot *slots, siz
     bool dropping = writer->dropping;
     if (dropping) {
         residue_absorb(&writer->residue, NULL, slots, slots + count);
-        writer_save_residue(writer);
+        show_residue(writer);
     }
     writer_leave(&guard);
     return dropping;

@@ -1,6 +1,7 @@
-/* Writes one rank's journal. All functions are thread-safe and keep errno.
+/* Writes one rank's journal into memory, from where the node's keeper saves it. All functions are
+ * thread-safe and keep errno.
  *
- * None of them fails. Where a file cannot be written the journal goes on in memory, as a flight
+ * None of them fails. Where the keeper does not take the spool, the journal goes on as a flight
  * recorder, and keeps a note of the cause. */
 #pragma once
 
@@ -8,6 +9,7 @@
 #include "journal/format/definitions.h"
 #include "journal/format/message_end.h"
 #include "journal/format/tally.h"
+#include "journal/shared/contact.h"
 #include "journal/store/folder.h"
 #include "journal/write/ring.h"
 
@@ -17,9 +19,7 @@
 enum { LEAST_SHARE_BYTES = 128 << 10 };
 
 struct journal_options {
-    const char *folder;      /* the journal folder, which must exist; NULL to stay in memory */
-    const char *ring_folder; /* NULL to map the rings in `folder` */
-    bool rings_in_memory;    /* no folder is safe to map */
+    struct keeper_contact keeper; /* its folder is the journal folder, as an absolute path */
     uint32_t rank;
     uint32_t traced_ranks; /* in the job: they share the disk */
     uint64_t ring_bytes;
@@ -34,8 +34,11 @@ struct journal_writer;
  * journal once it has a ring, so define the functions and an alignment before that. */
 struct journal_writer *journal_create(const struct journal_options *options,
                                       const struct process *process);
-/* Leaves the files. The rings stay mapped, since other threads may still be leaving a call. */
+/* Has the journal saved for the last time. The rings stay, since other threads may still be leaving
+ * a call. */
 void journal_release(struct journal_writer *writer);
+/* The same without the save, once the journal folder is retired. */
+void journal_discard(struct journal_writer *writer);
 
 /* Whether full segments are overwritten, as in a flight recorder, and no longer spooled. */
 bool journal_is_dropping(const struct journal_writer *writer);
@@ -61,12 +64,6 @@ struct journal *journal_open_own(struct journal_writer *writer, struct error *er
 struct tally journal_running_total(struct journal_writer *writer, unsigned function,
                                    bool with_provisional);
 
-/* Where the rings are outside the run folder: a thread that copies them there when they stall. */
-void journal_start_watcher(struct journal_writer *writer);
-void journal_stop_watcher(struct journal_writer *writer);
-
-/* Copies the rings that are not in the run folder there. Returns whether all now are. */
-bool journal_copy_rings(struct journal_writer *writer);
-/* The same, and writes what the disk refused earlier or has lost. Returns whether the run folder
- * now holds all that the process knows. */
+/* Has the keeper save now, into new files if they were deleted, and waits unless the disk stands
+ * still. Returns whether the run folder now holds all that the process knows. */
 bool journal_save(struct journal_writer *writer);
