@@ -1,4 +1,5 @@
 """What the tests of crashes and disk faults share: programs/busy.c, and the ways to harm it."""
+import contextlib
 import fcntl
 import os
 import struct
@@ -44,6 +45,11 @@ class Rig(Job):
         return {"LD_PRELOAD": str(self.tripwire), "TRIP_ON": pattern, "TRIP_COMMAND": command,
                 "TRIP_COUNT": str(count)}
 
+    def at_step(self, step, command):
+        """Options for work: the last rank runs the command, in which $KEEPER is the pid of this job's keeper."""
+        find = f"KEEPER=$(grep -lzx '{self.folder}/.*/journa[l]' /proc/[0-9]*/cmdline 2>/dev/null | cut -d/ -f3)"
+        return {"command_step": step, "BUSY_COMMAND": f"{find}; {command}"}
+
     def sends(self, rank):
         return Sends(*struct.unpack("3q", (self.folder / f"sends.{rank}").read_bytes()))
 
@@ -71,6 +77,21 @@ def build(folder):
             Job(folder).compile("tripwire.c", "-shared", "-fPIC", "-fno-sanitize=all", link=False,
                                 output="tripwire.so")
     return folder
+
+
+def keepers(folder):
+    """The pids of the keepers that write below a folder."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            program, _, arguments = path.read_bytes().partition(b"\0")
+            if program.endswith(b"/mpitrace-keeper") and arguments.startswith(bytes(folder) + b"/"):
+                found.append(int(path.parent.name))
+    return found
+
+
+def await_keepers(folder):
+    wait_until(lambda: not keepers(folder))
 
 
 def told(result):

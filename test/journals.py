@@ -1,5 +1,7 @@
-"""Writes journals from docs/journal-format.md, for jobs too large or too odd to run."""
+"""Journals from docs/journal-format.md: writes version 1, for jobs too large or too odd to run, and finds the
+pieces of version 2."""
 import struct
+from collections import namedtuple
 
 MASK = 2**64 - 1
 ANY, NOBODY = -1, -2
@@ -99,3 +101,33 @@ def write(folder, ranks, lasted_ns=60 * SECOND, size=None):
                                    ("spool", mark(b"mpt spool")), ("ring0", rank.ring(lasted_ns))]:
                 (folder / "journal" / f"{index}.{name}").write_bytes(contents)
     return folder
+
+
+DIRECTORY, INDEX, DEFINITIONS, RESIDUE, BACKLOG, HEADER, TORN_HEADER, SLOTS = range(1, 9)
+Piece = namedtuple("Piece", "kind ring start end offset size checksum")
+ROOT_BYTES = 144
+PIECE, DIRECTORY_AT, INDEX_AT, ENTRY_BYTES = struct.Struct("<2I5Q"), 96, 80, 128
+
+
+class State:
+    """The state of a run folder's only node, once its keeper has ended."""
+
+    def __init__(self, folder):
+        self.path, = folder.glob("journal/*.state")
+        self.data = self.path.read_bytes()
+        self.directory = self.piece_at(DIRECTORY_AT)
+        entries = range(self.directory.offset, self.directory.offset + self.directory.size, ENTRY_BYTES)
+        self.indexes = {struct.unpack_from("<I", self.data, at)[0]: self.piece_at(at + INDEX_AT) for at in entries}
+
+    def piece_at(self, offset):
+        return Piece(*PIECE.unpack_from(self.data, offset))
+
+    def pieces(self, rank, *kinds):
+        index = self.indexes[rank]
+        found = map(self.piece_at, range(index.offset, index.offset + index.size, PIECE.size))
+        return [piece for piece in found if piece.kind in kinds]
+
+    def damage(self, piece):
+        data = bytearray(self.data)
+        data[piece.offset + piece.size // 2] ^= 1
+        self.path.write_bytes(data)

@@ -18,7 +18,7 @@
 enum { FINALIZE, KILLED, TERMINATED, SEGFAULT, ABORT, EXIT, HANG };
 
 static long steps = 100, threads, waves = 1, polls, brackets, new_tags, new_comms, alone, shared;
-static long ending, kill_step, kill_ns, code, change_folder;
+static long command_step, flush_step, ending, kill_step, kill_ns, code, change_folder;
 static const struct {
     const char *name;
     long *value;
@@ -35,6 +35,8 @@ static const struct {
     {"ending", &ending},       /* of the last rank, for which the others then wait */
     {"kill_step", &kill_step}, /* SIGKILL comes kill_ns after the first thread begins it */
     {"kill_ns", &kill_ns},
+    {"command_step", &command_step}, /* before which the last rank runs $BUSY_COMMAND */
+    {"flush_step", &flush_step},
     {"code", &code},
     {"change_folder", &change_folder},
 };
@@ -78,6 +80,11 @@ static void *work(void *number)
         int tag = new_tags ? step : shared ? 0 : thread;
         if (kill_ns && !thread && step == kill_step)
             arm_kill();
+        if (command_step && !thread && step == command_step && rank == size - 1 &&
+            system("unset LD_PRELOAD; eval \"$BUSY_COMMAND\"") == -1)
+            abort();
+        if (flush_step && !thread && step == flush_step)
+            MPI_Pcontrol(2);
         if (brackets && !thread && step % (brackets + rank) == 0) {
             MPI_Pcontrol(++gate_changes % 4 == 3);
             gate_changes++;

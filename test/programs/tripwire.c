@@ -1,23 +1,20 @@
 /* Preloaded, it runs the shell command TRIP_COMMAND once, just before the TRIP_COUNT-th file
  * operation whose "function path" matches the pattern TRIP_ON. There $PPID is the process.
  *
- * It also stands in for a cluster: fopen refuses files that match TRIP_OVER_QUOTA, fsync fails
- * for those that match TRIP_UNSYNCED, and folders that match TRIP_ON_NFS seem to be on NFS. With
- * TRIP_NO_LOCKS, flock fails as where the file system has no locks. */
+ * It also stands in for a cluster: fopen refuses files that match TRIP_OVER_QUOTA, and fsync
+ * fails for those that match TRIP_UNSYNCED. With TRIP_NO_LOCKS, flock fails as where the file
+ * system has no locks. */
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/statfs.h>
-
 #include <unistd.h>
 
 static int matches(const char *variable, const char *text)
@@ -103,12 +100,4 @@ int flock(int fd, int operation)
         return -1;
     }
     return ((__typeof__(&flock))dlsym(RTLD_NEXT, "flock"))(fd, operation);
-}
-
-int statfs(const char *path, struct statfs *disk)
-{
-    int result = ((__typeof__(&statfs))dlsym(RTLD_NEXT, "statfs"))(path, disk);
-    if (matches("TRIP_ON_NFS", path))
-        disk->f_type = NFS_SUPER_MAGIC;
-    return result;
 }

@@ -1,15 +1,18 @@
 """A disk that fails never harms the program, and never leaves a cut archive."""
+import contextlib
+import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from faults import ABORT, KILLED, need_namespaces, told
+from faults import KILLED, keepers, need_namespaces, told
 
 FILL = "cat /dev/zero >>disk/filler 2>/dev/null"
 PROTECT = "mount --bind -o ro disk disk"
 DELETE = "rm -rf disk/mpitrace-busy*"
-MOMENTS = {"start": ("open */0.spool",), "mid-run": ("pwrite *.spool", 6), "finishing": ("fopen */0.evt",)}
+MOMENTS = ["start", "mid-run", "finishing"]
 RUN = {"code": 7, "steps": 3000, "alone": 30, "TRACE_DIR": "disk", "TRACE_BUFFER_SIZE": "64K"}
 
 
@@ -26,11 +29,18 @@ def small(rig):
         rig.prefix = ["nsenter", "-m", "-t", holder.pid, "env", "-C", rig.folder]
         rig.latest = Path(f"/proc/{holder.pid}/root{disk}/mpitrace-latest")
         yield rig
+        # One whose disk stays full would try for two more minutes.
+        for pid in keepers(rig.folder):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
 
 
 def harm(rig, moment, command, **words):
-    pattern, *count = MOMENTS[moment]
-    return rig.work(**RUN | words, **rig.trip(pattern, command, *count))
+    if moment == "mid-run":
+        return rig.work(**RUN | words, **rig.at_step(1000, command))
+    # A rank asks for its clock's identity just before it looks for its keeper.
+    pattern = "open /proc/self/timens_offsets" if moment == "start" else "fopen */0.evt"
+    return rig.work(**RUN | words, **rig.trip(pattern, command))
 
 
 def assert_one_message(result, cause):
@@ -56,8 +66,7 @@ def test_a_full_disk(small, moment):
     assert again.returncode == 1 and again.stderr.count("No space left on device") == 1
     small.run(["rm", "disk/filler"])
     small.tool("recover", "disk")
-    found, summary = small.check_sends(folder=copy_out(small))
-    assert found.pairs and bool(summary["dropped"]) == (moment == "mid-run")
+    assert small.check_sends(folder=copy_out(small))[0].pairs
 
 
 @pytest.mark.tools
@@ -70,10 +79,12 @@ def test_a_disk_that_is_full_only_for_a_while(small):
 
 @pytest.mark.tools
 def test_a_full_disk_and_then_a_kill(small):
-    harm(small, "mid-run", FILL, ending=KILLED)
+    """The first flush finds the disk full, and the rest of the run is a flight recorder's."""
+    harm(small, "mid-run", FILL, ending=KILLED, flush_step=2000, steps=6000)
     small.run(["rm", "disk/filler"])
     assert "No space left on device" in small.tool("recover", "disk").stderr
-    assert small.check_sends(folder=copy_out(small))[0].pairs
+    found, summary = small.check_sends(folder=copy_out(small))
+    assert found.pairs and summary["dropped"]
 
 
 @pytest.mark.tools
@@ -113,7 +124,7 @@ def test_a_folder_that_no_rank_can_write(small):
 
 @pytest.mark.parametrize("moment", ["before", "mid-run"])
 def test_a_folder_that_one_rank_cannot_write(small, moment):
-    trip = small.trip(*(("open */1.spool", PROTECT) if moment == "before" else ("pwrite *.spool", PROTECT, 6)))
+    trip = small.trip("open /proc/self/timens_offsets", PROTECT) if moment == "before" else small.at_step(1000, PROTECT)
     first, second = small.command(1, **RUN), small.command(1, **RUN, **trip)
     result = small.run([*first, ":", *second[1:3], "unshare", "-m", *second[3:]], check=False)
     assert_one_message(result, "Read-only file system")
@@ -158,14 +169,3 @@ def test_a_quota_that_runs_out_while_finishing_is_named(rig):
     assert not (rig.latest / "traces.otf2").exists()
     rig.tool("recover")
     rig.check_sends()
-
-
-@pytest.mark.tools
-@pytest.mark.parametrize("network, rings", [("*/journal", 2), ("*", 0)])
-def test_no_ring_is_mapped_on_a_network(rig, network, rings):
-    (rig.folder / "node").mkdir()
-    rig.work(ending=ABORT, LD_PRELOAD=rig.tripwire, TRIP_ON_NFS=network, TMPDIR=rig.folder / "node")
-    assert not list(rig.latest.glob("journal/*.ring*")) and len(list(rig.folder.glob("node/*/*.ring0"))) == rings
-    rig.tool("recover")
-    assert [1, "MPI_Abort"] in [call[:2] for call in rig.archive().calls]
-    assert not list(rig.folder.glob("node/mpitrace*"))

@@ -3,11 +3,11 @@ import time
 
 import pytest
 
-from faults import disk_bytes, told
+import journals
+from faults import await_keepers, disk_bytes, told
 from harness import SANITIZERS
 
 pytestmark = pytest.mark.tools
-MEASURE = "du -sb mpitrace-latest/journal >journal-size"
 
 
 @pytest.mark.parametrize("pattern", [{"alone": 100, "steps": 4000}, {"alone": 100, "steps": 20000, "new_tags": 1},
@@ -20,13 +20,18 @@ def test_a_longer_run_takes_no_more_room(rig, pattern):
     for factor in 1, 5:
         result = rig.work(**pattern | {length: pattern[length] * factor}, TRACE_KEEP_LAST="yes",
                           TRACE_BUFFER_SIZE="256K" if "new_tags" in pattern else "16K",
-                          **rig.trip("rename */.spent-journal", MEASURE))
+                          TRACE_STANDALONE="yes")
         assert result.returncode == 0
-        sizes.append(int((rig.folder / "journal-size").read_text().split()[0]))
+        await_keepers(rig.folder)
+        state = journals.State(rig.latest)
+        sizes.append(sum(piece.size for rank in range(ranks) for piece in state.pieces(rank, *range(1, 9))))
+        # Beside the last save lie the two before it, and gaps.
+        assert disk_bytes(rig.latest) < 8 * sizes[-1] + (1 << 19)
         peaks.append(rig.sends(0).peak_kib)
     # Definitions are compacted, and channels counted, in batches.
     assert sizes[1] < 1.2 * sizes[0] + 65536
     assert SANITIZERS or peaks[1] < peaks[0] + 2048
+    result = rig.tool("recover")
     found, summary = rig.check_sends(ranks)
     assert summary["dropped"] == sum(row["calls"] for row in summary["functions"]) - len(found.calls) > 0
     assert sum(rank["dropped"] for rank in summary["ranks"]) == summary["dropped"]

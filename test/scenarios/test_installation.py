@@ -35,8 +35,9 @@ def test_pkg_config_gives_the_flags_for_the_shared_library(job):
 
 def test_a_static_link_leaves_the_program_its_own_names(job):
     libraries = [LIB / "libmpitrace.a" if flag == "-lmpitrace" else flag for flag in flags(job, "--static", "--libs")]
-    # A static program finds mpitrace-symbols where it was to be installed, or else beside itself.
-    shutil.copy(BIN / "mpitrace-symbols", job.folder)
+    # A static program finds its helpers where they were to be installed, or else beside itself.
+    for helper in "mpitrace-symbols", "mpitrace-keeper":
+        shutil.copy(BIN / helper, job.folder)
     job.run([MPICC, "-g", *SANITIZERS, f"-I{INCLUDE}", PROGRAMS / "own_names.c", "-o", "static", *libraries])
     assert "libmpitrace" not in job.run(["readelf", "-d", "static"]).stdout
     check_own_names(job, "./static")

@@ -7,6 +7,7 @@ import pytest
 
 import harness
 import journals
+from faults import await_keepers
 from hanging import Hang
 
 pytestmark = pytest.mark.tools
@@ -22,6 +23,7 @@ def killed(tmp_path_factory):
     for keep_last in "no", "yes":
         with Hang(job, program, "ring", TRACE_BUFFER_SIZE="8K", TRACE_KEEP_LAST=keep_last) as hang:
             hang.settled()
+        await_keepers(job.folder)
         folders[keep_last] = shutil.move(hang.folder, job.folder / keep_last)
         shutil.rmtree(hang.parent)
     return folders
@@ -48,8 +50,36 @@ def endless(path):
     path.symlink_to("/dev/zero")
 
 
-NEWER, NOISE = put(12, b"\2"), put(100, b"\xa5" * 4)
+def flip(*kinds):
+    def damage(path):
+        state = journals.State(path.parent.parent)
+        state.damage({journals.DIRECTORY: state.directory, journals.INDEX: state.indexes[1]}.get(kinds[0])
+                     or state.pieces(1, *kinds)[0])
+    return damage
+
+
+NEWER, NOISE = put(12, b"\3"), put(100, b"\xa5" * 4)
 DAMAGE = {
+    "newer state": ("*.state", NEWER, "needs a newer mpitrace"),
+    "newer log": ("*.log", NEWER, "needs a newer mpitrace"),
+    "foreign state": ("*.state", put(0, b"PK"), "is not a file of an mpitrace journal"),
+    "damaged root": ("*.state", NOISE, ".state is damaged"),
+    "damaged directory": ("*.state", flip(journals.DIRECTORY), ".state is damaged"),
+    "damaged index": ("*.state", flip(journals.INDEX), ".state is damaged"),
+    "damaged definitions": ("*.state", flip(journals.DEFINITIONS), ".state is damaged"),
+    "damaged residue": ("*.state", flip(journals.RESIDUE), ".state is damaged"),
+    "damaged header": ("*.state", flip(journals.HEADER), ".state is damaged"),
+    "damaged slots": ("*.state", flip(journals.SLOTS), ".state is damaged"),
+    "damaged chunk": ("*.log", put(30, b"\xa5"), ".log is damaged"),
+    "damaged block": ("*.log", NOISE, ".log is damaged"),
+    "cut state": ("*.state", cut(lambda data: 600), ".state is cut short"),
+    "empty state": ("*.state", cut(lambda data: 0), ".state is cut short"),
+    "endless state": ("*.state", endless, "is not a file of an mpitrace journal"),
+    "cut log": ("*.log", cut(lambda data: len(data) - 1), ".log is cut short"),
+    "no state": ("*.state", os.unlink, ".state: No such file"),
+    "no log": ("*.log", os.unlink, ".log: No such file"),
+}
+DAMAGE_OF_VERSION_1 = {
     "newer definitions": ("1.definitions", NEWER, "needs a newer mpitrace"),
     "newer spool": ("1.spool", NEWER, "needs a newer mpitrace"),
     "newer ring": ("1.ring0", NEWER, "needs a newer mpitrace"),
@@ -85,7 +115,16 @@ def assert_refused(job, folder, words):
 @pytest.mark.parametrize("case", DAMAGE)
 def test_it_is_refused(job, killed, case):
     pattern, damage, words = DAMAGE[case]
-    folder = shutil.copytree(killed["yes" if "residue" in pattern else "no"], job.folder / "run")
+    folder = shutil.copytree(killed["yes" if "residue" in case else "no"], job.folder / "run")
+    damage(next((folder / "journal").glob(pattern)))
+    assert_refused(job, folder, words)
+
+
+@pytest.mark.parametrize("case", DAMAGE_OF_VERSION_1)
+def test_version_1_is_refused(job, case):
+    pattern, damage, words = DAMAGE_OF_VERSION_1[case]
+    sample = "flight_recorder" if "residue" in case else "deadlock"
+    folder = shutil.copytree(harness.TESTS / "data/version1" / sample, job.folder / "run")
     for path in (folder / "journal").glob(pattern):
         damage(path)
     assert_refused(job, folder, words)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from faults import KILL, KILLED, PUBLISHED, events, told
+from faults import KILL, KILLED, PUBLISHED, await_keepers, events, told
 from harness import BIN
 
 pytestmark = pytest.mark.tools
@@ -50,7 +50,7 @@ def test_a_forced_recover_does_not_spoil_finalize(rig):
 def test_a_recover_that_is_overtaken_changes_nothing(rig, moment):
     rig.work(ending=KILLED)
     first = rig.tool("recover", env=rig.trip(moment, second_recover()) | {"TRIP_NO_LOCKS": "1"})
-    assert second_said(rig)[0] == 0 and len(told(first)) == 1 and "has completed" in first.stderr
+    assert second_said(rig)[0] == 0 and len(told(first)) == 2 and "has completed" in told(first)[1]
     assert_whole_and_tidy(rig, "status.json")
 
 
@@ -66,6 +66,7 @@ def recovered(rig):
     """A run that has whole results and still its journal. Without its program, a recover finds no source lines."""
     rig.busy = shutil.copy(rig.busy, rig.folder)
     rig.work(ending=KILLED)
+    await_keepers(rig.folder)
     shutil.copytree(rig.latest, rig.folder / "saved")
     rig.tool("recover")
     shutil.copytree(rig.folder / "saved/journal", rig.latest / "journal")

@@ -6,7 +6,8 @@ from collections import Counter
 
 import pytest
 
-from faults import ABORT, EXIT, HANG, KILL, KILLED, PUBLISHED, SEGFAULT, TERMINATED, events, told, wait_until
+import journals
+from faults import ABORT, EXIT, KILL, KILLED, PUBLISHED, SEGFAULT, TERMINATED, await_keepers, events, told
 from harness import line_of
 
 STUCK = [0, "MPI_Recv", "busy.c", line_of("busy.c", "/* stuck */")]
@@ -48,18 +49,18 @@ def test_a_kill_at_any_moment_loses_no_finished_call(rig, seed):
     assert not (rig.latest / "journal").exists()
 
 
-@pytest.mark.parametrize("moment", ["open */1.ring0", "rename */1.definitions"])
 @pytest.mark.tools
-def test_a_kill_while_the_files_are_made_needs_no_salvage(rig, moment):
-    rig.work(**rig.trip(moment, f"until [ -e sends.0 ]; do sleep 0.05; done; {KILL}"))
-    assert "1 rank without a journal" in rig.tool("recover").stderr
-    assert {rank for rank, *_ in rig.archive().calls} == {0}
-    assert not (rig.latest / "journal").exists()
+def test_a_kill_in_mpi_init_leaves_nothing_to_recover(rig):
+    # The first time is before the journal is made, and the second while the clocks are aligned.
+    rig.work(1, **rig.trip("open /proc/self/timens_offsets", KILL, 2))
+    refusal = rig.tool("recover", check=False)
+    assert refusal.returncode == 1 and "rank 0 has not got through MPI_Init" in refusal.stderr
 
 
 def test_recover_makes_the_archive_that_finalize_makes(rig):
     rig.work(3, steps=400, brackets=7, polls=1, TRACE_ALL_EVENTS="yes", TRACE_BUFFER_SIZE="16K",
              **rig.trip("rename */.spent-journal", KILL))
+    await_keepers(rig.folder)
     first = shutil.copytree(rig.latest, rig.folder / "first")
     rig.tool("recover")
     assert "RECOVERED" in (rig.latest / "traces.otf2").read_text(errors="replace")
@@ -71,6 +72,7 @@ def test_recover_makes_the_archive_that_finalize_makes(rig):
 def test_a_kill_in_finishing_or_in_recover_can_be_recovered(rig):
     rig.work(**rig.trip("fopen */1.evt", KILL))
     assert not (rig.latest / "traces.otf2").exists()
+    await_keepers(rig.folder)
     whole = shutil.copytree(rig.latest, rig.folder / "whole")
     rig.tool("recover", whole)
     assert len(rig.check_sends(folder=whole)[0].pairs) == 200
@@ -82,41 +84,6 @@ def test_a_kill_in_finishing_or_in_recover_can_be_recovered(rig):
     rig.tool("recover")
     assert events(rig.latest) == expected
     assert sorted(os.listdir(rig.latest)) == sorted(os.listdir(whole))
-
-
-def test_a_hang_is_left_alone_and_outlives_its_node_local_rings(rig):
-    rings = rig.folder / "node" / "rings"
-    process = rig.start(rig.command(ending=HANG, steps=300, TRACE_BUFFER_SIZE="16K", TRACE_RING_DIR=rings))
-    try:
-        def copies_show_the_hang():
-            # In a ring's header, the head is at byte 24 and the position of the call in progress at 40.
-            headers = [path.read_bytes() for path in rig.latest.glob("journal/*.copy0")]
-            return len(headers) == 2 and all(header[24:32] == header[40:48] for header in headers) and all(
-                header[24:32] == next(rings.glob(f"*/{path.stem}.ring0")).read_bytes()[24:32]
-                for header, path in zip(headers, rig.latest.glob("journal/*.copy0"))
-            ) and rig.sends(0).finished == rig.sends(1).finished == 300
-        wait_until(copies_show_the_hang)
-        refusal = rig.tool("recover", check=False)
-        assert refusal.returncode == 1 and "still running" in refusal.stderr
-        assert os.listdir(rig.latest) == ["journal"]
-    finally:
-        process.terminate()
-        process.communicate()
-    rings.rename(rig.folder / "elsewhere")
-    wait_until(lambda: "a ring is gone or on another node" in rig.tool("recover", check=False).stderr)
-    found, _ = rig.check_sends()
-    assert len(found.pairs) == 600 and STUCK in found.calls and unfinished(rig.latest) == 2
-    (rig.folder / "elsewhere").rename(rings)
-    assert "a ring is gone" not in rig.tool("recover").stderr
-    assert rig.archive().calls == found.calls
-    assert not (rig.latest / "journal").exists() and not os.listdir(rings)
-
-
-def test_rings_that_are_deleted_under_a_job_cost_nothing(rig):
-    result = rig.work(steps=500, TRACE_BUFFER_SIZE="16K", TRACE_RING_DIR="rings",
-                      **rig.trip("pwrite *.spool", "rm -rf rings", 5))
-    assert result.returncode == 0 and len(told(result)) == 2
-    assert len(rig.check_sends()[0].pairs) == 1000
 
 
 @pytest.mark.tools
@@ -134,9 +101,11 @@ def test_a_rebuilt_program_gives_no_lines_until_the_old_one_is_back(rig):
 @pytest.mark.tools
 def test_a_damaged_rank_is_refused_or_salvaged(rig):
     rig.work(ending=KILLED, steps=300, TRACE_BUFFER_SIZE="16K")
-    (rig.latest / "journal" / "1.definitions").unlink()
+    await_keepers(rig.folder)
+    state = journals.State(rig.latest)
+    state.damage(state.pieces(1, journals.DEFINITIONS)[0])
     refusal = rig.tool("recover", check=False)
-    assert refusal.returncode == 1 and "1.definitions" in refusal.stderr and "--salvage" in refusal.stderr
+    assert refusal.returncode == 1 and ".state is damaged" in refusal.stderr and "--salvage" in refusal.stderr
     assert set(os.listdir(rig.latest)) <= {"journal", "status.json"}
     rig.tool("recover", "--salvage")
     assert Counter(rank for rank, name, *_ in rig.archive().calls if name == "MPI_Send") == {0: 300}

@@ -39,9 +39,9 @@ def test_the_advice_can_be_pasted_whatever_the_folders_name(rig):
 
 
 def test_a_program_may_change_its_folder(rig):
-    assert rig.work(change_folder=1, TRACE_RING_DIR="rings", threads=2).returncode == 0
+    assert rig.work(change_folder=1, threads=2).returncode == 0
     rig.check_sends()
-    assert (rig.folder / "mpi_profile.0").exists() and not list((rig.folder / "rings").iterdir())
+    assert (rig.folder / "mpi_profile.0").exists()
 
 
 def test_the_library_and_the_tools_both_find_a_folder_under_the_home(rig):

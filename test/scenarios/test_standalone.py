@@ -52,7 +52,7 @@ def test_two_jobs_at_once_get_a_folder_each(rig, standalone):
 
 
 def test_a_standalone_job_that_died_leaves_nothing_behind(rig):
-    rig.work(ending=KILLED, TRACE_STANDALONE="yes", TRACE_RING_DIR="rings")
+    rig.work(ending=KILLED, TRACE_STANDALONE="yes")
     rig.tool("recover")
     assert len(rig.check_sends()[0].pairs) == 200
-    assert not any(name.startswith(".") for name in os.listdir(rig.folder)) and not os.listdir(rig.folder / "rings")
+    assert not any(name.startswith(".") for name in os.listdir(rig.folder))

@@ -1,4 +1,4 @@
-"""Today's tools open what version 1 wrote: a run of programs/every_slot.c, before and after recover."""
+"""Today's tools open what each version wrote: runs of programs/every_slot.c, and of hangs.c's ring."""
 import shutil
 
 import pytest
@@ -8,8 +8,8 @@ from harness import TESTS
 pytestmark = pytest.mark.tools
 
 
-def copy_of(job, name):
-    return shutil.copytree(TESTS / "data/version1" / name, job.folder / name)
+def copy_of(job, name, version=1):
+    return shutil.copytree(TESTS / f"data/version{version}" / name, job.folder / name)
 
 
 def assert_whole(job, folder):
@@ -23,12 +23,25 @@ def assert_whole(job, folder):
     assert len(job.report("waits", folder)["ranks"]) == 2
 
 
-def test_a_stored_journal_is_shown_and_recovered(job):
-    folder = copy_of(job, "unfinished")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_journal_is_shown_and_recovered(job, version):
+    folder = copy_of(job, "unfinished", version)
     assert [(rank["call"], rank["host"]) for rank in job.report("status", folder)["ranks"]] == [
         ("MPI_Finalize", "node1")] * 2
     job.tool("recover", folder)
     assert_whole(job, folder)
+
+
+@pytest.mark.parametrize("name", ["deadlock", "flight_recorder"])
+def test_a_stored_hang_is_named_and_recovered(job, name):
+    folder = copy_of(job, name)
+    status = job.report("status", folder, "--stall", "1ms")
+    assert [rank["call"] for rank in status["ranks"]] == ["MPI_Recv", "MPI_Ssend", "MPI_Barrier"]
+    assert status["deadlock"] == [0, 1, 2]
+    job.tool("recover", folder)
+    summary = job.report("summary", folder)
+    assert {row["name"]: row["calls"] for row in summary["functions"]}["MPI_Send"] == 600
+    assert bool(summary["dropped"]) == (name == "flight_recorder") and job.archive(folder).pairs
 
 
 def test_a_stored_profile_and_archive_are_read(job):

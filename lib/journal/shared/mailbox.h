@@ -36,7 +36,7 @@ struct mirror {
     } copies[2];
 };
 
-enum release { NOT_RELEASED, RELEASED_TO_SAVE, RELEASED_AS_SPENT };
+enum journal_release { NOT_RELEASED, RELEASED_TO_SAVE, RELEASED_AS_SPENT };
 
 /* Only the keeper has the token attached, so that area exists for as long as the keeper does. */
 struct keeper_address {

@@ -169,7 +169,7 @@ static bool is_let_go(const struct keeper_link *link, size_t unused)
     return SHARED_LOAD(link->mailbox->let_go) || disk_failure(link);
 }
 
-void link_release(struct keeper_link *link, enum release how)
+void link_release(struct keeper_link *link, enum journal_release how)
 {
     if (link->mailbox->release)
         return;

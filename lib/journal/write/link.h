@@ -33,7 +33,7 @@ struct keeper_link {
 void link_create(struct keeper_link *link, uint32_t rank, size_t outbox_bytes, size_t spare_bytes);
 /* Finds or starts the keeper, and waits for its first save. The texts must outlive the link. */
 void link_connect(struct keeper_link *link, struct keeper_contact contact);
-void link_release(struct keeper_link *link, enum release how);
+void link_release(struct keeper_link *link, enum journal_release how);
 
 struct allotment link_allot(struct keeper_link *link, size_t size);
 

@@ -128,7 +128,7 @@ bool journal_save(struct journal_writer *writer)
     return whole;
 }
 
-static void release(struct journal_writer *writer, enum release how)
+static void release(struct journal_writer *writer, enum journal_release how)
 {
     struct writer_guard guard = writer_enter(writer);
     link_release(&writer->link, how);
