@@ -67,15 +67,23 @@ struct fatal_act {
     int64_t earliest_ns, latest_ns;
 };
 
+/* MPI_Waitall may keep quiet about one request for as long as it waits for another. */
+static bool died_of_overflow(const struct rank_status *rank, const struct thread_status *thread)
+{
+    return thread->overflow.happened &&
+           (!thread->stalled || !thread->waits.count || has_exited(rank));
+}
+
 static struct fatal_act act_of_rank(const struct rank_status *rank)
 {
     ARRAY_EACH (thread, &rank->threads) {
-        enum cause cause = thread->bad_argument.found  ? CAUSE_BAD_ARGUMENT
-                           : thread->overflow.happened ? CAUSE_TRUNCATION
-                           : is_aborting(thread)       ? CAUSE_ABORT
-                                                       : NO_CAUSE;
+        enum cause cause = thread->bad_argument.found       ? CAUSE_BAD_ARGUMENT
+                           : died_of_overflow(rank, thread) ? CAUSE_TRUNCATION
+                           : is_aborting(thread)            ? CAUSE_ABORT
+                                                            : NO_CAUSE;
         int64_t ns = thread->since_ns;
-        RAISE(ns, thread->overflow.message.ns);
+        if (cause == CAUSE_TRUNCATION)
+            RAISE(ns, thread->overflow.message.ns);
         if (cause)
             return (struct fatal_act){cause, thread, ns, ns};
     }

@@ -212,7 +212,10 @@ static void append_ignorance(struct buffer *text, const struct job_status *job)
             RAISE(last_life_ns, rank->last_life_ns);
         }
     }
-    if (job->size == 1) {
+    if (job->silent) {
+        append_words(text, "the job fell silent, as when its nodes fail or its keepers are killed "
+                           "with it");
+    } else if (job->size == 1) {
         append_words(text, "the journal does not show what ended the only rank");
         append_place(text, job, 0, job->ranks[0].threads.items);
     } else if (!unseen.count) {

@@ -253,6 +253,7 @@ struct job_status {
     const char *program;
     uint32_t size;
     bool running;
+    bool silent;          /* it does not count as running, but no rank is known to have ended */
     bool suspended;       /* it counts as running, but all its living ranks are stopped */
     int64_t cancelled_ns; /* when a keeper was first told to end, as by a batch system; or 0 */
     int64_t now_ns;       /* of a dead job, its last sign of life */

@@ -145,9 +145,9 @@ static bool view_call(struct viewer *self, struct thread_status *thread,
     /* The slot of the latest call stays in the header, as its intents do. */
     struct thread_status seen = *thread;
     take_call(self, &seen, &header->call);
-    int64_t begin_ns = seen.since_ns, known_ns = thread->from_copy ? thread->seen_ns : self->now_ns;
+    int64_t begin_ns = seen.since_ns;
     if (!in_call &&
-        (!(seen.traits & TRAIT_POLLS) || known_ns - begin_ns >= self->job->options.stall_ns))
+        (!(seen.traits & TRAIT_POLLS) || thread->seen_ns - begin_ns >= self->job->options.stall_ns))
         return false;
     *thread = seen;
     thread->activity = IN_CALL;
@@ -325,7 +325,7 @@ static bool add_journal(struct job_status *job, const struct journal_ranks *list
 /* What can be said only once all ranks have been seen. */
 static void relate_ranks(struct job_status *job, const rank_list *starting)
 {
-    bool any_runs = false;
+    bool any_runs = false, any_ended = false;
     for (uint32_t i = 0; i < job->size; i++) {
         struct rank_status *rank = &job->ranks[i];
         if (!rank->has_journal)
@@ -335,8 +335,11 @@ static void relate_ranks(struct job_status *job, const rank_list *starting)
         job->running |= rank->alive;
         RAISE(job->now_ns, rank->last_life_ns);
         any_runs |= rank->alive && !rank->stopped;
+        any_ended |= rank->died;
         job->suspended |= rank->stopped;
+        job->silent |= rank->silent;
     }
+    job->silent &= !job->running && !any_ended && !job->cancelled_ns;
     job->suspended &= !any_runs;
     if (job->running && clock_wall_ns() > job->now_ns)
         job->now_ns = clock_wall_ns();

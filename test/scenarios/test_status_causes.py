@@ -56,6 +56,8 @@ CASES = {
     "the sender is still in its call": (
         [receives(1, 7, 80), Rank().inside("MPI_Ssend", sized(SEND, 0, 7, 1, 801))], 0, "truncate",
         "800 bytes from rank 1 at app.c:11"),
+    "the call hangs on another request": (
+        [posted(7, 8).inside("MPI_Waitall", sized(IRECV, 1, 7, 1, 81), sized(IRECV, 1, 8, 2, 81)), sent(0, (7, 800))], *UNKNOWN),
     "a send has any tag": ([Rank().inside("MPI_Isend", part(ISEND, 1, ANY, 1)), Rank()], 0, "bad_argument", "with tag -1"),
     "tags differ": ([receives(1, 8), receives(0, 0, rank=sent(0, (7, 8), (7, 8)))], 0, "tag",
                     "rank 1's message with tag 7 from app.c:10 lies unreceived, and 1 more; the job hung for at least 60.0 s"),

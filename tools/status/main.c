@@ -27,6 +27,16 @@ static void print_finished(const json_t *kept, const char *folder, const struct 
     print_next_step("summary", folder);
 }
 
+static char *state_text(const struct job_status *job)
+{
+    if (job->silent)
+        return format_text("silent for %s; it is dead, frozen, or cut off from the run folder",
+                           format_ns(clock_wall_ns() - job->now_ns).text);
+    return copy_text(job->suspended ? "suspended"
+                     : job->running ? "running"
+                                    : "no longer running; times are up to its last sign of life");
+}
+
 static void print_unfinished(const json_t *findings, const struct job_status *job,
                              const char *folder)
 {
@@ -34,10 +44,8 @@ static void print_unfinished(const json_t *findings, const struct job_status *jo
         puts("No rank has got through MPI_Init.");
         return;
     }
-    print_status_text(findings, job->suspended ? "suspended"
-                                : job->running
-                                    ? "running"
-                                    : "no longer running; times are up to its last sign of life");
+    SCOPED char *state = state_text(job);
+    print_status_text(findings, state);
     if (!job->running)
         print_next_step(folder_has(folder, ARCHIVE_ANCHOR) ? "summary" : "recover", folder);
 }
@@ -106,6 +114,7 @@ int main(int argc, char **argv)
         print_status_json(findings, finished ? &(struct job_status){0} : &job,
                           finished      ? "finished"
                           : job.running ? "running"
+                          : job.silent  ? "silent"
                                         : "dead",
                           &rows.ranks);
     else if (finished)
