@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { COLUMN_GAP = 2 };
+enum { COLUMN_GAP = 2, LEAST_FACTOR = 10, MOST_FACTOR = 1000 };
 
 void table_text(struct table *table, const char *text)
 {
@@ -102,6 +102,10 @@ static char *shown_text(const struct cell *cell, const struct column *column)
         return site_label((struct frame[]){site_in(cell)});
     if (column->is_change && column->kind == COLUMN_PERCENT && fabs(cell->real) < LEAST_PERCENT)
         return copy_text(format_percent(0).text);
+    /* Growth from next to nothing, as a percentage, is a row of digits that means nothing. */
+    if (column->is_change && column->kind == COLUMN_PERCENT && cell->real >= LEAST_FACTOR - 1)
+        return cell->real < MOST_FACTOR - 1 ? format_text("%.0fx", cell->real + 1)
+                                            : format_text(">%dx", MOST_FACTOR);
     bool plus = column->is_change && cell->real > 0;
     return format_text("%s%s", plus ? "+" : "", figure_of(cell, column->kind).text);
 }

@@ -25,6 +25,12 @@ def two_runs(job, before, after):
     return write_profile(job.folder / "a", [rank(*before)]), write_profile(job.folder / "b", [rank(*after)])
 
 
+@pytest.mark.parametrize("before, change", [(0.2, "+400.0%"), (0.04, "25x"), (2e-6, ">1000x")])
+def test_a_large_change_is_a_factor(job, before, change):
+    result = diff(job, *two_runs(job, [Row("MPI_Send", 1, before)], [Row("MPI_Send", 1, 1)]))
+    assert [line.split().count(change) for line in result.stdout.splitlines() if "MPI" in line] == [1, 1, 1]
+
+
 def test_changes_by_function_largest_first(job):
     runs = two_runs(job, [Row("MPI_Send", 10, 1, 8), Row("MPI_Bcast", 1, 0.25)],
                     [Row("MPI_Send", 30, 3, 8), Row("MPI_Reduce", 1, 0.5)])
