@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 
+#include <errno.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -61,4 +62,12 @@ uint64_t clock_identity(void)
     uint64_t identity = hash_bytes(clock_counts_cycles, facts.bytes, facts.size);
     buffer_free(&facts);
     return identity;
+}
+
+int64_t clock_thread_cpu_ns(void)
+{
+    struct timespec used;
+    int saved_errno = errno, refused = clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    errno = saved_errno;
+    return refused ? -1 : used.tv_sec * NS_PER_SECOND + used.tv_nsec;
 }

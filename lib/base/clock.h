@@ -18,6 +18,8 @@ extern __attribute__((visibility("hidden"))) bool clock_counts_cycles;
 void clock_choose(bool allow_cycles);
 int64_t clock_monotonic_ns(void);
 int64_t clock_wall_ns(void);
+/* A system call. Negative if it is refused; errno is kept. */
+int64_t clock_thread_cpu_ns(void);
 /* Ticks beside the monotonic clock. */
 struct anchor clock_anchor(void);
 /* Equal for processes whose ticks can be compared. */

@@ -33,6 +33,7 @@ enum trait {
     TRAIT_CANCELS = 1 << 16,
     TRAIT_INITIALIZES = 1 << 17,
     TRAIT_FINALIZES = 1 << 18,
+    TRAIT_MEETS = 1 << 19, /* a collective call on a file */
 };
 
 struct function_traits {

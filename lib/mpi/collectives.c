@@ -166,7 +166,7 @@ void intend_root(struct ring *ring, const struct comm *comm, int root)
 
 /* MPI checks the arguments before it talks to anyone. Any other error may strike one member of a
  * collective that the others complete. */
-static bool is_refusal(int result)
+bool is_refusal(int result)
 {
     static const int classes[] = {MPI_ERR_ARG,  MPI_ERR_BUFFER,   MPI_ERR_COMM,    MPI_ERR_COUNT,
                                   MPI_ERR_TYPE, MPI_ERR_OP,       MPI_ERR_ROOT,    MPI_ERR_RANK,

@@ -122,6 +122,9 @@ static inline void collective_ends(struct mpi_call *call, const void *variable)
 
 void collective_failed(struct comm *comm, uint64_t number, int result);
 
+/* Whether the error means that the call took no part in its collective. */
+bool is_refusal(int result);
+
 static inline void check_collective(struct mpi_call *call)
 {
     if (!succeeded(call) && !call->persistent && call->comm != &unknown_comm)

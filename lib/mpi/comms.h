@@ -12,6 +12,7 @@ struct comm {
     struct members peers; /* shares the definition's list */
     uint64_t collectives; /* how many were begun */
     uint64_t children;
+    uint64_t meetings;     /* see meetings.h */
     uint64_t first_failed; /* these two are as in struct collective_count */
     uint32_t refusals;
     struct comm_definition definition;

@@ -6,6 +6,7 @@
 #include "mpi/constructors.h"
 #include "mpi/file_io.h"
 #include "mpi/lifecycle.h"
+#include "mpi/meetings.h"
 #include "mpi/one_sided.h"
 #include "mpi/other_tools.h"
 #include "mpi/p2p.h"

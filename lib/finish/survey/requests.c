@@ -16,6 +16,7 @@ bool requests_add(struct survey *survey, const struct slot *slot, const struct s
     case SLOT_VOLUME:
     case SLOT_RECV_UNPAIRED:
     case SLOT_PROBED:
+    case SLOT_MEETING:
         return true;
     case SLOT_ICOLLECTIVE:
     case SLOT_COLLECTIVE_DONE:

@@ -1,12 +1,22 @@
 /* A run of unsuccessful polls is summed in the ring's header, where a crash leaves it readable. */
 #include "journal/write/ring.h"
 
+static void put_pauses(struct ring *ring)
+{
+    struct pauses *pauses = &ring->pauses;
+    pauses_settle(pauses);
+    if (slot_scope(ring->header->polls[ring->header->poll_count - 1]) == SCOPE_TRACE)
+        ring_put(ring,
+                 plain_slot(SLOT_PAUSES, SCOPE_TRACE, 0, pauses->idle_ticks, pauses->work_ticks));
+    *pauses = (struct pauses){0};
+}
+
 void ring_flush_polls(struct ring *ring)
 {
     struct ring_header *header = ring->header;
     if (!header->poll_count)
         return;
-    ring_reserve(ring, 2 * MAX_POLL_SITES);
+    ring_reserve(ring, 2 * MAX_POLL_SITES + 1);
     /* The call that ends the run is in progress until its own slot is committed. */
     bool in_call = header->call_position == ring_position(ring);
     ring_commit(ring);
@@ -15,6 +25,8 @@ void ring_flush_polls(struct ring *ring)
         ring_put(ring, header->polls[i][0]);
         ring_put(ring, header->polls[i][1]);
     }
+    if (UNLIKELY(ring->pauses.any))
+        put_pauses(ring);
     ring_commit(ring);
     if (in_call)
         header->call_position = header->head;
@@ -22,11 +34,22 @@ void ring_flush_polls(struct ring *ring)
     __atomic_store_n(&header->polls_position, NO_POSITION, __ATOMIC_RELEASE);
 }
 
+__attribute__((cold, noinline)) static void add_pause(struct ring *ring, uint64_t ticks)
+{
+    uint64_t polls = 0;
+    for (uint64_t i = 0; i < ring->header->poll_count; i++)
+        polls += ring->header->polls[i][1].a;
+    if (slot_scope(ring->header->polls[0]) == SCOPE_TRACE)
+        pauses_add(&ring->pauses, ticks, polls);
+}
+
 void ring_add_poll(struct ring *ring, struct slot poll)
 {
     struct ring_header *header = ring->header;
     enum scope scope = slot_scope(&poll);
     uint64_t ticks = event_duration(&poll), index = 0;
+    int64_t pause_ticks = (int64_t)(event_begin(&poll) - ring->poll_end_ticks);
+    ring->poll_end_ticks = event_begin(&poll) + ticks;
     poll = slot_as(poll, SLOT_POLLS, scope);
     while (index < header->poll_count &&
            (header->polls[index][0].head != poll.head ||
@@ -39,6 +62,7 @@ void ring_add_poll(struct ring *ring, struct slot poll)
     struct slot *run = header->polls[index];
     __atomic_store_n(&header->call_position, NO_POSITION, __ATOMIC_RELEASE);
     header->last_poll = index;
+    bool follows_poll = header->poll_count;
     if (index == header->poll_count) {
         run[0] = poll;
         run[1] = plain_slot(SLOT_FIGURES, scope, 0, 1, ticks);
@@ -48,4 +72,6 @@ void ring_add_poll(struct ring *ring, struct slot poll)
         run[1].a++;
         run[1].b += ticks;
     }
+    if (UNLIKELY(pause_ticks > LONG_PAUSE_TICKS) && follows_poll)
+        add_pause(ring, pause_ticks);
 }

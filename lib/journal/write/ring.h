@@ -5,6 +5,7 @@
 #pragma once
 
 #include "journal/format/layout.h"
+#include "journal/write/pauses.h"
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -19,9 +20,11 @@ struct ring {
     struct ring_header *header;
     struct journal_writer *writer;
     uint32_t index;
-    uint64_t spooled;   /* the position up to which the spool has it */
-    uint64_t tallied;   /* the same for the running figures */
-    bool profile_slots; /* the segment holds slots that the spool need only get the sums of */
+    uint64_t spooled;        /* the position up to which the spool has it */
+    uint64_t tallied;        /* the same for the running figures */
+    bool profile_slots;      /* the segment holds slots that the spool need only get the sums of */
+    uint64_t poll_end_ticks; /* of the latest unsuccessful poll */
+    struct pauses pauses;
 };
 
 /* Never fails: what cannot be stored is dropped and counted. errno is kept. */
