@@ -1,5 +1,5 @@
 /* Runs the steps, gives each call its one wait, and shows the results. */
-#include "analysis/model.h"
+#include "analysis/polling.h"
 
 const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_NONE] = {"none", "no wait"},
@@ -11,6 +11,8 @@ const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_EARLY_ROOT] = {"early_root", "early root"},
     [WAIT_SCAN] = {"scan", "scan"},
     [WAIT_ONE_SIDED] = {"one_sided", "one-sided"},
+    [WAIT_FILE] = {"file", "collective I/O"},
+    [WAIT_FINALIZE] = {"finalize", "idle at the end"},
     [WAIT_UNCLASSIFIED] = {"unclassified", "unclassified"},
 };
 
@@ -60,6 +62,19 @@ struct wait wait_of(const struct analysis *analysis, uint32_t index)
                          view_of(analysis, call->cause)};
 }
 
+static bool share_a_clock(const struct analysis *analysis, uint32_t call, uint32_t other)
+{
+    const struct trace_rank *ranks = analysis->trace->ranks.items;
+    return ranks[view_of(analysis, call).rank].clock == ranks[view_of(analysis, other).rank].clock;
+}
+
+bool ended_before(const struct analysis *analysis, uint32_t waiter, uint32_t cause)
+{
+    const struct traced_call *calls = analysis->calls.items;
+    return calls[waiter].end_ns < calls[cause].begin_ns && !calls[cause].is_resumed &&
+           share_a_clock(analysis, waiter, cause);
+}
+
 /* A call that ended before its partner began did not wait for it, unless the clocks' error explains
  * the difference and that is small beside the call. */
 static bool lasted_until(const struct analysis *analysis, uint32_t waiter, uint32_t cause)
@@ -72,9 +87,7 @@ static bool lasted_until(const struct analysis *analysis, uint32_t waiter, uint3
     if (overshoot_ns > analysis->caveats.clock_error_ns ||
         overshoot_ns > (call->end_ns - call->begin_ns) / CALL_PER_OVERSHOOT)
         return false;
-    const struct trace_rank *ranks = analysis->trace->ranks.items;
-    return ranks[view_of(analysis, waiter).rank].clock !=
-           ranks[view_of(analysis, cause).rank].clock;
+    return !share_a_clock(analysis, waiter, cause);
 }
 
 /* Of several partners the last one counts, so overlapping waits count once. */
@@ -149,10 +162,17 @@ static struct analysis *load(struct trace *trace, const struct analysis_options 
         trace->communicators.count + trace->reader->window_communicators.count;
     analysis->series = allocate(analysis->context_count, sizeof *analysis->series);
     analysis->parts = (struct memo)MEMO_OF(part_list);
-    if (load_ranks(analysis, error))
-        return analysis;
-    analysis_free(analysis);
-    return NULL;
+    analysis->meetings = (struct map)MAP_OF(uint64_t[2], struct meeting);
+    analysis->loop_scores = (struct map)MAP_OF(struct call_site, int64_t);
+    analysis->roles = allocate(trace->threads.count, sizeof *analysis->roles);
+    analysis->edges = allocate(trace->ranks.count, sizeof *analysis->edges);
+    if (!load_ranks(analysis, error)) {
+        analysis_free(analysis);
+        return NULL;
+    }
+    drop_impossible_pairs(analysis);
+    drop_impossible_collectives(analysis);
+    return analysis;
 }
 
 struct analysis *analysis_run(struct trace *trace, const struct analysis_options *options,
@@ -175,7 +195,11 @@ struct analysis *analysis_run(struct trace *trace, const struct analysis_options
     find_waits_in_probes(analysis);
     each_collective_dependency(analysis, keep_latest_cause, analysis);
     each_one_sided_dependency(analysis, keep_latest_cause, analysis);
+    each_meeting_dependency(analysis, keep_latest_cause, analysis);
     find_stalled_transfers(analysis);
+    doubt_spins(analysis);
+    find_edges(analysis);
+    find_listeners(analysis);
     return analysis;
 }
 
@@ -199,6 +223,12 @@ void analysis_free(struct analysis *analysis)
     ARRAY_FREE(&analysis->probes);
     ARRAY_FREE(&analysis->handshakes);
     ARRAY_FREE(&analysis->epochs);
+    ARRAY_FREE(&analysis->meeting_parts);
+    map_free(&analysis->meetings);
+    ARRAY_FREE(&analysis->spins);
+    map_free(&analysis->loop_scores);
+    free(analysis->roles);
+    free(analysis->edges);
     free(analysis);
 }
 
@@ -248,7 +278,8 @@ void analysis_each_wait(const struct analysis *analysis,
 {
     const struct selection *selection = &analysis->options.selection;
     for (uint32_t thread = 0; thread < analysis->trace->threads.count; thread++) {
-        if (!selects_rank(selection, analysis->trace->threads.items[thread].rank))
+        if (!selects_rank(selection, analysis->trace->threads.items[thread].rank) ||
+            analysis->roles[thread].listens)
             continue;
         for (uint32_t i = analysis->first_calls[thread]; i < analysis->first_calls[thread + 1];
              i++) {
@@ -261,7 +292,8 @@ void analysis_each_wait(const struct analysis *analysis,
                                      view_of(analysis, i)};
             else
                 continue;
-            if (selected_ns(selection, call->begin_ns, wait.end_ns))
+            if (selected_ns(selection, call->begin_ns, wait.end_ns) &&
+                (wait.kind == WAIT_UNCLASSIFIED || wait.end_ns > analysis->all_started_ns))
                 visit(context, &wait);
         }
     }

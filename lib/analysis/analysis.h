@@ -5,20 +5,18 @@
 #include "analysis/selection.h"
 #include "trace/trace.h"
 
-#define DEFAULT_POLL_GAP_NS 2000000
-
 struct analysis_options {
     /* Every rank is read whatever this says, since a cause can be anywhere. It limits the waits,
      * totals and findings to its ranks and times, and the critical path to its times. */
     struct selection selection;
-    /* A loop that polls at least this often, until it succeeds, is waiting and not computing. */
+    /* A loop that polls at least this often, until it succeeds, waits whatever it does between. */
     int64_t poll_gap_ns;
     bool with_messages; /* needed by analysis_each_message; 16 more bytes a message */
 };
 
 #define ANALYSIS_DEFAULTS                                                                          \
     {                                                                                              \
-        .selection = SELECT_EVERYTHING, .poll_gap_ns = DEFAULT_POLL_GAP_NS                         \
+        .selection = SELECT_EVERYTHING                                                             \
     }
 
 struct analysis;
@@ -41,7 +39,11 @@ struct caveats {
     uint64_t unmatched;  /* the unpaired ends that may have shifted other pairs */
     uint64_t bare_calls; /* another tracer's sends and receives that have no record of a message */
     uint64_t unfinished_calls, dropped_calls;
-    int64_t between_polls_ns; /* that count as MPI, in polling loops */
+    uint64_t dropped_pairs;   /* that cannot be, by one clock */
+    uint64_t dropped_series;  /* communicators whose collectives cannot be, from some one on */
+    uint64_t listeners;       /* threads */
+    int64_t between_polls_ns; /* that count as MPI, in loops that slept or met the poll gap */
+    int64_t work_or_sleep_ns; /* between polls, that count as outside MPI for lack of CPU times */
     uint32_t untraced_ranks;
 };
 
@@ -89,6 +91,8 @@ enum wait_kind {
     WAIT_EARLY_ROOT,
     WAIT_SCAN,
     WAIT_ONE_SIDED,
+    WAIT_FILE,
+    WAIT_FINALIZE,
     WAIT_UNCLASSIFIED, /* a partner is unknown, so this time may or may not be waiting */
     WAIT_KIND_COUNT,
 };

@@ -60,7 +60,7 @@ static void build_graph(struct graph *graph)
     memo_free(&graph->edges);
     graph->least_ns = 0;
     /* Where ends are missing, messages may be paired wrongly, and would make a good clock bad. */
-    if (!graph->analysis->caveats.unmatched)
+    if (!graph->analysis->caveats.unmatched && !graph->analysis->caveats.dropped_pairs)
         each_message_dependency(graph->analysis, add_edge, graph);
     each_collective_dependency(graph->analysis, add_edge, graph);
 }

@@ -173,30 +173,71 @@ static void visit_side(const struct instance *instance, struct member_range wait
     }
 }
 
+/* Visits a context's collectives until *stop is set, and returns how many came before that. */
+static size_t visit_series(const struct analysis *analysis, uint32_t index,
+                           dependency_visitor *visit, void *context, const bool *stop)
+{
+    const struct series *series = &analysis->series[index];
+    if (!series->whole_count)
+        return 0;
+    struct member_list members = {0};
+    find_members(analysis, index, &members);
+    struct member_range first = {0, members.first_group_size};
+    struct member_range second = {first.end, members.list.count};
+    size_t number = 0;
+    for (; second.end && number < series->whole_count; number++) {
+        const struct series_operation *operation = &series->operations.items[number];
+        struct instance instance = {analysis,        members.list.items,
+                                    number,          rule_for(analysis, index, operation),
+                                    operation->root, visit,
+                                    context};
+        if (has_trait(analysis, part_of(&instance, 0).posted, TRAIT_NEIGHBOURS))
+            continue;
+        bool is_inter = second.first < second.end;
+        visit_side(&instance, first, is_inter ? second : first);
+        if (is_inter)
+            visit_side(&instance, second, first);
+        if (*stop)
+            break;
+    }
+    ARRAY_FREE(&members.list);
+    return number;
+}
+
 void each_collective_dependency(const struct analysis *analysis, dependency_visitor *visit,
                                 void *context)
 {
+    for (uint32_t index = 0; index < analysis->context_count; index++)
+        visit_series(analysis, index, visit, context, &(bool){false});
+}
+
+struct order_check {
+    const struct analysis *analysis;
+    bool is_broken;
+};
+
+static void check_order(void *context, enum wait_kind kind, uint32_t waiter, uint32_t cause,
+                        bool is_certain)
+{
+    struct order_check *check = context;
+    check->is_broken |= is_certain && ended_before(check->analysis, waiter, cause);
+}
+
+void drop_impossible_collectives(struct analysis *analysis)
+{
     struct member_list members = {0};
     for (uint32_t index = 0; index < analysis->context_count; index++) {
-        const struct series *series = &analysis->series[index];
-        if (!series->whole_count)
+        struct series *series = &analysis->series[index];
+        struct order_check check = {analysis, false};
+        size_t sound_count = visit_series(analysis, index, check_order, &check, &check.is_broken);
+        if (!check.is_broken)
             continue;
         find_members(analysis, index, &members);
-        struct member_range first = {0, members.first_group_size};
-        struct member_range second = {first.end, members.list.count};
-        for (size_t number = 0; second.end && number < series->whole_count; number++) {
-            const struct series_operation *operation = &series->operations.items[number];
-            struct instance instance = {analysis,        members.list.items,
-                                        number,          rule_for(analysis, index, operation),
-                                        operation->root, visit,
-                                        context};
-            if (has_trait(analysis, part_of(&instance, 0).posted, TRAIT_NEIGHBOURS))
-                continue;
-            bool is_inter = second.first < second.end;
-            visit_side(&instance, first, is_inter ? second : first);
-            if (is_inter)
-                visit_side(&instance, second, first);
-        }
+        ARRAY_EACH (member, &members.list)
+            for (size_t number = sound_count; number < series->whole_count; number++)
+                mark_partner_unknown(analysis, member->parts->items[number].done);
+        series->whole_count = sound_count;
+        analysis->caveats.dropped_series++;
     }
     ARRAY_FREE(&members.list);
 }

@@ -17,9 +17,15 @@ struct path_walk {
     int64_t now_ns;
 };
 
+static int64_t first_ns(const struct path_walk *walk)
+{
+    const struct analysis *analysis = walk->analysis;
+    return selected_run(analysis, analysis->trace->threads.items[walk->thread].rank).from_ns;
+}
+
 static void step_back(struct path_walk *walk, int64_t to_ns, struct stretch_key stretch)
 {
-    int64_t from_ns = walk->analysis->options.selection.from_ns;
+    int64_t from_ns = first_ns(walk);
     struct path_segment segment = {walk->thread, to_ns > from_ns ? to_ns : from_ns, walk->now_ns};
     if (segment.begin_ns >= segment.end_ns)
         return;
@@ -30,11 +36,12 @@ static void step_back(struct path_walk *walk, int64_t to_ns, struct stretch_key 
 static void start_at_last_thread(struct path_walk *walk)
 {
     const struct analysis *analysis = walk->analysis;
-    int64_t to_ns = analysis->options.selection.to_ns;
     for (uint32_t index = 0; index < analysis->trace->threads.count; index++) {
         const struct trace_thread *thread = &analysis->trace->threads.items[index];
+        int64_t to_ns = selected_run(analysis, thread->rank).to_ns;
         int64_t end_ns = thread->end_ns < to_ns ? thread->end_ns : to_ns;
-        if (thread_counts(analysis, index) && thread->begin_ns < end_ns && end_ns > walk->now_ns) {
+        if (thread_counts(analysis, index) && !analysis->roles[index].listens &&
+            thread->begin_ns < end_ns && end_ns > walk->now_ns) {
             walk->thread = index;
             walk->now_ns = end_ns;
         }
@@ -53,7 +60,7 @@ void walk_critical_path(const struct analysis *analysis,
      */
     uint32_t *passed = allocate(trace->threads.count, sizeof *passed);
     memcpy(passed, analysis->first_calls + 1, trace->threads.count * sizeof *passed);
-    while (walk.now_ns > analysis->options.selection.from_ns) {
+    while (walk.now_ns > first_ns(&walk)) {
         uint32_t *next = &passed[walk.thread];
         struct stretch_key code = stretch_before(analysis, walk.thread, *next);
         if (*next == analysis->first_calls[walk.thread]) {

@@ -25,8 +25,8 @@ static int by_target_and_release(const void *left, const void *right)
 }
 
 /* Finds the last conflicting lock on a target that was asked for earlier and released meanwhile. */
-static void visit_holder(const struct analysis *analysis, const struct epoch *epoch,
-                         uint32_t target, dependency_visitor *visit, void *context)
+static void visit_holder(struct analysis *analysis, const struct epoch *epoch, uint32_t target,
+                         dependency_visitor *visit, void *context)
 {
     const struct traced_call *calls = analysis->calls.items;
     const struct epoch *epochs = analysis->epochs.items;
@@ -40,11 +40,16 @@ static void visit_holder(const struct analysis *analysis, const struct epoch *ep
         else
             high = middle;
     }
-    for (size_t step = 1; step <= low && step <= RELEASES_SEARCHED; step++) {
+    for (size_t step = 1; step <= low; step++) {
         const struct epoch *holder = &epochs[low - step];
         if (holder->context != key.context || holder->target != target ||
             holder->release_ns <= asked_ns)
             return;
+        if (step > RELEASES_SEARCHED) {
+            mark_partner_unknown(analysis, epoch->calls.posted);
+            mark_partner_unknown(analysis, epoch->calls.done);
+            return;
+        }
         if (holder->rank == epoch->rank || !(holder->is_exclusive || epoch->is_exclusive) ||
             calls[holder->calls.posted].begin_ns > asked_ns)
             continue;
@@ -67,6 +72,9 @@ static void visit_locks(struct analysis *analysis, dependency_visitor *visit, vo
         if (copy.is_exclusive)
             *ARRAY_PUSH(&analysis->epochs) = copy;
     }
+    /* Shared locks alone never wait. */
+    if (analysis->epochs.count == count)
+        analysis->epochs.count = 0;
     ARRAY_SORT(&analysis->epochs, by_target_and_release);
     ARRAY_EACH (epoch, &analysis->epochs) {
         if (epoch->target == ANY_EXCLUSIVE)

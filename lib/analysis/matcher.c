@@ -259,6 +259,28 @@ void matcher_finish(struct matcher *matcher)
     map_free(&matcher->probes);
 }
 
+static bool is_impossible(const struct analysis *analysis, const struct pair *pair)
+{
+    struct end_calls send = pair->send, receive = pair->receive;
+    return ended_before(analysis, receive.done, send.posted) ||
+           (send.done != TRACE_NONE && has_trait(analysis, send.posted, TRAIT_SYNCHRONOUS) &&
+            !has_trait(analysis, receive.posted, TRAIT_PROBES) &&
+            ended_before(analysis, send.done, receive.posted));
+}
+
+void drop_impossible_pairs(struct analysis *analysis)
+{
+    ARRAY_EACH (pair, &analysis->messages) {
+        if (!is_paired(pair) || !is_impossible(analysis, pair))
+            continue;
+        mark_partner_unknown(analysis, pair->send.done);
+        mark_partner_unknown(analysis, pair->receive.done);
+        pair->receive = (struct end_calls){TRACE_NONE, view_of(analysis, pair->receive.done).rank};
+        analysis->caveats.messages--;
+        analysis->caveats.dropped_pairs++;
+    }
+}
+
 void each_message_dependency(const struct analysis *analysis, dependency_visitor *visit,
                              void *context)
 {

@@ -3,6 +3,7 @@
  *
  *   end      one rank's side of an operation, such as a send or a receive
  *   part     one member's end of a collective
+ *   meeting  a collective call that has no collective record, such as MPI_Comm_split
  *   context  a communicator or a window
  *   scope    a nest of named regions
  *   stretch  the code between two MPI calls of a thread, or the time inside one call */
@@ -14,7 +15,7 @@
 
 #include <assert.h>
 
-enum { SCOPED_SITE_BITS = 27, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
+enum { SCOPED_SITE_BITS = 26, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
 
 /* An MPI call, or a gap. A thread's calls never overlap: one that a callback interrupts with calls
  * of its own is cut into pieces. */
@@ -24,6 +25,7 @@ struct traced_call {
     uint32_t scoped_site : SCOPED_SITE_BITS;
     uint32_t wait_kind : 4;
     uint32_t partner_unknown : 1;
+    uint32_t is_resumed : 1; /* a later piece, so the call began before begin_ns */
 };
 
 static_assert(sizeof(struct traced_call) == 24, "ten million calls must fit in 512 MiB");
@@ -86,6 +88,33 @@ struct epoch {
     int64_t release_ns;
 };
 
+struct meeting {
+    uint32_t members, last; /* those in the archive, and the call of theirs that began last */
+    bool is_mismatched;
+};
+
+struct meeting_part {
+    uint32_t meeting; /* its number in the map, or TRACE_NONE if the archive does not tell */
+    struct end_calls calls;
+};
+
+/* A polling loop that was taken to wait because it did little else. */
+struct spin {
+    uint32_t call;
+    struct call_site at; /* of most of its polls */
+    int64_t between_ns;  /* the part of its call that lies between them */
+};
+
+struct thread_role {
+    bool listens;              /* it only awaits messages, while another thread of its rank works */
+    int64_t awaits_threads_ns; /* as far as it is selected */
+};
+
+/* Calls, or TRACE_NONE. Of MPI_Finalize it is the last piece. */
+struct rank_edges {
+    uint32_t init, finalize;
+};
+
 struct analysis {
     struct trace *trace;
     struct analysis_options options;
@@ -103,6 +132,14 @@ struct analysis {
     size_t context_count;
     struct memo parts; /* a part_list for each context and rank */
     ARRAY(struct epoch) epochs;
+    struct map meetings; /* from a communicator and a number */
+    ARRAY(struct meeting_part) meeting_parts;
+    ARRAY(struct spin) spins;
+    struct map loop_scores;    /* by call site; negative if its loops are often given up */
+    struct thread_role *roles; /* by thread */
+    struct rank_edges *edges;  /* by rank */
+    /* When the last rank left MPI_Init and entered MPI_Finalize; the ends of time if unknown. */
+    int64_t all_started_ns, all_finished_ns;
 };
 
 static inline const struct scoped_site *scoped_site_of(const struct analysis *analysis,
@@ -116,9 +153,9 @@ static inline uint32_t call_site_of(const struct analysis *analysis, uint32_t ca
     return scoped_site_of(analysis, call)->call_site;
 }
 
-static inline bool has_trait(const struct analysis *analysis, uint32_t call, enum trait trait)
+static inline bool has_trait(const struct analysis *analysis, uint32_t call, unsigned any_of)
 {
-    return scoped_site_of(analysis, call)->traits & trait;
+    return scoped_site_of(analysis, call)->traits & any_of;
 }
 
 static inline bool is_paired(const struct pair *pair)
@@ -141,6 +178,12 @@ static inline void mark_partner_unknown(struct analysis *analysis, uint32_t call
         analysis->calls.items[call].partner_unknown = true;
 }
 
+/* Keeps sums over threads from overflowing, whatever times an archive holds. */
+static inline int64_t most_ns_per_thread(const struct analysis *analysis)
+{
+    return TIME_LIMIT_NS / (int64_t)analysis->trace->threads.count;
+}
+
 /* Whether its time counts: it calls MPI, or it is the first of a recorded rank that never does. */
 bool thread_counts(const struct analysis *analysis, uint32_t thread);
 uint32_t thread_of(const struct analysis *analysis, uint32_t call);
@@ -160,9 +203,23 @@ void each_message_dependency(const struct analysis *analysis, dependency_visitor
                              void *context);
 void each_collective_dependency(const struct analysis *analysis, dependency_visitor *visit,
                                 void *context);
+/* What contradicts a single clock is paired wrongly. */
+void drop_impossible_pairs(struct analysis *analysis);
+void drop_impossible_collectives(struct analysis *analysis);
 /* Returns whether it moved a clock. */
 bool align_clocks(struct analysis *analysis);
 void each_one_sided_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
+
+void each_meeting_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
+void find_edges(struct analysis *analysis);
+void find_listeners(struct analysis *analysis);
+
+/* Whether `waiter` ended before `cause` began, by one and the same clock. */
+bool ended_before(const struct analysis *analysis, uint32_t waiter, uint32_t cause);
+/* `span` is the call's. Returns the part's index. */
+uint32_t add_meeting_part(struct analysis *analysis, const struct span *span, uint32_t call);
+/* The selection, without a rank's start-up and without what follows the job's end. */
+struct selection selected_run(const struct analysis *analysis, uint32_t rank);
 
 /* Call sites by index. `to` is TRACE_NONE for the time inside `from`. */
 struct stretch_key {

@@ -187,6 +187,8 @@ void postings_add_record(struct postings *postings, const struct record *record,
         track_lock(postings, record, call);
         break;
     case RECORD_TRANSFER:
+    case RECORD_FILE_POSTED:
+    case RECORD_FILE_DONE:
         break;
     }
 }

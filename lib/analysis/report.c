@@ -21,61 +21,133 @@ static void add_split(struct time_split *sum, const struct time_split *part)
     sum->elapsed_ns += part->elapsed_ns;
     sum->mpi_ns += part->mpi_ns;
     sum->wait_ns += part->wait_ns;
+    sum->listening_ns += part->listening_ns;
+    sum->awaits_threads_ns += part->awaits_threads_ns;
+    sum->startup_ns += part->startup_ns;
     for (int kind = 0; kind < WAIT_KIND_COUNT; kind++)
         sum->kind_ns[kind] += part->kind_ns[kind];
 }
 
-static void add_call(struct sums *sums, struct rank_total *total, uint32_t index)
+/* One thread, as its calls are added. */
+struct thread_sum {
+    struct selection run;
+    bool listens;
+    int64_t recorded_ns; /* in the run, without gaps */
+};
+
+static void add_call(struct sums *sums, struct rank_total *total, struct thread_sum *thread,
+                     uint32_t index)
 {
     const struct analysis *analysis = sums->analysis;
-    const struct selection *selection = &analysis->options.selection;
     const struct traced_call *call = &analysis->calls.items[index];
-    int64_t ns = selected_ns(selection, call->begin_ns, call->end_ns);
+    int64_t ns = selected_ns(&thread->run, call->begin_ns, call->end_ns);
     if (call->scoped_site == GAP_SCOPED_SITE) {
-        total->time.elapsed_ns -= ns;
+        thread->recorded_ns -= ns;
         return;
     }
     const struct scoped_site *scoped_site = scoped_site_of(analysis, index);
-    int64_t wait_ns = selected_ns(selection, call->begin_ns, wait_end_ns(analysis, call));
-    int64_t unclassified_ns = call->partner_unknown ? ns - wait_ns : 0;
+    /* Waiting while some rank is still in MPI_Init is start-up too. */
+    int64_t waits_until_ns = wait_end_ns(analysis, call), waits_from_ns = call->begin_ns;
+    RAISE(waits_from_ns, analysis->all_started_ns);
+    LOWER(waits_from_ns, waits_until_ns);
+    int64_t startup_ns = selected_ns(&thread->run, call->begin_ns, waits_from_ns);
+    int64_t wait_ns =
+        thread->listens ? 0 : selected_ns(&thread->run, waits_from_ns, waits_until_ns);
+    ns -= startup_ns;
+    total->time.elapsed_ns -= startup_ns;
+    total->time.startup_ns += startup_ns;
+    sums->scopes[scoped_site->scope].elapsed_ns -=
+        selected_ns(&analysis->options.selection, call->begin_ns, call->end_ns) - ns;
+    int64_t unclassified_ns = call->partner_unknown && !thread->listens ? ns - wait_ns : 0;
     struct time_split *splits[] = {&total->time, &sums->scopes[scoped_site->scope]};
     for (size_t i = 0; i < COUNT_OF(splits); i++) {
         splits[i]->mpi_ns += ns;
         splits[i]->wait_ns += wait_ns;
+        splits[i]->listening_ns += thread->listens ? ns : 0;
         splits[i]->kind_ns[call->wait_kind] += wait_ns;
         splits[i]->kind_ns[WAIT_UNCLASSIFIED] += unclassified_ns;
     }
+    RAISE(waits_from_ns, thread->run.from_ns);
     if (wait_ns)
-        findings_add(&sums->findings, total->rank, index,
-                     call->begin_ns > selection->from_ns ? call->begin_ns : selection->from_ns,
-                     wait_ns);
+        findings_add(&sums->findings, total->rank, index, waits_from_ns, wait_ns);
     if (unclassified_ns) {
         sums->unclassified[scoped_site->call_site].ns += unclassified_ns;
         sums->unclassified[scoped_site->call_site].count++;
     }
 }
 
-static void add_rank(struct sums *sums, uint32_t rank)
+/* Returns its recorded time. */
+static int64_t add_thread(struct sums *sums, struct rank_total *total, uint32_t index)
 {
     const struct analysis *analysis = sums->analysis;
-    const struct trace_rank *threads = &analysis->trace->ranks.items[rank];
-    const uint32_t *first_calls = analysis->first_calls + threads->first_thread;
-    struct rank_total total = {.rank = rank};
-    for (uint32_t i = 0; i < threads->thread_count; i++) {
-        const struct trace_thread *thread =
-            &analysis->trace->threads.items[threads->first_thread + i];
-        if (!thread_counts(analysis, threads->first_thread + i))
+    const struct trace_thread *thread = &analysis->trace->threads.items[index];
+    struct thread_sum sum = {selected_run(analysis, total->rank), analysis->roles[index].listens,
+                             0};
+    sum.recorded_ns = selected_ns(&sum.run, thread->begin_ns, thread->end_ns);
+    if (!thread->number)
+        total->time.startup_ns +=
+            selected_ns(&analysis->options.selection, thread->begin_ns, sum.run.from_ns);
+    total->listeners += sum.listens;
+    total->time.awaits_threads_ns += analysis->roles[index].awaits_threads_ns;
+    for (uint32_t call = analysis->first_calls[index]; call < analysis->first_calls[index + 1];
+         call++)
+        add_call(sums, total, &sum, call);
+    return sum.recorded_ns;
+}
+
+struct thread_edge {
+    int64_t ns;
+    int change;
+};
+
+static int edges_by_time(const void *left, const void *right)
+{
+    const struct thread_edge *a = left, *b = right;
+    return ORDER(a->ns, b->ns) ?: ORDER(b->change, a->change);
+}
+
+/* A thread counts from its first call to its end, and the rank's first thread throughout. So a
+ * program that starts a new thread for each step has two, and not as many as it has steps. */
+static uint32_t concurrent_threads(const struct analysis *analysis, const struct trace_rank *rank)
+{
+    ARRAY(struct thread_edge) edges = {0};
+    for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
+        if (!thread_counts(analysis, i))
             continue;
-        total.threads++;
-        total.time.elapsed_ns +=
-            selected_ns(&analysis->options.selection, thread->begin_ns, thread->end_ns);
-        for (uint32_t call = first_calls[i]; call < first_calls[i + 1]; call++)
-            add_call(sums, &total, call);
+        const struct trace_thread *thread = &analysis->trace->threads.items[i];
+        *ARRAY_PUSH(&edges) = (struct thread_edge){
+            thread->number ? analysis->calls.items[analysis->first_calls[i]].begin_ns : INT64_MIN,
+            1};
+        *ARRAY_PUSH(&edges) = (struct thread_edge){thread->number ? thread->end_ns : INT64_MAX, -1};
     }
-    if (total.threads) {
-        *ARRAY_PUSH(&sums->report->ranks) = total;
-        add_split(&sums->report->total, &total.time);
+    ARRAY_SORT(&edges, edges_by_time);
+    int count = 0, most = 0;
+    ARRAY_EACH (edge, &edges) {
+        count += edge->change;
+        RAISE(most, count);
     }
+    ARRAY_FREE(&edges);
+    return most;
+}
+
+static void add_rank(struct sums *sums, uint32_t number)
+{
+    const struct analysis *analysis = sums->analysis;
+    const struct trace_rank *rank = &analysis->trace->ranks.items[number];
+    struct rank_total total = {.rank = number, .threads = concurrent_threads(analysis, rank)};
+    if (!total.threads)
+        return;
+    int64_t longest_ns = 0;
+    for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++) {
+        int64_t ns = thread_counts(analysis, i) ? add_thread(sums, &total, i) : 0;
+        RAISE(longest_ns, ns);
+    }
+    if (total.threads > 1)
+        LOWER(longest_ns, most_ns_per_thread(analysis));
+    total.time.elapsed_ns += total.threads * longest_ns;
+    RAISE(total.time.elapsed_ns, total.time.mpi_ns);
+    *ARRAY_PUSH(&sums->report->ranks) = total;
+    add_split(&sums->report->total, &total.time);
 }
 
 static int regions_by_wait(const void *left, const void *right)
@@ -96,7 +168,7 @@ static void add_regions(const struct sums *sums)
         regions[scope->region].elapsed_ns += scope->elapsed_ns;
     }
     for (size_t region = 0; region < count; region++)
-        if (regions[region].elapsed_ns)
+        if (regions[region].elapsed_ns > 0)
             *ARRAY_PUSH(&sums->report->regions) = (struct region_total){region, regions[region]};
     ARRAY_SORT(&sums->report->regions, regions_by_wait);
     free(regions);
@@ -156,13 +228,19 @@ static void add_path(struct sums *sums)
     free(rank_ns);
 }
 
-/* POP calls the time outside MPI useful. A rank with threads counts as their average. */
+/* POP calls the time outside MPI useful. A rank with threads counts as the average of those that
+ * work. */
 static void add_efficiencies(struct wait_report *report)
 {
     double sum = 0, most = 0, runtime = 0;
     ARRAY_EACH (rank, &report->ranks) {
-        double useful = (double)(rank->time.elapsed_ns - rank->time.mpi_ns) / rank->threads;
-        double elapsed = (double)rank->time.elapsed_ns / rank->threads;
+        const struct time_split *time = &rank->time;
+        uint32_t workers = rank->threads > rank->listeners ? rank->threads - rank->listeners : 1;
+        double elapsed = (double)time->elapsed_ns / rank->threads;
+        double useful =
+            elapsed -
+            (double)(time->mpi_ns - time->listening_ns + time->awaits_threads_ns) / workers;
+        RAISE(useful, 0);
         sum += useful;
         RAISE(most, useful);
         RAISE(runtime, elapsed);

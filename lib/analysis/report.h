@@ -3,15 +3,19 @@
 
 #include "analysis/analysis.h"
 
-/* elapsed = outside MPI + mpi, and mpi = wait + unclassified + the rest of MPI. */
+/* elapsed = outside MPI + mpi, and mpi = wait + unclassified + listening + the rest of MPI. */
 struct time_split {
-    int64_t elapsed_ns, mpi_ns, wait_ns;
+    int64_t elapsed_ns, mpi_ns, wait_ns, listening_ns;
+    int64_t awaits_threads_ns;        /* a part of the time outside MPI */
+    int64_t startup_ns;               /* no part of elapsed */
     int64_t kind_ns[WAIT_KIND_COUNT]; /* wait_ns is their sum without WAIT_UNCLASSIFIED */
 };
 
 struct rank_total {
     uint32_t rank;
-    uint32_t threads; /* that called MPI; the times are their sum */
+    uint32_t
+        threads; /* the most at a time that called MPI; each counts for the rank's whole time */
+    uint32_t listeners; /* among them */
     struct time_split time;
 };
 

@@ -1,9 +1,13 @@
 /* Each thread's timeline: its events become calls, with each polling loop folded into one. */
+#include "analysis/polling.h"
 #include "analysis/postings.h"
 
 /* Past these, the numbers of calls, sites and messages would not fit their fields. */
 #define MAX_CALLS (UINT32_MAX - 8)
 #define MAX_SCOPED_SITES ((1U << SCOPED_SITE_BITS) - 8)
+
+/* Fewer than these, in passing, say nothing about a call site. */
+enum { POLLS_OF_A_LOOP = 8 };
 
 /* Unsuccessful polls so far. They are the call before the current one, which is as long as the
  * time inside them until the loop proves to be a wait. */
@@ -11,8 +15,10 @@ struct loop {
     bool is_running;
     uint32_t scope, depth; /* of the innermost region that holds all of it */
     uint64_t polls;
-    int64_t inside_ns, end_ns;
-    struct call_site last;
+    int64_t inside_ns, idle_ns, work_ns, end_ns;
+    struct call_site last, main; /* the latter has the most polls */
+    uint64_t main_polls;
+    bool is_unsettled; /* `main` has neither succeeded nor been polled again, nor given up */
 };
 
 struct loader {
@@ -23,7 +29,12 @@ struct loader {
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
     ARRAY(struct call_site) open_calls;
-    bool has_records; /* the current call */
+    bool has_records;    /* the current call */
+    bool posts_transfer; /* the same, on a file; then this is its request */
+    uint64_t transfer[2];
+    struct map transfers;     /* from the rank's open requests on files to their meeting parts */
+    bool has_unseen_requests; /* the rank began some whose completion leaves no record */
+    uint32_t rank, thread;
     struct loop loop;
     struct error *error;
 };
@@ -70,6 +81,19 @@ static void enter_scope(struct loader *loader, uint32_t region)
     *ARRAY_PUSH(&loader->open_scopes) = *scope;
 }
 
+/* What a thread does inside a barrier, such as a task, is not waiting for the other threads. */
+static void count_thread_waits(struct loader *loader, const struct span *span)
+{
+    struct analysis *analysis = loader->analysis;
+    const struct trace_region *regions = analysis->trace->regions.items;
+    uint32_t outer = analysis->scopes.items[current_scope(loader)].region;
+    int sign = regions[span->region].awaits_threads -
+               (outer != TRACE_NONE && regions[outer].awaits_threads);
+    if (sign && !loader->open_calls.count)
+        analysis->roles[loader->thread].awaits_threads_ns +=
+            sign * selected_ns(&analysis->options.selection, span->begin_ns, span->end_ns);
+}
+
 static void leave_scope(struct loader *loader, const struct span *span)
 {
     struct analysis *analysis = loader->analysis;
@@ -99,21 +123,38 @@ static void begin_call(struct loader *loader, uint32_t scoped_site, int64_t begi
     loader->has_records = false;
 }
 
-/* Ends a loop that succeeded at a time. If it was waiting, its call lasts until then. */
+static void add_saturating(int64_t *sum_ns, int64_t ns)
+{
+    *sum_ns = *sum_ns + ns < TIME_LIMIT_NS ? *sum_ns + ns : TIME_LIMIT_NS;
+}
+
+/* Ends a loop that succeeded at a time. If it was waiting, its call lasts until then, and any work
+ * between its polls is taken to have come first. */
 static bool end_loop_in_success(struct loader *loader, struct traced_call *call,
                                 struct call_site at, int64_t success_ns)
 {
     struct analysis *analysis = loader->analysis;
     struct loop *loop = &loader->loop;
-    int64_t between_ns = success_ns - call->end_ns;
+    struct polling_loop figures = {loop->polls,     loop->end_ns - call->begin_ns,
+                                   loop->inside_ns, loop->idle_ns,
+                                   loop->work_ns,   success_ns - loop->end_ns};
+    LOWER(figures.work_ns, figures.ns - figures.inside_ns);
+    LOWER(figures.idle_ns, figures.ns - figures.inside_ns - figures.work_ns);
+    struct polling_verdict verdict = judge_polling(&figures, analysis->options.poll_gap_ns);
     loop->is_running = false;
-    bool is_tight = between_ns <= loop->inside_ns;
-    if (!is_tight && (loop->polls < 2 || (uint64_t)between_ns / loop->polls >=
-                                             (uint64_t)analysis->options.poll_gap_ns))
+    add_saturating(&analysis->caveats.between_polls_ns, verdict.asleep_ns);
+    add_saturating(&analysis->caveats.work_or_sleep_ns, verdict.work_or_sleep_ns);
+    if (!memcmp(&at, &loop->main, sizeof at)) {
+        loop->is_unsettled = false;
+        count_loop(analysis, at, false);
+    }
+    if (verdict.spins && verdict.waiting_ns)
+        *ARRAY_PUSH(&analysis->spins) = (struct spin){call - analysis->calls.items, loop->main,
+                                                      verdict.waiting_ns - loop->inside_ns};
+    call->partner_unknown = verdict.may_have_waited;
+    if (!verdict.waiting_ns)
         return false;
-    if (!is_tight)
-        (void)__builtin_add_overflow(analysis->caveats.between_polls_ns, between_ns,
-                                     &analysis->caveats.between_polls_ns);
+    call->begin_ns = success_ns - verdict.waiting_ns;
     call->end_ns = success_ns;
     call->scoped_site = scoped_site_for(loader, at, loop->scope);
     return true;
@@ -124,10 +165,10 @@ static void mark_success(struct loader *loader)
 {
     struct analysis *analysis = loader->analysis;
     loader->has_records = true;
-    if (!loader->loop.is_running)
-        return;
     struct traced_call *call = last_call(loader);
     const struct scoped_site *scoped_site = &analysis->scoped_sites.items[call->scoped_site];
+    if (!loader->loop.is_running)
+        return;
     if (scoped_site->traits & TRAIT_POLLS &&
         end_loop_in_success(loader, call - 1, analysis->call_sites.items[scoped_site->call_site],
                             call->begin_ns))
@@ -147,10 +188,17 @@ static void add_to_loop(struct loader *loader, const struct span *span, bool is_
     int64_t length_ns = span->end_ns - call->begin_ns, inside_ns = loop->inside_ns + span->calls_ns;
     loop->inside_ns = inside_ns < length_ns ? inside_ns : length_ns;
     loop->end_ns = span->end_ns;
+    add_saturating(&loop->idle_ns, span->idle_ns);
+    add_saturating(&loop->work_ns, span->work_ns);
     call->end_ns = call->begin_ns + loop->inside_ns;
     if (is_poll) {
         loop->polls += span->calls;
         loop->last = (struct call_site){span->region, span->site};
+        loop->is_unsettled = loop->polls >= POLLS_OF_A_LOOP;
+        if (span->calls > loop->main_polls) {
+            loop->main = loop->last;
+            loop->main_polls = span->calls;
+        }
     }
 }
 
@@ -179,9 +227,28 @@ static void on_enter(void *context, const struct span *span)
     }
     if (loader->loop.is_running && region->traits & TRAIT_RECEIVES && !trace->is_ours)
         end_foreign_probe_loop(loader, span);
+    if (loader->loop.is_unsettled && !(region->traits & (TRAIT_POLLS | TRAIT_TRIVIAL))) {
+        loader->loop.is_unsettled = false;
+        count_loop(loader->analysis, loader->loop.main, true);
+    }
     struct call_site at = {span->region, span->site};
+    if (!loader->loop.is_running && !memcmp(&at, &loader->loop.main, sizeof at))
+        loader->loop.is_unsettled = false;
     *ARRAY_PUSH(&loader->open_calls) = at;
     begin_call(loader, scoped_site_for(loader, at, current_scope(loader)), span->begin_ns);
+}
+
+static void follow_transfer(struct loader *loader, const struct record *record, uint32_t call)
+{
+    uint64_t request[] = {record->context, record->request};
+    const uint32_t *part = map_find(&loader->transfers, request);
+    if (record->type == RECORD_FILE_POSTED) {
+        loader->posts_transfer = true;
+        memcpy(loader->transfer, request, sizeof request);
+    } else if (part) {
+        loader->analysis->meeting_parts.items[*part].calls.done = call;
+        map_remove(&loader->transfers, request);
+    }
 }
 
 static void on_record(void *context, const struct record *record)
@@ -194,18 +261,46 @@ static void on_record(void *context, const struct record *record)
         return;
     }
     mark_success(loader);
-    postings_add_record(&loader->postings, record, loader->analysis->calls.count - 1);
+    uint32_t call = loader->analysis->calls.count - 1;
+    /* Score-P gives MPI_Init and MPI_Finalize the records of collectives. */
+    if (record->type == RECORD_COLLECTIVE &&
+        has_trait(loader->analysis, call, TRAIT_INITIALIZES | TRAIT_FINALIZES))
+        return;
+    if (record->type == RECORD_FILE_POSTED || record->type == RECORD_FILE_DONE)
+        follow_transfer(loader, record, call);
+    else
+        postings_add_record(&loader->postings, record, call);
 }
 
 /* Whether a call without records may yet have waited for someone. In our archives such a
  * point-to-point call had MPI_PROC_NULL or a null request. */
-static bool hides_partner(const struct trace *trace, const struct trace_region *region)
+static bool hides_partner(const struct loader *loader, const struct trace_region *region)
 {
-    return region->kind == CLASS_COLLECTIVE ||
+    const struct trace *trace = loader->analysis->trace;
+    return region->kind == CLASS_COLLECTIVE || region->traits & TRAIT_CONSTRUCTS ||
+           (region->kind == CLASS_COMPLETION && loader->has_unseen_requests) ||
            region->traits &
                (TRAIT_WIN_START | TRAIT_WIN_COMPLETE | TRAIT_WIN_WAIT | TRAIT_WIN_SYNC) ||
            (!trace->is_ours &&
             (region->kind == CLASS_POINT_TO_POINT || region->kind == CLASS_COMPLETION));
+}
+
+static void add_meeting(struct loader *loader, const struct span *span, uint32_t call)
+{
+    uint32_t part = add_meeting_part(loader->analysis, span, call);
+    if (loader->posts_transfer)
+        *(uint32_t *)map_at(&loader->transfers, loader->transfer, NULL) = part;
+}
+
+static void note_special_call(struct loader *loader, const struct trace_region *region,
+                              uint32_t call)
+{
+    struct rank_edges *edges = &loader->analysis->edges[loader->rank];
+    if (region->traits & TRAIT_INITIALIZES)
+        edges->init = call;
+    if (region->traits & TRAIT_FINALIZES)
+        edges->finalize = call;
+    loader->has_unseen_requests |= region->kind == CLASS_OTHER && region->traits & TRAIT_POSTS;
 }
 
 static void end_call(struct loader *loader, const struct span *span,
@@ -228,8 +323,12 @@ static void end_call(struct loader *loader, const struct span *span,
     last_call(loader)->end_ns = span->end_ns;
     if (found_message)
         postings_add_probe(&loader->postings, span, call);
-    else if (lacks_partner || (!has_records && hides_partner(analysis->trace, region)))
+    else if (span->meeting_communicator != TRACE_NONE || region->traits & TRAIT_MEETS)
+        add_meeting(loader, span, call);
+    else if (lacks_partner || (!has_records && hides_partner(loader, region)))
         mark_partner_unknown(analysis, call);
+    loader->posts_transfer = false;
+    note_special_call(loader, region, call);
     analysis->caveats.bare_calls += !analysis->trace->is_ours && !has_records &&
                                     region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));
@@ -250,14 +349,18 @@ static bool on_leave(void *context, const struct span *span)
         last_call(loader)->end_ns = span->end_ns;
     } else if (region && region->kind == CLASS_NOT_MPI) {
         leave_scope(loader, span);
+        count_thread_waits(loader, span);
     } else if (region && region_is_mpi(region)) {
         size_t depth = --loader->open_calls.count;
         end_call(loader, span, region);
-        if (depth)
+        count_thread_waits(loader, span);
+        if (depth) {
             begin_call(
                 loader,
                 scoped_site_for(loader, loader->open_calls.items[depth - 1], current_scope(loader)),
                 span->end_ns);
+            last_call(loader)->is_resumed = true;
+        }
     }
     if (analysis->calls.count < MAX_CALLS && analysis->messages.count < MAX_CALLS / 2 &&
         analysis->scoped_sites.count < MAX_SCOPED_SITES)
@@ -275,11 +378,15 @@ static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t r
     struct event_visitor visitor = {on_enter, on_leave, on_record, loader};
     bool read = true, is_traced = false;
     loader->postings = postings_start(matcher, rank);
+    loader->rank = rank;
+    loader->has_unseen_requests = false;
+    analysis->edges[rank] = (struct rank_edges){TRACE_NONE, TRACE_NONE};
     loader->is_selected = selects_rank(&analysis->options.selection, rank);
     for (uint32_t i = 0; read && i < threads->thread_count; i++) {
         uint32_t index = threads->first_thread + i;
         const struct trace_thread *thread = &trace->threads.items[index];
-        loader->loop.is_running = false;
+        loader->thread = index;
+        loader->loop = (struct loop){0};
         read = read_events(trace, index, &visitor, loader->error);
         analysis->first_calls[index + 1] = analysis->calls.count;
         analysis->caveats.dropped_calls += thread->dropped_calls;
@@ -287,6 +394,7 @@ static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t r
     }
     analysis->caveats.untraced_ranks += !is_traced;
     postings_finish(&loader->postings);
+    map_free(&loader->transfers);
     return read;
 }
 
@@ -307,6 +415,7 @@ bool load_ranks(struct analysis *analysis, struct error *error)
                             .call_sites = MAP_OF(struct call_site, uint32_t),
                             .scoped_sites = MEMO_OF(uint32_t),
                             .scopes = MEMO_OF(uint32_t),
+                            .transfers = MAP_OF(uint64_t[2], uint32_t),
                             .error = error};
     *ARRAY_PUSH(&analysis->call_sites) = (struct call_site){.region = TRACE_NONE};
     *ARRAY_PUSH(&analysis->scoped_sites) = (struct scoped_site){.call_site = EDGE_SITE};

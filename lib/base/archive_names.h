@@ -5,7 +5,7 @@
 #define ARCHIVE_ANCHOR ARCHIVE_NAME ".otf2"
 
 /* Properties of the anchor file. */
-#define ARCHIVE_VERSION 1
+#define ARCHIVE_VERSION 2
 #define PROPERTY_VERSION "MPITRACE::FORMAT_VERSION"
 #define PROPERTY_CLOCK_ERROR "MPITRACE::CLOCK_ERROR_NS"
 #define PROPERTY_RECOVERED "MPITRACE::RECOVERED"
@@ -29,3 +29,7 @@
 #define ATTRIBUTE_COMMUNICATOR "communicator"
 #define ATTRIBUTE_UNPAIRED "unpaired"
 #define ATTRIBUTE_AMBIGUOUS "ambiguous"
+#define ATTRIBUTE_MEETING "meeting"
+#define ATTRIBUTE_MEETING_COMMUNICATOR "meeting_communicator"
+#define ATTRIBUTE_IDLE_BETWEEN_CALLS "idle_between_calls"
+#define ATTRIBUTE_WORK_BETWEEN_CALLS "work_between_calls"

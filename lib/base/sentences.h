@@ -149,17 +149,22 @@
     X(NOTE_COLLECTIVES_DROPPED,                                                                    \
       "communicators on which, by one clock, a member left a collective before another entered "   \
       "it: %s; their calls are out of step, and unclassified from there on")                       \
-    X(NOTE_WORK_OR_SLEEP,                                                                          \
-      "%s between the polls of loops count as outside MPI, since a trace cannot tell work from "   \
-      "sleep; if the program only sleeps there, use --poll-gap")                                   \
+    X(NOTE_WORK_OR_SLEEP, "%s between the polls of loops count as outside MPI, since the trace "   \
+                          "does not tell work from "                                               \
+                          "sleep; if the program only sleeps there, use --poll-gap")               \
     X(NOTE_THREADS_LISTEN, "threads that did nothing but await messages while another worked: "    \
                            "%s; they are left out of the waits and the efficiencies")              \
     X(NOTE_CLOCKS_MOVED, "clocks were moved by up to %s, so that effects follow their causes")     \
     X(NOTE_CLOCK_ERROR, "the ranks' clocks agree to within %s; " MESSAGES_CORRECTED)               \
     X(NOTE_CLOCK_ERROR_UNKNOWN,                                                                    \
       "the error between the ranks' clocks is not known; " MESSAGES_CORRECTED)                     \
-    X(NOTE_TIME_BETWEEN_POLLS, "%s between the polls of loops count as MPI; if the program "       \
-                               "computes there, use --poll-gap 0")                                 \
+    X(NOTE_TIME_BETWEEN_POLLS,                                                                     \
+      "%s between the polls of waiting loops count as MPI here, though not in the profile")        \
+    X(NOTE_THREADS_AWAIT_THREADS,                                                                  \
+      "%s outside MPI went on waiting for other threads, as at OpenMP barriers, and is not "       \
+      "useful time; the efficiencies cover only threads that call MPI")                            \
+    X(NOTE_COLLECTIVE_TOTALS, "the bytes of a collective are those to or from all its members, "   \
+                              "since this archive does not give the size of one block")            \
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
     X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
     X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \

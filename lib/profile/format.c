@@ -135,6 +135,7 @@ void profile_encode_rank(const struct profile_rank *rank, struct buffer *encoded
         buffer_put_number(encoded, peer->messages);
         buffer_put_number(encoded, peer->bytes);
     }
+    buffer_put_number(encoded, rank->concurrent_threads);
 }
 
 static void take_row(struct cursor *part, const struct profile_job *job, struct profile_row *row)
@@ -168,5 +169,8 @@ bool profile_decode_rank(struct cursor part, const struct profile_job *job,
         peer->messages = cursor_number(&part);
         peer->bytes = cursor_number(&part);
     }
+    /* Version 1 ends here. */
+    rank->concurrent_threads =
+        part.left ? take_below(&part, UINT32_MAX + UINT64_C(1)) : rank->threads;
     return !part.failed && !part.left;
 }

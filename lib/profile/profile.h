@@ -67,6 +67,7 @@ enum profile_ending {
 
 struct profile_rank {
     uint32_t rank, threads;
+    uint32_t concurrent_threads; /* the most at a time that call MPI */
     uint8_t ending;
     const char *host;
     uint64_t elapsed_ns;       /* with the gate open */

@@ -17,7 +17,10 @@ static void add_counters(struct summary *summary, const struct summary_rank *ran
     sum->paired_messages += figures->paired_messages;
     sum->outside_messages += figures->outside_messages;
     sum->ambiguous_messages += figures->ambiguous_messages;
-    summary->timed_mpi_ns += figures->elapsed_ns ? figures->mpi_ns : 0;
+    summary->sum.startup_ns += rank->startup_ns;
+    summary->sum.run_mpi_ns += rank->run_mpi_ns;
+    summary->sum.run_ns += rank->run_ns;
+    summary->timed_mpi_ns += figures->elapsed_ns ? rank->run_mpi_ns : 0;
     RAISE(summary->longest_elapsed_ns, figures->elapsed_ns);
 }
 
@@ -27,7 +30,7 @@ static void add_gaps(struct summary *summary, const struct profile_rank *rank)
         [NO_DATA] = rank->ending == ENDING_ABSENT,
         [EARLY_END] = rank->ending == ENDING_CUT_SHORT,
         [UNFINISHED_CALLS] = rank->unfinished_calls,
-        [SEVERAL_THREADS] = rank->threads > 1,
+        [SEVERAL_THREADS] = rank->concurrent_threads > 1,
         [DROPPED_CALLS] = rank->dropped_calls,
         [OUTSIDE_MESSAGES] = rank->outside_messages,
         [AMBIGUOUS_MESSAGES] = rank->ambiguous_messages,
@@ -35,6 +38,28 @@ static void add_gaps(struct summary *summary, const struct profile_rank *rank)
     for (int gap = 0; gap < RANK_GAPS; gap++)
         if (has[gap])
             rank_list_add(&summary->ranks_with[gap], rank->rank, rank->rank);
+}
+
+/* Text files name their functions only as they are read. */
+static void class_functions(struct summary *summary)
+{
+    const profile_texts *functions = &summary->job->functions;
+    while (summary->is_startup.count < functions->count) {
+        unsigned traits = traits_of_function(functions->items[summary->is_startup.count]).traits;
+        *ARRAY_PUSH(&summary->is_startup) = traits & TRAIT_INITIALIZES;
+    }
+}
+
+/* Text files do not tell the start-up of every rank, so theirs stays in. */
+static void leave_out_startup(const struct summary *summary, struct summary_rank *rank)
+{
+    const struct profile_rank *figures = &rank->figures;
+    if (!summary->source->format->is_complete)
+        rank->startup_ns = 0;
+    LOWER(rank->startup_ns, figures->mpi_ns);
+    LOWER(rank->startup_ns, figures->elapsed_ns);
+    rank->run_mpi_ns = figures->mpi_ns - rank->startup_ns;
+    rank->run_ns = (figures->elapsed_ns - rank->startup_ns) * (figures->concurrent_threads ?: 1);
 }
 
 static void add_rank(struct summary *summary, const struct profile_rank *rank)
@@ -45,13 +70,16 @@ static void add_rank(struct summary *summary, const struct profile_rank *rank)
     memset(&entry->figures.peers, 0, sizeof rank->peers);
     entry->figures.host = *rank->host ? names_keep(&summary->hosts, rank->host) : NULL;
     entry->has_calls = rank_list_contains(&summary->source->with_calls, rank->rank);
+    class_functions(summary);
     ARRAY_EACH (row, &rank->rows) {
         if (row->kind == ROW_CALL) {
             entry->calls += row->calls;
             entry->bytes += row->bytes;
-            summary->calls_ns += row->ns;
+            *(summary->is_startup.items[row->function] ? &entry->startup_ns : &summary->calls_ns) +=
+                row->ns;
         }
     }
+    leave_out_startup(summary, entry);
     add_counters(summary, entry);
     add_gaps(summary, rank);
     totals_add(&summary->functions, rank);
@@ -97,6 +125,7 @@ bool summary_make(struct summary *summary, const struct profile_source *source,
 void summary_free(struct summary *summary)
 {
     ARRAY_FREE(&summary->ranks);
+    ARRAY_FREE(&summary->is_startup);
     map_free(&summary->functions.map);
     map_free(&summary->sites.map);
     map_free(&summary->sizes.map);

@@ -9,6 +9,9 @@ struct summary_rank {
     struct profile_rank figures; /* without rows and peers */
     bool has_calls;
     uint64_t calls, bytes;
+    uint64_t startup_ns; /* in MPI_Init */
+    /* Without start-up: the time in MPI, and the recorded time of the threads that call MPI. */
+    uint64_t run_mpi_ns, run_ns;
 };
 
 /* What a rank may have that makes the figures incomplete or hard to read. */
@@ -29,8 +32,9 @@ struct summary {
     ARRAY(struct summary_rank) ranks; /* in order */
     struct summary_rank sum;          /* of their counters */
     uint64_t longest_elapsed_ns;
-    uint64_t timed_mpi_ns; /* of the ranks whose elapsed time is known */
-    uint64_t calls_ns;     /* of all rows of calls */
+    uint64_t timed_mpi_ns;  /* run_mpi_ns of the ranks whose elapsed time is known */
+    uint64_t calls_ns;      /* of all rows of calls but start-up */
+    ARRAY(bool) is_startup; /* by function */
     struct totals functions, sites, sizes, regions, region_calls;
     struct map peers; /* of struct profile_peer, by rank */
     struct names hosts;

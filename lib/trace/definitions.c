@@ -21,7 +21,7 @@ struct stated_location {
 struct gathered_definitions {
     struct trace *trace;
     struct trace_reader *reader;
-    struct ids strings, nodes, process_ids, location_ids, regions_by_name;
+    struct ids strings, nodes, process_ids, location_ids, regions_by_name, file_names;
     ARRAY(struct stated_process) processes;
     ARRAY(struct stated_location) locations;
     ARRAY(uint64_t) world;
@@ -74,6 +74,10 @@ static OTF2_CallbackCode on_attribute(void *context, OTF2_AttributeRef id, OTF2_
         [ATTRIBUTE_IS_COMMUNICATOR] = ATTRIBUTE_COMMUNICATOR,
         [ATTRIBUTE_IS_UNPAIRED] = ATTRIBUTE_UNPAIRED,
         [ATTRIBUTE_IS_AMBIGUOUS] = ATTRIBUTE_AMBIGUOUS,
+        [ATTRIBUTE_IS_MEETING] = ATTRIBUTE_MEETING,
+        [ATTRIBUTE_IS_MEETING_COMMUNICATOR] = ATTRIBUTE_MEETING_COMMUNICATOR,
+        [ATTRIBUTE_IS_IDLE] = ATTRIBUTE_IDLE_BETWEEN_CALLS,
+        [ATTRIBUTE_IS_WORK] = ATTRIBUTE_WORK_BETWEEN_CALLS,
     };
     struct gathered_definitions *all = context;
     if (type == OTF2_TYPE_SOURCE_CODE_LOCATION)
@@ -142,6 +146,13 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
     return CONTINUE;
 }
 
+static bool awaits_threads(OTF2_RegionRole role, OTF2_Paradigm paradigm)
+{
+    return paradigm != OTF2_PARADIGM_MPI &&
+           (role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER ||
+            role == OTF2_REGION_ROLE_TASK_WAIT || role == OTF2_REGION_ROLE_THREAD_WAIT);
+}
+
 /* Regions of one name and kind become one, since EZTrace defines each again for every rank. */
 static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_StringRef name,
                                    OTF2_StringRef canonical_name, OTF2_StringRef description,
@@ -151,7 +162,12 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
 {
     struct gathered_definitions *all = context;
     struct trace *trace = all->trace;
-    struct trace_region region = {.name = text_of(all, name)};
+    if (trace->is_ours && paradigm == OTF2_PARADIGM_USER && role == OTF2_REGION_ROLE_FUNCTION) {
+        ids_set(&all->reader->regions, id, WHOLE_PROGRAM);
+        return CONTINUE;
+    }
+    struct trace_region region = {.name = text_of(all, name),
+                                  .awaits_threads = awaits_threads(role, paradigm)};
     /* EZTrace gives MPI functions the user's paradigm. */
     bool may_be_mpi =
         paradigm == OTF2_PARADIGM_MPI ||
@@ -192,7 +208,7 @@ static OTF2_CallbackCode on_calling_context(void *context, OTF2_CallingContextRe
     uint32_t region = ids_find(&reader->regions, region_id);
     uint32_t site = ids_find(&reader->sites, site_id);
     uint32_t parent = ids_find(&reader->contexts, parent_id);
-    if (region == TRACE_NONE)
+    if (region >= WHOLE_PROGRAM)
         return CONTINUE;
     if (site == TRACE_NONE)
         site = reader->region_sites.items[region];
@@ -272,6 +288,24 @@ static OTF2_CallbackCode on_window(void *context, OTF2_RmaWinRef id, OTF2_String
     return CONTINUE;
 }
 
+static OTF2_CallbackCode on_file(void *context, OTF2_IoFileRef id, OTF2_StringRef name,
+                                 OTF2_SystemTreeNodeRef scope)
+{
+    struct gathered_definitions *all = context;
+    ids_set(&all->file_names, id, text_index(all, name));
+    return CONTINUE;
+}
+
+static OTF2_CallbackCode on_file_handle(void *context, OTF2_IoHandleRef id, OTF2_StringRef name,
+                                        OTF2_IoFileRef file, OTF2_IoParadigmRef paradigm,
+                                        OTF2_IoHandleFlag flags, OTF2_CommRef communicator,
+                                        OTF2_IoHandleRef parent)
+{
+    struct gathered_definitions *all = context;
+    ids_set(&all->reader->files, id, ids_find(&all->file_names, file));
+    return CONTINUE;
+}
+
 static bool read_records(struct gathered_definitions *all, const char *path, struct error *error)
 {
     OTF2_Reader *otf2 = all->reader->otf2;
@@ -298,6 +332,8 @@ static bool read_records(struct gathered_definitions *all, const char *path, str
     ON(Comm, on_communicator);
     ON(InterComm, on_inter_communicator);
     ON(RmaWin, on_window);
+    ON(IoRegularFile, on_file);
+    ON(IoHandle, on_file_handle);
 #undef ON
     OTF2_Reader_RegisterGlobalDefCallbacks(otf2, records, calls, all);
     OTF2_GlobalDefReaderCallbacks_Delete(calls);
@@ -317,11 +353,22 @@ static int by_rank_and_thread(const void *left, const void *right)
     return ORDER(a->rank, b->rank) ?: ORDER(a->order, b->order) ?: ORDER(a->id, b->id);
 }
 
-/* Our ranks on one node share a clock. Other tracers start or correct each rank's on its own. */
+static bool is_on_one_node(const struct gathered_definitions *all)
+{
+    ARRAY_EACH (process, &all->processes)
+        if (process->node != all->processes.items[0].node)
+            return false;
+    return true;
+}
+
+/* Our ranks on one node share a clock. Score-P's do too, until its offsets are applied, which only
+ * a job on several nodes needs. Other tracers start each rank's clock on its own. */
 static const char *assign_ranks(struct gathered_definitions *all)
 {
     struct trace *trace = all->trace;
     struct ids clocks = {0};
+    all->reader->has_one_clock = all->reader->is_from_score_p && is_on_one_node(all);
+    bool nodes_share = trace->is_ours || all->reader->has_one_clock;
     ARRAY_EACH (id, &all->world) {
         uint32_t index = ids_find(&all->location_ids, *id), rank = trace->ranks.count;
         if (index == TRACE_NONE || all->locations.items[index].rank != TRACE_NONE)
@@ -330,7 +377,7 @@ static const char *assign_ranks(struct gathered_definitions *all)
         struct stated_process *process = &all->processes.items[location->process];
         location->rank = process->rank = rank;
         location->order = 0;
-        if (!trace->is_ours || ids_find(&clocks, process->node) == TRACE_NONE)
+        if (!nodes_share || ids_find(&clocks, process->node) == TRACE_NONE)
             ids_set(&clocks, process->node, rank);
         *ARRAY_PUSH(&trace->ranks) =
             (struct trace_rank){.host = process->host, .clock = ids_find(&clocks, process->node)};
@@ -393,8 +440,8 @@ bool read_definitions(struct trace *trace, struct error *error)
         if (fault)
             fail_damaged(error, path, fault);
     }
-    struct ids *tables[] = {&all.strings, &all.nodes, &all.process_ids, &all.location_ids,
-                            &all.regions_by_name};
+    struct ids *tables[] = {&all.strings,      &all.nodes,           &all.process_ids,
+                            &all.location_ids, &all.regions_by_name, &all.file_names};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ids_free(tables[i]);
     ARRAY_FREE(&all.processes);

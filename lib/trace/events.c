@@ -17,7 +17,8 @@ static const struct span blank_span = {.region = TRACE_NONE,
                                        .calls_ns = -1,
                                        .peer = TRACE_NONE,
                                        .tag = TRACE_NONE,
-                                       .communicator = TRACE_NONE};
+                                       .communicator = TRACE_NONE,
+                                       .meeting_communicator = TRACE_NONE};
 
 static void end_span(struct stream *stream, struct span *span, int64_t end_ns)
 {
@@ -112,6 +113,18 @@ static void read_attributes(struct stream *stream, const OTF2_AttributeList *lis
         case ATTRIBUTE_IS_AMBIGUOUS:
             span->ambiguous = value.uint64;
             break;
+        case ATTRIBUTE_IS_MEETING:
+            span->meeting = value.uint64;
+            break;
+        case ATTRIBUTE_IS_MEETING_COMMUNICATOR:
+            span->meeting_communicator = ids_find(&reader->communicators, value.commRef);
+            break;
+        case ATTRIBUTE_IS_IDLE:
+            span->idle_ns = value.uint64 < TIME_LIMIT_NS ? (int64_t)value.uint64 : 0;
+            break;
+        case ATTRIBUTE_IS_WORK:
+            span->work_ns = value.uint64 < TIME_LIMIT_NS ? (int64_t)value.uint64 : 0;
+            break;
         default:
             break;
         }
@@ -131,6 +144,8 @@ static OTF2_CallbackCode enter(struct stream *stream, OTF2_TimeStamp ticks, uint
         return stream_fault(stream, "an event refers to a region that is not defined");
     if (!advance(stream, ticks))
         return OTF2_CALLBACK_INTERRUPT;
+    if (region == WHOLE_PROGRAM)
+        return outcome(stream);
     uint32_t depth = stream->open.count;
     if (depth == stream->open.capacity)
         (void)ARRAY_PUSH(&stream->open);
@@ -162,6 +177,8 @@ static OTF2_CallbackCode leave(struct stream *stream, OTF2_TimeStamp ticks, uint
     enum { SEARCH_DEPTH = 16 };
     if (!advance(stream, ticks))
         return OTF2_CALLBACK_INTERRUPT;
+    if (region == WHOLE_PROGRAM)
+        return outcome(stream);
     size_t count = stream->open.count, limit = stream->trace->is_ours ? 1 : SEARCH_DEPTH;
     for (size_t inward = 1; inward <= count && inward <= limit; inward++) {
         struct span *span = &stream->open.items[count - inward];
@@ -233,7 +250,7 @@ static bool read_local_definitions(struct trace *trace, struct location *locatio
     uint64_t max_records, count = 0;
     location->has_local_definitions = true;
     /* OTF2's own writers need not make this file, but Score-P's events mean nothing without it. */
-    bool is_optional = strncmp(trace->creator, "Score-P", strlen("Score-P")) != 0;
+    bool is_optional = !trace->reader->is_from_score_p;
     bool is_absent = trace->reader->plain_files && access(path, F_OK) != 0;
     if (!(is_optional && is_absent) && check_archive_file(trace, path, &max_records, error)) {
         OTF2_DefReader *records = OTF2_Reader_GetDefReader(otf2, location->id);
@@ -267,6 +284,8 @@ static bool read_event_file(struct stream *stream, OTF2_LocationRef location, co
     OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(otf2, location);
     if (!events)
         return fail_damaged(error, path, NULL);
+    if (trace->reader->has_one_clock)
+        OTF2_EvtReader_ApplyClockOffsets(events, false);
     OTF2_EvtReaderCallbacks *calls = OTF2_EvtReaderCallbacks_New();
     ON_EVENT(Enter, on_enter);
     ON_EVENT(Leave, on_leave);

@@ -19,6 +19,8 @@ enum record_type {
     RECORD_LOCK,       /* the peer is TRACE_NONE for all of a window's ranks */
     RECORD_UNLOCK,
     RECORD_TRANSFER,
+    RECORD_FILE_POSTED, /* these two have a request, and for a context an IoHandle */
+    RECORD_FILE_DONE,
 };
 
 struct record {

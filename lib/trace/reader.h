@@ -23,6 +23,9 @@ static inline uint32_t ids_find(const struct ids *ids, uint64_t id)
     return id < ids->small.count ? ids->small.items[id] : ids_find_large(ids, id);
 }
 
+/* In place of an index, for the region that we put around each bracket. It makes no span. */
+#define WHOLE_PROGRAM (TRACE_NONE - 1)
+
 struct trace_group {
     ARRAY(uint32_t) ranks;
     bool is_self;
@@ -40,6 +43,10 @@ enum attribute_meaning {
     ATTRIBUTE_IS_COMMUNICATOR,
     ATTRIBUTE_IS_UNPAIRED,
     ATTRIBUTE_IS_AMBIGUOUS,
+    ATTRIBUTE_IS_MEETING,
+    ATTRIBUTE_IS_MEETING_COMMUNICATOR,
+    ATTRIBUTE_IS_IDLE,
+    ATTRIBUTE_IS_WORK,
 };
 
 struct calling_context {
@@ -55,8 +62,11 @@ struct trace_reader {
     OTF2_Reader *otf2;
     char *stem;       /* the anchor's path without ".otf2" */
     bool plain_files; /* as opposed to SION containers */
+    bool is_from_score_p;
+    bool has_one_clock; /* so its ClockOffset records hold nothing but errors of measurement */
     struct names texts;
     struct ids regions, sites, communicators, groups, windows, attributes, contexts;
+    struct ids files; /* from an IoHandle to its name among the texts */
     ARRAY(struct trace_group) group_list;
     ARRAY(uint32_t) window_communicators;
     ARRAY(struct calling_context) context_list;

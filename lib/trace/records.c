@@ -71,7 +71,7 @@ static OTF2_CallbackCode pass_on_addressed(struct stream *stream, struct record 
         return skip_unknown(stream);
     if (stream->open.count) {
         struct span *span = &stream->open.items[stream->open.count - 1];
-        span->bytes += record->bytes;
+        span->bytes += is_collective && stream->trace->has_block_sizes ? 0 : record->bytes;
         if (span->communicator == TRACE_NONE) {
             span->communicator = communicator;
             span->peer = record->peer;
@@ -173,10 +173,26 @@ static OTF2_CallbackCode on_window_collective(EVENT_PARAMETERS, OTF2_CollectiveO
                       root, sent, received, 0);
 }
 
+/* NULL unless the innermost span is an MPI call. */
+static struct span *open_call(const struct stream *stream)
+{
+    struct span *span = stream->open.count ? &stream->open.items[stream->open.count - 1] : NULL;
+    return span && region_is_mpi(&stream->trace->regions.items[span->region]) ? span : NULL;
+}
+
+static unsigned traits_of_call(const struct stream *stream)
+{
+    const struct span *call = open_call(stream);
+    return call ? stream->trace->regions.items[call->region].traits : 0;
+}
+
 static OTF2_CallbackCode on_group_sync(EVENT_PARAMETERS, OTF2_RmaSyncLevel level,
                                        OTF2_RmaWinRef window, OTF2_GroupRef group)
 {
     struct stream *stream = context;
+    /* Score-P writes this for an MPI_Win_test that failed. */
+    if (level == OTF2_RMA_SYNC_LEVEL_NONE && traits_of_call(stream) & TRAIT_POLLS)
+        return OTF2_CALLBACK_SUCCESS;
     struct record record = {.type = RECORD_GROUP_SYNC,
                             .context = context_of_window(stream, window),
                             .peer = ids_find(&stream->trace->reader->groups, group)};
@@ -215,7 +231,63 @@ static OTF2_CallbackCode on_atomic(EVENT_PARAMETERS, OTF2_RmaWinRef window, uint
                                    OTF2_RmaAtomicType type, uint64_t sent, uint64_t received,
                                    uint64_t matching)
 {
-    return access_window(context, RECORD_TRANSFER, window, target, sent + received, false);
+    return access_window(context, RECORD_TRANSFER, window, target, received ?: sent, false);
+}
+
+/* Returns the call, or NULL for I/O that is not MPI's. */
+static struct span *name_file(const struct stream *stream, OTF2_IoHandleRef handle)
+{
+    const struct trace_reader *reader = stream->trace->reader;
+    struct span *call = open_call(stream);
+    uint32_t name = ids_find(&reader->files, handle);
+    if (call && !call->file && name != TRACE_NONE)
+        call->file = names_text(&reader->texts, name);
+    return call;
+}
+
+static OTF2_CallbackCode on_file_opened(EVENT_PARAMETERS, OTF2_IoHandleRef handle,
+                                        OTF2_IoAccessMode mode, OTF2_IoCreationFlag creation,
+                                        OTF2_IoStatusFlag status)
+{
+    name_file(context, handle);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_file_closed(EVENT_PARAMETERS, OTF2_IoHandleRef handle)
+{
+    name_file(context, handle);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+/* As in the profile, a blocking call has the bytes that it moved, and any other those that it asked
+ * for. The call that completes a request has none. */
+static OTF2_CallbackCode on_file_begin(EVENT_PARAMETERS, OTF2_IoHandleRef handle,
+                                       OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags,
+                                       uint64_t bytes, uint64_t request)
+{
+    struct stream *stream = context;
+    struct span *call = name_file(stream, handle);
+    if (!call)
+        return OTF2_CALLBACK_SUCCESS;
+    stream->in_file_transfer = !(flags & OTF2_IO_OPERATION_FLAG_NON_BLOCKING);
+    if (stream->in_file_transfer)
+        return OTF2_CALLBACK_SUCCESS;
+    call->bytes += bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes;
+    return pass_on(stream, &(struct record){RECORD_FILE_POSTED, handle, .request = request});
+}
+
+static OTF2_CallbackCode on_file_done(EVENT_PARAMETERS, OTF2_IoHandleRef handle, uint64_t bytes,
+                                      uint64_t request)
+{
+    struct stream *stream = context;
+    struct span *call = name_file(stream, handle);
+    if (!call)
+        return OTF2_CALLBACK_SUCCESS;
+    if (!stream->in_file_transfer)
+        return pass_on(stream, &(struct record){RECORD_FILE_DONE, handle, .request = request});
+    stream->in_file_transfer = false;
+    call->bytes += bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes;
+    return OTF2_CALLBACK_SUCCESS;
 }
 
 void set_record_callbacks(OTF2_EvtReaderCallbacks *calls)
@@ -237,4 +309,8 @@ void set_record_callbacks(OTF2_EvtReaderCallbacks *calls)
     ON_EVENT(RmaPut, on_transfer);
     ON_EVENT(RmaGet, on_transfer);
     ON_EVENT(RmaAtomic, on_atomic);
+    ON_EVENT(IoCreateHandle, on_file_opened);
+    ON_EVENT(IoDestroyHandle, on_file_closed);
+    ON_EVENT(IoOperationBegin, on_file_begin);
+    ON_EVENT(IoOperationComplete, on_file_done);
 }

@@ -19,6 +19,7 @@ struct stream {
     struct ids remote_groups; /* by inter-communicator */
     bool has_range, started, in_gap, stopped;
     int64_t now_ns, gap_begin_ns;
+    bool in_file_transfer; /* a blocking one */
     const char *fault;
 };
 

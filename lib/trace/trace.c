@@ -64,14 +64,15 @@ bool check_archive_file(const struct trace *trace, const char *path, uint64_t *m
     *max_records = INT64_MAX;
     if (!trace->reader->plain_files)
         return true;
-    char last[2] = {0};
+    /* Some of Score-P's files have one more byte after the marks. */
+    char last[3] = {0};
     size_t count = sizeof last;
     uint64_t size = 0;
     if (!read_ending(path, last, &count, &size, error))
         return false;
     /* A record has a type and at least one more byte. */
     *max_records = size / 2;
-    return (last[0] == END_OF_FILE && last[1] == END_OF_BUFFER) || fail_cut(error, path);
+    return memmem(last, count, (char[]){END_OF_FILE, END_OF_BUFFER}, 2) || fail_cut(error, path);
 }
 
 /* OTF2 trusts the anchor's number of properties, and spends minutes on a wrong one. That number
@@ -146,6 +147,8 @@ static bool read_anchor(struct trace *trace, struct error *error)
                     "%s has format version %lld, but this mpitrace reads up to %d: use a newer one",
                     trace->path, (long long)version, ARCHIVE_VERSION);
     trace->is_ours = version > 0;
+    /* Version 1 differs in this alone, and in lacking some attributes. */
+    trace->has_block_sizes = version > 1;
     trace->clock_error_ns = count_property(trace, PROPERTY_CLOCK_ERROR);
     char *recovered = property(trace, PROPERTY_RECOVERED), *creator = NULL;
     trace->recovered = recovered && !strcmp(recovered, "true");
@@ -153,6 +156,7 @@ static bool read_anchor(struct trace *trace, struct error *error)
     OTF2_Reader_GetCreator(reader->otf2, &creator);
     trace->creator = names_keep(&reader->texts, creator ? creator : "");
     free(creator);
+    reader->is_from_score_p = !strncmp(trace->creator, "Score-P", strlen("Score-P"));
     OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_POSIX;
     OTF2_Reader_GetFileSubstrate(reader->otf2, &substrate);
     reader->plain_files = substrate == OTF2_SUBSTRATE_POSIX;
@@ -202,9 +206,9 @@ void trace_close(struct trace *trace)
     struct trace_reader *reader = trace->reader;
     if (reader->otf2)
         OTF2_Reader_Close(reader->otf2);
-    struct ids *tables[] = {&reader->regions, &reader->sites,   &reader->communicators,
-                            &reader->groups,  &reader->windows, &reader->attributes,
-                            &reader->contexts};
+    struct ids *tables[] = {&reader->regions,  &reader->sites,   &reader->communicators,
+                            &reader->groups,   &reader->windows, &reader->attributes,
+                            &reader->contexts, &reader->files};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ids_free(tables[i]);
     ARRAY_EACH (group, &reader->group_list)

@@ -16,7 +16,8 @@
 struct trace_region {
     const char *name;
     enum function_class kind;
-    unsigned traits; /* of enum trait */
+    unsigned traits;     /* of enum trait */
+    bool awaits_threads; /* an OpenMP barrier or the like, in another tracer's archive */
 };
 
 struct trace_thread {
@@ -50,6 +51,9 @@ struct trace {
     char *path; /* of the anchor file */
     const char *creator;
     bool is_ours, recovered;
+    /* A collective's bytes are those of one block, as in the profile, and belong to the call that
+     * begins it. Otherwise they are those to or from all members, in the call that completes it. */
+    bool has_block_sizes;
     int64_t clock_error_ns; /* the tracer's bound between nodes, or -1 if it gave none */
     int64_t date_s;         /* of its start, in seconds since 1970, or 0 if it gave none */
     uint64_t event_count;
@@ -79,14 +83,20 @@ struct span {
     int64_t begin_ns, end_ns;
     uint32_t region; /* TRACE_NONE for a gap */
     uint32_t site;
-    uint32_t depth;   /* how many spans enclose it */
-    uint64_t calls;   /* 1, or the length of a run of unsuccessful polls */
-    int64_t calls_ns; /* the time inside those */
+    uint32_t depth;           /* how many spans enclose it */
+    uint64_t calls;           /* 1, or the length of a run of unsuccessful polls */
+    int64_t calls_ns;         /* the time inside those */
+    int64_t idle_ns, work_ns; /* of the long pauses in the run of polls that it ends */
     bool unfinished;
     uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
     /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */
     uint32_t peer, tag, communicator;
-    uint64_t bytes; /* of all of them */
+    uint64_t bytes;   /* of all of them */
+    const char *file; /* that it opens, reads, writes or closes; else NULL */
+    /* Of a collective call that has no collective record: its members, or TRACE_NONE, and the
+     * number that it has on each of them. */
+    uint32_t meeting_communicator;
+    uint64_t meeting;
 };
 
 /* Streams one thread's spans in the order in which they end, in constant memory. Returns false if

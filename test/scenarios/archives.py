@@ -6,9 +6,10 @@ ROOT_SELF, ROOT_THIS_GROUP = NONE - 1, NONE - 2
 SOURCE = "/src/app.c"
 ATTRIBUTES = {"SOURCE_CODE_LOCATION": "SourceCodeLocationRef", "calls": "Uint64", "time_in_calls": "Uint64",
               "unfinished": "Uint8", "peer": "Int64", "tag": "Int64", "bytes": "Uint64",
-              "communicator": "CommRef", "unpaired": "Uint64", "ambiguous": "Uint64"}
+              "communicator": "CommRef", "unpaired": "Uint64", "ambiguous": "Uint64", "meeting": "Uint64",
+              "meeting_communicator": "CommRef", "idle_between_calls": "Uint64", "work_between_calls": "Uint64"}
 ON_ENTER = ("SOURCE_CODE_LOCATION", "calls", "time_in_calls", "unfinished")
-AT_ENTRY = ("MpiSend", "MpiIsend", "NonBlockingCollectiveRequest", "RmaRequestLock")
+AT_ENTRY = ("MpiSend", "MpiIsend", "NonBlockingCollectiveRequest", "RmaRequestLock", "IoOperationBegin")
 
 
 def send(peer, tag=0, size=8, comm=0, request=None):
@@ -47,6 +48,7 @@ class Archive:
         self.regions, self.sites, self.strings = {}, {}, {}
         self.comms = [("MPI_COMM_WORLD", [list(range(ranks))])]
         self.location_properties, self.clock_offsets, self.windows = [], {}, []
+        self.creator, self.roles = None, {}
         self.source, self.function, self.date_s, self.markers = SOURCE, None, None, set()
 
     def ticks(self, ms):
@@ -90,6 +92,8 @@ class Archive:
         flush = otf2.FlushCallbacks(pre_flush=lambda *_: otf2.FLUSH, post_flush=None)
         otf2.Archive_SetFlushCallbacks(archive, flush, None)
         otf2.Archive_SetSerialCollectiveCallbacks(archive)
+        if self.creator:
+            otf2.Archive_SetCreator(archive, self.creator)
         for name, value in self.properties.items():
             otf2.Archive_SetProperty(archive, f"MPITRACE::{name}", str(value), True)
         otf2.Archive_OpenEvtFiles(archive)
@@ -145,6 +149,7 @@ class Archive:
         for name, number in self.regions.items():
             role = otf2.REGION_ROLE_ARTIFICIAL if name in self.markers else otf2.REGION_ROLE_CODE
             paradigm = otf2.PARADIGM_MPI if name.startswith("MPI_") else otf2.PARADIGM_USER
+            role, paradigm = self.roles.get(name, (role, paradigm))
             define("Region", number, text(name), text(name), text(""), role, paradigm,
                    otf2.REGION_FLAG_NONE, text("MPI"), 0, 0)
         group(otf2.GROUP_TYPE_COMM_LOCATIONS, list(range(self.ranks)))

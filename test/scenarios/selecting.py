@@ -50,6 +50,8 @@ def outline(job, location=0):
     """A location's events as "outer(inner Barrier)", with | for the gap between brackets."""
     words = []
     for line in archive.otf2_print("-L", location, job.latest / "traces.otf2"):
+        if re.match(r"(ENTER|LEAVE) .* <0>$", line):
+            continue  # the program's own region
         if line.startswith("ENTER"):
             words.append(re.search(r'Region: "(?:MPI_)?(.*)" <', line)[1] + "(")
         elif line.startswith("LEAVE"):

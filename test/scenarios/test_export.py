@@ -87,7 +87,18 @@ def test_flows_bind_to_the_right_calls_when_calls_touch(job):
     archive.call(1, "Irecv", 4, 1, 2, posted(2))
     archive.call(1, "Waitall", 5, 2, 8, recv(0, size=1, request=1), recv(0, size=2, request=2))
     archive.call(1, "Comm_rank", 6, 8, 9)
-    assert flows_of(events_of(job, archive.write(job.folder / "run"))) == [(1, 5, 1), (2, 5, 2)]
+    assert sorted(flows_of(events_of(job, archive.write(job.folder / "run")))) == [(1, 5, 1), (2, 5, 2)]
+
+
+def test_the_arrivals_in_one_call_do_not_share_a_time(job):
+    archive, requests = Archive(2), range(600)
+    for request in requests:
+        archive.call(0, "Send", 1, 1 + request / 1000, 1 + (request + 1) / 1000, send(1))
+        archive.call(1, "Irecv", 2, 0, 0, posted(request))
+    archive.call(1, "Waitall", 3, 0, 2, *(recv(0, request=request) for request in requests))
+    events = events_of(job, archive.write(job.folder / "run"))
+    assert len({event["ts"] for event in events if event["ph"] == "i"}) == 600
+    assert flows_of(events) == [(1, 3, 8)] * 600
 
 
 @pytest.mark.parametrize("part, lines, flows", [

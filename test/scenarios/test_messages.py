@@ -127,7 +127,7 @@ def test_a_missing_file_or_archive_is_refused_by_name(job, run):
 
 
 def test_a_newer_archive_is_refused(job):
-    assert "format version 2" in refusal(job, Archive(1, FORMAT_VERSION=2).write(job.folder / "run"))
+    assert "format version 3" in refusal(job, Archive(1, FORMAT_VERSION=3).write(job.folder / "run"))
 
 
 @pytest.mark.parametrize("offset, value, message", [(9, 99, "written by OTF2 99"), (52, 127, "fewer properties")])

@@ -1,5 +1,8 @@
 """The analysis of real runs. Waits are compared with the times that the program itself measured."""
 import collections
+import csv
+import io
+import json
 from pathlib import Path
 
 import pytest
@@ -33,8 +36,7 @@ def run_planted(job, *arguments):
     for row in job.mpirun(4, job.compile("planted.c"), *arguments).stdout.splitlines():
         name, role, rank, line, seconds = row.split()
         stamps[name, role].append(Stamp(float(seconds), int(rank), int(line)))
-    # On a busy machine a short sleep can take long.
-    return stamps, job.report("waits", "--poll-gap", "150ms")
+    return stamps, job.report("waits")
 
 
 def test_one_sided_waits(job):
@@ -57,6 +59,47 @@ def test_every_other_kind_of_wait_and_a_chain_over_four_ranks(job):
     longest_code = next(stretch for stretch in report["critical_path"]["stretches"] if stretch["in"] == "code")
     for stretch in last["origin"], longest_code:
         assert (stretch["rank"], stretch["from"]["line"], stretch["to"]["line"]) == start
+
+
+def mpi_share(rows):
+    return sum(row["mpi_s"] for row in rows) / sum(row["elapsed_s"] for row in rows)
+
+
+def test_work_sleep_constructors_files_and_the_end(job):
+    job.mpirun(2, job.compile("shares.c", "-pthread"))
+    report, summary = job.report("waits"), job.report("summary")
+    assert waits_at(report, harness.line_of("shares.c", "between work")) == []
+    [asleep] = waits_at(report, harness.line_of("shares.c", "between sleeps"))
+    assert asleep["seconds"] > 0.05 and report["unclassified"] == []
+
+    rows = list(csv.DictReader(io.StringIO(job.tool("export", "--csv").stdout)))
+    begins = {(row["name"], row["rank"]): float(row["begin_s"]) for row in rows}
+    for call, kind in ("MPI_Comm_split", "all_to_all"), ("MPI_Finalize", "finalize"):
+        assert [(wait["kind"], wait["seconds"]) for wait in report["waits"] if wait["call"] == call] == [
+            (kind, pytest.approx(abs(begins[call, "1"] - begins[call, "0"]), abs=1e-8))]
+    assert [wait for wait in report["waits"] if (wait["kind"], wait["cause_rank"]) == ("file", 1)]
+    assert len({row["end_s"] for row in rows if row["name"] == "MPI_Finalize"}) == 1
+
+    slices = [event for event in json.loads(job.tool("export").stdout)["traceEvents"] if event["ph"] == "X"]
+    expected = {"MPI_Bcast": 24, "MPI_Allreduce": 48, "MPI_Iallgather": 80, "MPI_File_iwrite_at": 32,
+                "MPI_File_write_at_all": 6 * 8192}
+    for row in summary["functions"]:
+        name = row["name"]
+        assert row["bytes"] == expected.get(name, 0)
+        assert row["bytes"] == sum(int(call["bytes"]) for call in rows if call["name"] == name)
+        assert row["bytes"] == sum(event["args"].get("bytes", 0) for event in slices if event["name"] == name)
+    assert {row["io_file"] for row in rows if row["kind"] == "file"} == {"field.dat"}
+
+
+def test_summary_and_waits_give_threads_the_same_share(job):
+    job.mpirun(2, job.compile("shares.c", "-pthread"), "listen")
+    report, summary = job.report("waits"), job.report("summary")
+    assert [rank["threads"] for rank in report["ranks"]] == [2, 2]
+    # Only `waits` can set apart the time for which one rank waited for the other's MPI_Init.
+    skew_s = report["startup_s"] - summary["startup_s"]
+    ranks = [*report["ranks"], {"mpi_s": skew_s, "elapsed_s": skew_s}]
+    assert summary["mpi_share"] == pytest.approx(mpi_share(ranks), abs=0.05)
+    assert all(rank["mpi_share"] <= 1 for rank in summary["ranks"])
 
 
 @pytest.mark.tools

@@ -57,9 +57,12 @@ def test_the_job_at_a_glance(job, run):
     assert "Note" not in text
 
 
-def test_the_share_is_also_given_without_the_launch(job):
+def test_the_share_leaves_out_start_up(job):
     write_profile(job.latest, [rank(Row("MPI_Init", 1, 6), Row("MPI_Send", 1, 1))])
-    assert "70.0% of the time: 7.00 s of 10.0 s 25.0% without the 6.00 s in MPI_Init" in words(summary(job).stdout)
+    text, report = words(summary(job).stdout), job.report("summary")
+    assert "Start-up 6.00 s in MPI_Init; left out of the shares In MPI 25.0% of the time: 1.00 s of 4.00 s" in text
+    assert (report["startup_s"], report["mpi_share"], report["ranks"][0]["mpi_share"]) == (6, 0.25, 0.25)
+    assert [row["share_of_mpi"] for row in report["functions"]] == [None, 1]
 
 
 def test_json_and_csv_give_plain_figures(job, run):
@@ -143,7 +146,7 @@ def test_names_stay_text(job):
     (lambda data: b"", "is cut short"),
     (lambda data: data[:40] + b"?" + data[41:], "checksum is wrong"),
     (lambda data: data + b"\n", "is damaged"),
-    (lambda data: data[:12] + b"\2" + data[13:], "needs a newer mpitrace"),
+    (lambda data: data[:12] + b"\3" + data[13:], "needs a newer mpitrace"),
     (lambda data: b"%PDF-1.4\n" * 9, "is not a profile"),
 ])
 def test_a_bad_file_is_named(job, run, change, reason):

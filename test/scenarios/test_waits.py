@@ -7,29 +7,11 @@ import pytest
 from archives import ROOT_SELF, ROOT_THIS_GROUP, Archive, collective, pipeline, posted, recv, send, sent
 
 import harness
+from wait_reports import analyse, column, ms, waits
 
 pytestmark = pytest.mark.tools
 
 LARGE = 1 << 20
-
-
-def ms(seconds):
-    return round(seconds * 1000, 4)
-
-
-def analyse(job, archive, *options):
-    folder = job.folder / "run"
-    return job.report("waits", folder if folder.exists() else archive.write(folder), *options)
-
-
-def waits(report):
-    """{(kind, line, cause's line): {rank: milliseconds}}"""
-    return {(wait["kind"], wait["site"]["line"], wait["cause"]["line"]):
-            {rank["rank"]: ms(rank["seconds"]) for rank in wait["ranks"]} for wait in report["waits"]}
-
-
-def column(rows, key):
-    return [ms(row[key]) for row in rows]
 
 
 def late():
@@ -131,23 +113,47 @@ def test_sendrecv_waits_for_a_late_sender(job):
     assert waits(analyse(job, archive)) == {("late_sender", 1, 1): {0: 70}}
 
 
-@pytest.mark.parametrize("polls, inside_ms, last_call, options, expected_wait, expected_mpi", [
-    (10**6, 90, "Test", [], 100, 101),                 # tight
-    (10**6, 90, "Test", ["--poll-gap", "0"], 100, 101),
-    (100, 1, "Test", [], 100, 101),                    # sleeping
-    (100, 1, "Test", ["--poll-gap", "0"], 0, 2),
-    (10, 1, "Test", [], 0, 2),                         # computing
-    (10, 1, "Test", ["--poll-gap", "20ms"], 100, 101),
-    (100, 1, "Wait", [], 0, 2),                        # work that ended by itself
+@pytest.mark.parametrize("polls, inside, idle, work, last_call, options, expected", [
+    (10**5, 90, 0, 0, "Test", [], (100, 0, 101)),                   # spins
+    (10**6, 10, 0, 0, "Test", [], (100, 0, 101)),                   # spins on a poll that is quicker than the loop
+    (10**5, 50, 0, 45, "Test", [], (55, 0, 56)),                    # works, then spins
+    (10**5, 20, 70, 0, "Test", [], (100, 0, 101)),                  # spins, and is descheduled
+    (10**5, 20, 0, 0, "Test", [], (0, 20, 21)),                     # works briefly, or spins in a slow language
+    (10**4, 1, 70, 0, "Test", [], (0, 0, 2)),                       # works briefly, and is descheduled
+    (10, 1, 99, 0, "Test", [], (100, 0, 101)),                      # sleeps
+    (100, 1, 0, 99, "Test", [], (0, 0, 2)),                         # works
+    (20, 80, 0, 20, "Test", [], (0, 0, 81)),                        # works, and its polls yield the core
+    (100, 1, 0, 0, "Test", [], (0, 0, 2)),                          # no CPU times
+    (100, 1, 0, 0, "Test", ["--poll-gap", "2ms"], (100, 0, 101)),
+    (10, 1, 0, 0, "Test", ["--poll-gap", "2ms"], (0, 0, 2)),
+    (100, 1, 99, 0, "Wait", [], (0, 0, 2)),                         # ends by itself
 ])
-def test_a_polling_loop_waits_unless_it_computes(job, polls, inside_ms, last_call, options, expected_wait, expected_mpi):
+def test_a_polling_loop_waits_unless_it_computes(job, polls, inside, idle, work, last_call, options, expected):
     archive = Archive(2)
     archive.call(0, "Irecv", 1, 0, 0, posted(1))
-    archive.call(0, "Test", 2, 0, 100, calls=polls, time_in_calls=inside_ms * 10**6)
+    archive.call(0, "Test", 2, 0, 100, calls=polls, time_in_calls=inside * 10**6,
+                 idle_between_calls=idle * 10**6, work_between_calls=work * 10**6)
     archive.call(0, last_call, 2, 100, 101, recv(1, request=1))
     archive.call(1, "Send", 3, 100, 101, send(0))
     rank = analyse(job, archive, *options)["ranks"][0]
-    assert (ms(rank["wait_s"]), ms(rank["mpi_s"])) == (expected_wait, expected_mpi)
+    assert (ms(rank["wait_s"]), ms(rank["unclassified_s"]), ms(rank["mpi_s"])) == expected
+
+
+@pytest.mark.parametrize("next_call, expected", [("Isend", (0, 9)), ("Testany", (9, 0))])
+def test_a_loop_that_is_given_up_at_other_times_was_not_waiting(job, next_call, expected):
+    """As in HPC Challenge's RandomAccess, which polls after each update of its table."""
+    archive = Archive(2)
+    archive.call(0, "Irecv", 1, 0, 0, posted(1))
+    archive.call(0, "Isend", 5, 0, 0, send(1, request=2))
+    archive.call(0, "Testany", 2, 0, 10, calls=1000, time_in_calls=8 * 10**6)
+    archive.call(0, "Testany", 2, 10, 11, recv(1, request=1))
+    archive.call(0, "Testany", 2, 11, 20, calls=1000, time_in_calls=0)
+    archive.call(0, "Test", 4, 20, 20, sent(2))
+    archive.call(0, next_call, 2, 20, 20)
+    archive.call(1, "Send", 3, 9, 10, send(0))
+    archive.call(1, "Recv", 6, 10, 10, recv(0))
+    rank = analyse(job, archive)["ranks"][0]
+    assert (ms(rank["wait_s"]), ms(rank["unclassified_s"])) == expected
 
 
 def test_a_probe_waits_for_the_message_that_it_found(job):
@@ -170,7 +176,9 @@ def test_another_tracers_single_polls_make_a_loop(job):
     archive.call(0, "Recv", 0, 50, 51, recv(1))
     archive.leave(0, 51, "solve")
     archive.call(1, "Send", 0, 49, 50, send(0))
-    [wait] = analyse(job, archive)["waits"]
+    report = analyse(job, archive)
+    assert report["waits"] == [] and "does not tell work from sleep" in report["notes"][-1]
+    [wait] = analyse(job, archive, "--poll-gap", "2ms")["waits"]
     assert (wait["call"], wait["cause_call"], ms(wait["seconds"])) == ("MPI_Iprobe", "MPI_Send", 49)
     assert wait["site"] == {"file": "", "line": 0, "function": "is_there_mail"}
 
@@ -233,7 +241,7 @@ def test_time_without_a_known_partner_is_unclassified(job):
     assert waits(report) == {("late_sender", 3, 6): {0: 20}}
     assert {row["site"]["line"]: ms(row["seconds"]) for row in report["unclassified"]} == {1: 100, 3: 30, 4: 25, 5: 10}
     assert report["missing"] == {"untraced_ranks": 1, "dropped_calls": 0, "unfinished_calls": 1, "unpaired": 2,
-                                 "unmatched": 0, "ambiguous": 0}
+                                 "unmatched": 0, "ambiguous": 0, "dropped_pairs": 0}
 
 
 def test_gaps_and_dropped_calls_are_not_recorded_time(job):

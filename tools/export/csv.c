@@ -3,15 +3,25 @@
 #include "tools/trace/labels.h"
 
 static const struct column call_columns[] = {
-    {.key = "rank", .kind = COLUMN_ID},         {.key = "thread", .kind = COLUMN_ID},
-    {.key = "begin_s", .kind = COLUMN_SECONDS}, {.key = "end_s", .kind = COLUMN_SECONDS},
-    {.key = "seconds", .kind = COLUMN_SECONDS}, {.key = "name", .kind = COLUMN_TEXT},
-    {.key = "kind", .kind = COLUMN_TEXT},       {.key = "site", .kind = COLUMN_SITE},
-    {.key = "depth", .kind = COLUMN_ID},        {.key = "calls", .kind = COLUMN_COUNT},
-    {.key = "bytes", .kind = COLUMN_BYTES},     {.key = "peer", .kind = COLUMN_ID},
-    {.key = "tag", .kind = COLUMN_ID},          {.key = "communicator", .kind = COLUMN_ID},
-    {.key = "unfinished", .kind = COLUMN_ID},   {.key = "unpaired", .kind = COLUMN_COUNT},
-    {.key = "ambiguous", .kind = COLUMN_COUNT}, {0},
+    {.key = "rank", .kind = COLUMN_ID},
+    {.key = "thread", .kind = COLUMN_ID},
+    {.key = "begin_s", .kind = COLUMN_SECONDS},
+    {.key = "end_s", .kind = COLUMN_SECONDS},
+    {.key = "seconds", .kind = COLUMN_SECONDS},
+    {.key = "name", .kind = COLUMN_TEXT},
+    {.key = "kind", .kind = COLUMN_TEXT},
+    {.key = "site", .kind = COLUMN_SITE},
+    {.key = "depth", .kind = COLUMN_ID},
+    {.key = "calls", .kind = COLUMN_COUNT},
+    {.key = "bytes", .kind = COLUMN_BYTES},
+    {.key = "peer", .kind = COLUMN_ID},
+    {.key = "tag", .kind = COLUMN_ID},
+    {.key = "communicator", .kind = COLUMN_ID},
+    {.key = "unfinished", .kind = COLUMN_ID},
+    {.key = "unpaired", .kind = COLUMN_COUNT},
+    {.key = "ambiguous", .kind = COLUMN_COUNT},
+    {.key = "io_file", .kind = COLUMN_TEXT},
+    {0},
 };
 
 struct sheet {
@@ -43,6 +53,7 @@ static void write_call(void *context, uint32_t thread, const struct span *span)
     table_integer(row, span->unfinished);
     table_integer(row, (int64_t)span->unpaired);
     table_integer(row, (int64_t)span->ambiguous);
+    table_text(row, span->file);
     table_print_csv_rows(row, sheet->job->out);
     table_free(row);
 }

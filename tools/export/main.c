@@ -33,6 +33,11 @@ static void say_caveats(const struct export_job *job)
         caveats.dropped_calls += thread->dropped_calls;
     struct notes notes =
         caveat_notes(job->trace, job->analysis ? analysis_caveats(job->analysis) : &caveats);
+    ARRAY_EACH (region, &job->trace->regions)
+        if (region->kind == CLASS_COLLECTIVE && !job->trace->has_block_sizes) {
+            notes_add(&notes, NOTE(NOTE_COLLECTIVE_TOTALS));
+            break;
+        }
     say_notes(&notes);
     notes_free(&notes);
 }

@@ -1,6 +1,7 @@
 /* The JSON Trace Event Format, as Perfetto reads it. */
 #include "tools/export/export.h"
 
+#include "base/map.h"
 #include "base/units.h"
 #include "report/json.h"
 
@@ -11,6 +12,7 @@ struct writer {
     char **names, **sites; /* as JSON, for each region and each site, once it is used */
     const char *separator;
     uint64_t flows, reversed;
+    struct map arrivals; /* from a thread and a call's end to how many arrived in the call */
 };
 
 static char *encoded(json_t *value, size_t flags)
@@ -116,12 +118,28 @@ static void write_span(void *context, uint32_t thread, const struct span *span)
             fprintf(out, "%s\"%s\":%" PRIu64, comma, arguments[i].key, arguments[i].value);
             comma = ",";
         }
+    if (span->file) {
+        SCOPED char *name = encoded(json_text(span->file), 0);
+        fprintf(out, "%s\"io_file\":%s", comma, name);
+    }
     fputs("}}", out);
 }
 
 static bool has_call(const struct selection *selection, const struct call_view *call, int64_t ns)
 {
     return selects_rank(selection, call->rank) && selection_touches(selection, ns, call->end_ns);
+}
+
+/* Perfetto nests instants that share a time, a row for each, and drops those past 512. So the
+ * arrivals in one call lie a nanosecond apart, back from its end. */
+static int64_t spread_arrival(struct writer *writer, const struct call_view *recv, int64_t left_ns,
+                              int64_t arrival_ns)
+{
+    if (writer->job->trace->regions.items[recv->at.region].kind != CLASS_COMPLETION)
+        return arrival_ns;
+    uint32_t *earlier = map_at(&writer->arrivals, (int64_t[2]){recv->thread, recv->end_ns}, NULL);
+    int64_t ns = arrival_ns - (*earlier)++;
+    return ns >= left_ns && ns > recv->begin_ns ? ns : arrival_ns;
 }
 
 /* A flow binds to the innermost slice at its time, so its ends keep off the edges, which calls may
@@ -141,6 +159,7 @@ static void write_flow(void *context, const struct message *message)
         writer->reversed++;
         return;
     }
+    arrival_ns = spread_arrival(writer, recv, left_ns, arrival_ns);
     uint64_t id = ++writer->flows;
     open_event(writer, 's', "\"message\"", send->thread, left_ns);
     fprintf(out, ",\"cat\":\"message\",\"id\":%" PRIu64 "}", id);
@@ -164,7 +183,8 @@ bool write_perfetto(const struct export_job *job, struct error *error)
 {
     const struct trace *trace = job->trace;
     struct writer writer = {job, allocate(trace->regions.count, sizeof(char *)),
-                            allocate(trace->sites.count, sizeof(char *)), .separator = "\n"};
+                            allocate(trace->sites.count, sizeof(char *)), .separator = "\n",
+                            .arrivals = MAP_OF(int64_t[2], uint32_t)};
     fputs(PERFETTO_SIGNATURE "\"traceEvents\":[", job->out);
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         if (selects_rank(job->selection, trace->threads.items[thread].rank))
@@ -177,6 +197,7 @@ bool write_perfetto(const struct export_job *job, struct error *error)
     if (writer.reversed)
         say("no flow for %s message%s that the clocks show arriving before leaving",
             format_count((int64_t)writer.reversed).text, plural(writer.reversed));
+    map_free(&writer.arrivals);
     free_texts(writer.names, trace->regions.count);
     free_texts(writer.sites, trace->sites.count);
     return whole;

@@ -1,5 +1,7 @@
 #include "tools/summary/tables.h"
 
+#include <math.h>
+
 enum { MAX_SIZE_RANGES = 8 };
 
 /* clang-format off */
@@ -17,7 +19,8 @@ static void add_figures(struct table *table, const struct total *total,
     table_integer(table, total->calls);
     table_integer(table, total->bytes);
     table_real(table, in_seconds(total->ns));
-    table_real(table, ratio(total->ns, summary->calls_ns));
+    bool is_startup = total->ranks && summary->is_startup.items[total->key.function];
+    table_real(table, is_startup ? NAN : ratio(total->ns, summary->calls_ns));
     table_real(table, ratio(total->ns, total->calls) / 1e9);
 }
 
@@ -126,7 +129,7 @@ static void add_region(struct table *table, const struct total *visits,
     table_text(table, total_name(visits, summary->job));
     table_integer(table, visits->calls);
     table_real(table, in_seconds(visits->ns));
-    table_real(table, ratio(visits->ns, summary->sum.figures.elapsed_ns));
+    table_real(table, ratio(visits->ns, summary->sum.run_ns));
     table_integer(table, calls.calls);
     table_integer(table, calls.bytes);
     table_real(table, in_seconds(calls.ns));

@@ -64,19 +64,6 @@ static void print_title(const struct summary *summary, const rank_list *chosen)
     printf("\n\n");
 }
 
-static void print_launch_time(const struct summary *summary)
-{
-    uint64_t ns = 0;
-    total_list functions = totals_list(&summary->functions, ROW_CALL, ORDER_BY_NAME, summary->job);
-    ARRAY_EACH (function, &functions)
-        ns += starts_or_ends_mpi(total_name(function, summary->job)) ? function->ns : 0;
-    ARRAY_FREE(&functions);
-    uint64_t mpi_ns = summary->timed_mpi_ns, elapsed_ns = summary->sum.figures.elapsed_ns;
-    if (ns && ns <= mpi_ns && ns < elapsed_ns && summary->source->format->is_complete)
-        printf("\n          %s without the %s in MPI_Init and MPI_Finalize",
-               format_percent(ratio(mpi_ns - ns, elapsed_ns - ns)).text, format_ns(ns).text);
-}
-
 static void print_totals(const struct summary *summary)
 {
     const struct profile_rank *sum = &summary->sum.figures;
@@ -90,14 +77,19 @@ static void print_totals(const struct summary *summary)
     } else if (hosts->list.count) {
         printf(", on %s hosts", format_count(hosts->list.count).text);
     }
-    if (sum->elapsed_ns)
+    if (summary->sum.startup_ns)
+        printf("\nStart-up  %s in MPI_Init%s; left out of the shares",
+               format_ns(summary->sum.startup_ns).text, several ? ", summed over ranks" : "");
+    if (summary->sum.run_ns)
         printf("\nIn MPI    %s of the time: %s of %s%s",
-               format_percent(ratio(summary->timed_mpi_ns, sum->elapsed_ns)).text,
-               format_ns(summary->timed_mpi_ns).text, format_ns(sum->elapsed_ns).text,
-               !several                               ? ""
-               : summary->timed_mpi_ns == sum->mpi_ns ? ", summed over ranks"
-                                                      : ", summed over the ranks that have a file");
-    print_launch_time(summary);
+               format_percent(ratio(summary->timed_mpi_ns, summary->sum.run_ns)).text,
+               format_ns(summary->timed_mpi_ns).text, format_ns(summary->sum.run_ns).text,
+               summary->ranks_with[SEVERAL_THREADS].count
+                   ? ", summed over the threads that call MPI"
+               : !several ? ""
+               : summary->timed_mpi_ns == summary->sum.run_mpi_ns
+                   ? ", summed over ranks"
+                   : ", summed over the ranks that have a file");
     printf("\nCalls     %s profiled", format_count(summary->sum.calls).text);
     if (summary->source->format->is_complete)
         printf(", %s traced; %s message%s paired", format_count(sum->traced_calls).text,
@@ -145,7 +137,8 @@ static void print_whole_json(const struct summary *summary, const struct notes *
         {"recovered", json_boolean(job->recovered)},
         {"elapsed_s", json_figure(in_seconds(summary->longest_elapsed_ns))},
         {"mpi_s", json_figure(in_seconds(sum->mpi_ns))},
-        {"mpi_share", json_figure(ratio(summary->timed_mpi_ns, sum->elapsed_ns))},
+        {"mpi_share", json_figure(ratio(summary->timed_mpi_ns, summary->sum.run_ns))},
+        {"startup_s", json_figure(in_seconds(summary->sum.startup_ns))},
         {"calls", json_integer(summary->sum.calls)},
         {"traced", json_integer(sum->traced_calls)},
         {"dropped", json_integer(sum->dropped_calls)},

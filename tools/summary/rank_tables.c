@@ -6,7 +6,9 @@
 #define RANK_COLUMNS                                      \
     {"Rank", "rank", COLUMN_ID, false},                   \
     {"Recorded", "elapsed_s", COLUMN_SECONDS, false},     \
-    {"In MPI", "mpi_s", COLUMN_SECONDS, false},           \
+    {"Start-up", "startup_s", COLUMN_SECONDS, false},     \
+    {NULL, "mpi_s", COLUMN_SECONDS, false},               \
+    {"In MPI", NULL, COLUMN_SECONDS, false},              \
     {"Share", "mpi_share", COLUMN_PERCENT, false},        \
     {"Outside MPI", NULL, COLUMN_SECONDS, false},         \
     {"Calls", "calls", COLUMN_COUNT, false},              \
@@ -18,12 +20,15 @@ static void add_rank(struct table *table, const struct summary_rank *rank)
 {
     const struct profile_rank *figures = &rank->figures;
     uint64_t elapsed_ns = figures->elapsed_ns, mpi_ns = figures->mpi_ns;
-    bool has_outside_time = elapsed_ns && elapsed_ns >= mpi_ns && figures->threads <= 1;
+    bool is_present = figures->ending != ENDING_ABSENT;
+    bool has_outside_time = elapsed_ns && rank->run_ns >= rank->run_mpi_ns;
     table_integer(table, figures->rank);
     table_real(table, rank->has_calls || elapsed_ns ? in_seconds(elapsed_ns) : NAN);
-    table_real(table, figures->ending != ENDING_ABSENT ? in_seconds(mpi_ns) : NAN);
-    table_real(table, ratio(mpi_ns, elapsed_ns));
-    table_real(table, has_outside_time ? in_seconds(elapsed_ns - mpi_ns) : NAN);
+    table_real(table, rank->startup_ns ? in_seconds(rank->startup_ns) : NAN);
+    table_real(table, is_present ? in_seconds(mpi_ns) : NAN);
+    table_real(table, is_present ? in_seconds(rank->run_mpi_ns) : NAN);
+    table_real(table, ratio(rank->run_mpi_ns, rank->run_ns));
+    table_real(table, has_outside_time ? in_seconds(rank->run_ns - rank->run_mpi_ns) : NAN);
     table_integer_if(table, rank->has_calls, rank->calls);
     table_integer_if(table, rank->has_calls, rank->bytes);
     table_text(table, figures->host);
@@ -64,8 +69,9 @@ struct table ranks_table(const struct summary *summary)
 
 static int by_mpi_time(const void *a, const void *b)
 {
-    return compare_mpi_time(&((const struct summary_rank *)a)->figures,
-                            &((const struct summary_rank *)b)->figures);
+    const struct summary_rank *left = a, *right = b;
+    return ORDER(left->run_mpi_ns, right->run_mpi_ns)
+               ?: ORDER(left->figures.rank, right->figures.rank);
 }
 
 struct table notable_ranks_table(const struct summary *summary)

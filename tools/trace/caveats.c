@@ -33,8 +33,25 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
     ADD_COUNT(&notes, NOTE_PARTNERS_MISSING, caveats->unmatched);
     ADD_COUNT(&notes, NOTE_CALLS_WITHOUT_MESSAGE, caveats->bare_calls);
     ADD_COUNT(&notes, NOTE_ORDER_UNKNOWN, caveats->ambiguous);
+    ADD_COUNT(&notes, NOTE_PAIRS_DROPPED, caveats->dropped_pairs);
+    ADD_COUNT(&notes, NOTE_COLLECTIVES_DROPPED, caveats->dropped_series);
     note_clocks(&notes, caveats);
     return notes;
+}
+
+void add_wait_notes(struct notes *notes, const struct caveats *caveats,
+                    const struct wait_report *report)
+{
+    enum { RECORDED_PER_NOTABLE = 1000 };
+    int64_t notable_ns = report->total.elapsed_ns / RECORDED_PER_NOTABLE;
+    ADD_COUNT(notes, NOTE_THREADS_LISTEN, caveats->listeners);
+    if (report->total.awaits_threads_ns)
+        notes_add(notes, NOTE(NOTE_THREADS_AWAIT_THREADS,
+                              format_ns(report->total.awaits_threads_ns).text));
+    if (caveats->between_polls_ns > notable_ns)
+        notes_add(notes, NOTE(NOTE_TIME_BETWEEN_POLLS, format_ns(caveats->between_polls_ns).text));
+    if (caveats->work_or_sleep_ns > notable_ns)
+        notes_add(notes, NOTE(NOTE_WORK_OR_SLEEP, format_ns(caveats->work_or_sleep_ns).text));
 }
 
 void add_caveats_json(json_t *report, const struct caveats *caveats, const struct notes *notes)
@@ -48,10 +65,11 @@ void add_caveats_json(json_t *report, const struct caveats *caveats, const struc
                                   in_seconds(caveats->largest_reversal_ns)));
     json_object_set_new(
         report, "missing",
-        json_pack("{sI sI sI sI sI sI}", "untraced_ranks", (json_int_t)caveats->untraced_ranks,
+        json_pack("{sI sI sI sI sI sI sI}", "untraced_ranks", (json_int_t)caveats->untraced_ranks,
                   "dropped_calls", (json_int_t)caveats->dropped_calls, "unfinished_calls",
                   (json_int_t)caveats->unfinished_calls, "unpaired", (json_int_t)caveats->unpaired,
                   "unmatched", (json_int_t)caveats->unmatched, "ambiguous",
-                  (json_int_t)caveats->ambiguous));
+                  (json_int_t)caveats->ambiguous, "dropped_pairs",
+                  (json_int_t)caveats->dropped_pairs));
     json_object_set_new(report, "notes", json_notes(notes));
 }

@@ -96,13 +96,14 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
     if (gathered) {
         struct wait_report *report = wait_report_make(analysis);
         run = run_json(&contents, report, options->no_source ? NULL : sources);
-        wait_report_free(report);
         json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
         json_object_set_new(run, "ending", ending_beside(trace->path));
         json_object_set_new(run, "part", part_json(selection));
         json_object_set_new(run, "sources",
                             sources_read(sources, &options->source_folders, trace->date_s));
         struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
+        add_wait_notes(&of_analysis, analysis_caveats(analysis), report);
+        wait_report_free(report);
         note_aggregates(&notes, &contents);
         say_notes(&notes);
         notes_add_all(&notes, &of_analysis);

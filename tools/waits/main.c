@@ -29,6 +29,7 @@ static void report_on(struct trace *trace, void *context, struct error *error)
     struct wait_report *report = wait_report_make(analysis);
     analysis_free(analysis);
     struct notes notes = caveat_notes(trace, &caveats);
+    add_wait_notes(&notes, &caveats, report);
     struct results results = {trace, &options->analysis.selection, &caveats, report, &notes};
     int table = options->table.index;
     if (options->form.csv || table >= 0)
@@ -52,7 +53,7 @@ int main(int argc, char **argv)
          "only from this time, such as 1.5 or 20ms", 0},
         {"to", "TIME", option_time, &selection->to_ns, "only until this time", 0},
         {"poll-gap", "TIME", option_time, &options.analysis.poll_gap_ns,
-         "a loop that polls at least this often (2ms) is waiting; 0 if yours compute between polls",
+         "take a loop that polls at least this often to be waiting, whatever it does between polls",
          0},
         {"table", "NAME", option_choice, &options.table,
          "one table in full: waits, kinds, ranks, regions, unclassified, path_ranks or "

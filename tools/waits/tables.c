@@ -12,8 +12,12 @@
     SECONDS_AND_SHARE("Outside MPI", "outside"),              \
     SECONDS_AND_SHARE("Waiting", "wait"),                     \
     SECONDS_AND_SHARE("Rest of MPI", "rest"),                 \
-    SECONDS_AND_SHARE(unclassified_heading, "unclassified")
+    SECONDS_AND_SHARE(unclassified_heading, "unclassified"),  \
+    {NULL, "listening_s", COLUMN_SECONDS, false}
 #define RANK_COLUMNS {"Rank", "rank", COLUMN_ID, false}, {NULL, "threads", COLUMN_COUNT, false}
+#define RANK_EXTRAS                                           \
+    {NULL, "awaits_threads_s", COLUMN_SECONDS, false},        \
+    {NULL, "startup_s", COLUMN_SECONDS, false}
 #define REGION_COLUMNS {"Region", "region", COLUMN_TEXT, false}
 /* clang-format on */
 
@@ -31,6 +35,7 @@ static void table_split(struct table *table, const struct time_split *time)
     table_time(table, time->wait_ns, time->elapsed_ns);
     table_time(table, rest_of_mpi_ns(time), time->elapsed_ns);
     table_time(table, time->kind_ns[WAIT_UNCLASSIFIED], time->elapsed_ns);
+    table_real(table, in_seconds(time->listening_ns));
 }
 
 static bool has_unclassified(const struct results *results)
@@ -41,13 +46,16 @@ static bool has_unclassified(const struct results *results)
 static struct table table_of_ranks(const struct results *results, const struct rank_total *ranks,
                                    size_t count)
 {
-    static const struct column all[] = {RANK_COLUMNS, SPLIT_COLUMNS("Unclassified"), {0}};
-    static const struct column fewer[] = {RANK_COLUMNS, SPLIT_COLUMNS(NULL), {0}};
+    static const struct column all[] = {
+        RANK_COLUMNS, SPLIT_COLUMNS("Unclassified"), RANK_EXTRAS, {0}};
+    static const struct column fewer[] = {RANK_COLUMNS, SPLIT_COLUMNS(NULL), RANK_EXTRAS, {0}};
     struct table table = {.columns = has_unclassified(results) ? all : fewer};
     for (size_t i = 0; i < count; i++) {
         table_integer(&table, ranks[i].rank);
         table_integer(&table, ranks[i].threads);
         table_split(&table, &ranks[i].time);
+        table_real(&table, in_seconds(ranks[i].time.awaits_threads_ns));
+        table_real(&table, in_seconds(ranks[i].time.startup_ns));
     }
     return table;
 }
@@ -235,11 +243,12 @@ json_t *report_json(const struct results *results)
                   "load_balance", json_figure(report->load_balance), "communication",
                   json_figure(report->communication_efficiency));
     json_t *all = json_pack(
-        "{so so so so so so so so sf}", "path", json_text(results->trace->path), "ranks",
+        "{so so so so so so so so sf sf}", "path", json_text(results->trace->path), "ranks",
         json_section(ranks_table(results)), "kinds", json_section(kinds_table(results)), "waits",
         waits, "unclassified", json_section(unclassified_table(results)), "regions",
         json_section(regions_table(results)), "critical_path", path, "efficiency", efficiency,
-        "between_polls_s", in_seconds(results->caveats->between_polls_ns));
+        "between_polls_s", in_seconds(results->caveats->between_polls_ns), "startup_s",
+        in_seconds(report->total.startup_ns));
     add_caveats_json(all, results->caveats, results->notes);
     return all;
 }

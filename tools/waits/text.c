@@ -16,15 +16,25 @@ static void print_totals(const struct results *results)
     const struct {
         const char *name;
         int64_t ns;
-    } rows[] = {{"Outside MPI", total->elapsed_ns - total->mpi_ns},
-                {"Waiting", total->wait_ns},
-                {"Rest of MPI", rest_of_mpi_ns(total)},
-                {"Unclassified", total->kind_ns[WAIT_UNCLASSIFIED]}};
-    printf("\n%-13s%9s  summed over %s rank%s\n", "Recorded", format_ns(total->elapsed_ns).text,
-           format_count(report->ranks.count).text, plural(report->ranks.count));
-    for (size_t i = 0; i < COUNT_OF(rows) - !report->unclassified.count; i++)
-        printf("%-13s%9s %7s\n", rows[i].name, format_ns(rows[i].ns).text,
-               format_percent(ratio(rows[i].ns, total->elapsed_ns)).text);
+        bool is_rare;
+    } rows[] = {{"Outside MPI", total->elapsed_ns - total->mpi_ns, false},
+                {"Waiting", total->wait_ns, false},
+                {"Rest of MPI", rest_of_mpi_ns(total), false},
+                {"Listening", total->listening_ns, true},
+                {"Unclassified", total->kind_ns[WAIT_UNCLASSIFIED], true}};
+    bool has_threads = false;
+    ARRAY_EACH (rank, &report->ranks)
+        has_threads |= rank->threads > 1;
+    printf("\n%-13s%9s  summed over %s rank%s%s\n", "Recorded", format_ns(total->elapsed_ns).text,
+           format_count(report->ranks.count).text, plural(report->ranks.count),
+           has_threads ? " and the threads that call MPI" : "");
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].ns || !rows[i].is_rare)
+            printf("%-13s%9s %7s\n", rows[i].name, format_ns(rows[i].ns).text,
+                   format_percent(ratio(rows[i].ns, total->elapsed_ns)).text);
+    if (total->startup_ns)
+        printf("%-13s%9s  until MPI_Init returned; left out of all other figures\n", "Start-up",
+               format_ns(total->startup_ns).text);
     if (!isnan(report->parallel_efficiency))
         printf("\nParallel efficiency %s = load balance %s x communication efficiency %s\n",
                format_percent(report->parallel_efficiency).text,
@@ -116,9 +126,6 @@ void print_report(const struct results *results, size_t top)
 {
     const struct wait_report *report = results->report;
     print_trace_title(results->trace, results->selection);
-    int64_t between_polls_ns = results->caveats->between_polls_ns;
-    if (between_polls_ns)
-        notes_add(results->notes, NOTE(NOTE_TIME_BETWEEN_POLLS, format_ns(between_polls_ns).text));
     print_notes(results->notes, 0);
     if (!report->total.elapsed_ns) {
         printf("\nNo time was recorded for these ranks and times.\n");

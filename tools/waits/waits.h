@@ -14,7 +14,7 @@ struct results {
 
 static inline int64_t rest_of_mpi_ns(const struct time_split *time)
 {
-    return time->mpi_ns - time->wait_ns - time->kind_ns[WAIT_UNCLASSIFIED];
+    return time->mpi_ns - time->wait_ns - time->listening_ns - time->kind_ns[WAIT_UNCLASSIFIED];
 }
 
 /* The caller frees the tables. */

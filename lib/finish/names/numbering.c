@@ -227,6 +227,9 @@ void answer_entries(struct finishing_rank *rank)
     rank->job->numbering = numbering;
     *ARRAY_PUSH(&numbering->profile.regions) = "";
     take_job(rank, numbering);
+    const char *program = basename(numbering->profile.program);
+    *ARRAY_PUSH(&numbering->regions) =
+        (struct archive_region){.name = *program ? program : "program", .kind = ENTRY_JOB};
     take_notes(rank);
     answer_names(rank, numbering, ENTRY_FUNCTION);
     answer_names(rank, numbering, ENTRY_REGION);

@@ -3,6 +3,10 @@
 
 #include "finish/names/catalog.h"
 
+/* It encloses each bracket, since Scalasca ignores time that lies outside every region. Its kind
+ * is ENTRY_JOB. */
+enum { PROGRAM_REGION = 0 };
+
 struct archive_region {
     const char *name;
     enum entry_kind kind;

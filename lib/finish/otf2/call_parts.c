@@ -46,6 +46,11 @@ static bool is_half_traced(struct event_writer *self, uint64_t id)
     return id_set_has(&self->rank->survey->half_traced, id);
 }
 
+static bool is_collective(const struct decoded_part *part)
+{
+    return kind_is(part->kind, KIND_COLLECTIVE) || part->kind == SLOT_COLLECTIVE_DONE;
+}
+
 /* The first such part of a call is described. */
 static void describe_part(struct event_writer *self, const struct decoded_part *part,
                           bool is_message)
@@ -57,8 +62,8 @@ static void describe_part(struct event_writer *self, const struct decoded_part *
         encoder_attach(self->encoder, AT_PEER, peer_in_comm(self, part));
         encoder_attach(self->encoder, AT_TAG, part->envelope.tag < 0 ? -1 : part->envelope.tag);
     }
-    if (part->bytes != UNKNOWN_BYTES)
-        encoder_attach(self->encoder, AT_BYTES, part->bytes);
+    if (part->bytes != UNKNOWN_BYTES && !is_collective(part))
+        self->call.bytes += part->bytes;
     if (self->comm.definition && self->comm.reference->comm != NO_REFERENCE)
         encoder_attach(self->encoder, AT_COMMUNICATOR, self->comm.reference->comm);
 }
@@ -135,6 +140,8 @@ static uint32_t root_of(const struct decoded_part *part)
 static void write_collective(struct event_writer *self, const struct decoded_part *part)
 {
     const struct comm_reference *comm = self->comm.reference;
+    /* The records give the bytes to and from all members, and the profile those of one block. */
+    self->call.bytes += part->kind == SLOT_COLLECTIVE_DONE ? 0 : part->bytes;
     if (!self->comm.definition || !rank_list_contains(&comm->collectives, part->id)) {
         describe_part(self, part, false);
         self->call.unpaired++;
@@ -260,6 +267,14 @@ static void write_transfer(struct event_writer *self, const struct decoded_part 
         at_exit(self, EVT_IO_ISSUED, &event);
 }
 
+static void write_meeting(struct event_writer *self, const struct decoded_part *part)
+{
+    if (!self->comm.definition || self->comm.reference->comm == NO_REFERENCE)
+        return;
+    encoder_attach(self->encoder, AT_MEETING, part->id);
+    encoder_attach(self->encoder, AT_MEETING_COMMUNICATOR, self->comm.reference->comm);
+}
+
 void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end)
 {
     struct decoded_part part = decode_part(slot, end);
@@ -295,6 +310,9 @@ void write_part(struct event_writer *self, const struct slot *slot, const struct
     case SLOT_IO_DONE:
         write_transfer(self, &part);
         break;
+    case SLOT_MEETING:
+        write_meeting(self, &part);
+        break;
     default:
         break;
     }
@@ -304,6 +322,8 @@ void finish_parts(struct event_writer *self)
 {
     if (self->call.in_window_collective)
         end_window_collective(self);
+    if (self->call.bytes)
+        encoder_attach(self->encoder, AT_BYTES, self->call.bytes);
     if (self->call.unpaired)
         encoder_attach(self->encoder, AT_UNPAIRED, self->call.unpaired);
     if (self->call.ambiguous)

@@ -61,7 +61,7 @@ void encoder_attach(struct event_encoder *self, enum archive_attribute attribute
         OTF2_AttributeList_AddUint8(self->attributes, attribute, value);
     else if (attribute == AT_PEER || attribute == AT_TAG)
         OTF2_AttributeList_AddInt64(self->attributes, attribute, (int64_t)value);
-    else if (attribute == AT_COMMUNICATOR)
+    else if (attribute == AT_COMMUNICATOR || attribute == AT_MEETING_COMMUNICATOR)
         OTF2_AttributeList_AddCommRef(self->attributes, attribute, value);
     else
         OTF2_AttributeList_AddUint64(self->attributes, attribute, value);

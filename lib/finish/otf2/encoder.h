@@ -1,10 +1,10 @@
 /* Turns events into the files of one rank's locations. Nothing else calls OTF2's event writer. */
 #pragma once
 
+#include "finish/names/numbering.h"
 #include "finish/otf2/output.h"
 
-/* All but Enter and Leave: our name, OTF2's, and what the record takes from the event_fields `e`.
- */
+/* All that have no attributes: our name, OTF2's, and what it takes from the event_fields `e`. */
 #define EVENT_TYPES(X, e)                                                                          \
     X(EVT_MPI_SEND, MpiSend, (e).peer, (e).handle, (e).tag, (e).bytes)                             \
     X(EVT_MPI_ISEND, MpiIsend, (e).peer, (e).handle, (e).tag, (e).bytes, (e).id)                   \
@@ -37,6 +37,8 @@
     X(EVT_IO_BEGIN, IoOperationBegin, (e).handle, (e).tag, (e).flags, (e).bytes, (e).id)           \
     X(EVT_IO_ISSUED, IoOperationIssued, (e).handle, (e).id)                                        \
     X(EVT_IO_COMPLETE, IoOperationComplete, (e).handle, (e).bytes, (e).id)                         \
+    X(EVT_PROGRAM_ENTER, Enter, PROGRAM_REGION)                                                    \
+    X(EVT_PROGRAM_LEAVE, Leave, PROGRAM_REGION)                                                    \
     X(EVT_MEASUREMENT, MeasurementOnOff, (e).tag)
 
 #define EVENT_TYPE_NAME(type, ...) type,

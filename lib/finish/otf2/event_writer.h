@@ -16,6 +16,7 @@ struct open_call {
     uint64_t end_ns;
     uint32_t window, window_operation;
     uint64_t unpaired, ambiguous;
+    uint64_t bytes; /* that its records do not give */
 };
 
 struct open_scope {
@@ -33,6 +34,7 @@ struct event_writer {
     struct finishing_rank *rank;
     struct journal *journal;
     struct timeline timeline;
+    uint32_t finalize_function;
     struct event_encoder *encoder;
     struct profile_rank *counts;
     ARRAY(struct location_report) locations;

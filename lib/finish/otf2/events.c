@@ -22,7 +22,7 @@ static inline void close_call(struct event_writer *self)
 {
     if (!self->call.open)
         return;
-    if (self->call.has_details || self->call.in_window_collective)
+    if (self->call.has_details || self->call.in_window_collective || self->call.bytes)
         finish_parts(self);
     encoder_leave(self->encoder, advance_to(self, self->call.end_ns), self->call.region);
     self->call.open = false;
@@ -42,6 +42,7 @@ static void end_bracket(struct event_writer *self, uint64_t ticks)
     if (self->in_bracket) {
         self->location.end_ns = advance_to(self, ticks ? ns_of(self, ticks) : 0);
         leave_down_to(self, 0, self->now_ns);
+        encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_LEAVE, &(struct event_fields){0});
     }
     self->in_bracket = self->knows_bracket_begin = false;
 }
@@ -86,6 +87,7 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
         open_location(self);
         self->location.begin_ns = advance_to(self, ns);
     }
+    encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_ENTER, &(struct event_fields){0});
     if (self->after_drop)
         self->location.dropped_until_ns = self->now_ns;
     self->after_drop = false;
@@ -111,19 +113,32 @@ static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
     return ns_of(self, event_end(slot));
 }
 
+/* The recording stops early in MPI_Finalize, which goes on until the last rank has come. */
+static inline uint64_t end_of_call(const struct event_writer *self, const struct slot *slot)
+{
+    return event_function(slot) == self->finalize_function ? self->timeline.job_end_ns
+                                                           : end_of(self, slot);
+}
+
+static uint64_t length_ns(const struct event_writer *self, uint64_t ticks)
+{
+    return timescale_ns(&(struct timescale){.ns_per_tick = self->timeline.scale.ns_per_tick},
+                        ticks);
+}
+
 static void resume_call(struct event_writer *self, const struct slot *slot)
 {
     size_t count = self->stack.count;
     while (count && self->stack.items[count - 1].depth >= 0)
         count--;
     if (!count) {
-        open_call(self, slot, end_of(self, slot));
+        open_call(self, slot, end_of_call(self, slot));
         return;
     }
     leave_down_to(self, count, end_of(self, slot));
     self->call = (struct open_call){.open = true,
                                     .region = self->stack.items[--self->stack.count].region,
-                                    .end_ns = end_of(self, slot)};
+                                    .end_ns = end_of_call(self, slot)};
 }
 
 /* The first site's event spans the whole run, which leaves no length for the others. */
@@ -139,10 +154,17 @@ static void write_polls(struct event_writer *self, const struct slot *slot, cons
         if (slot_scope(next) == SCOPE_TRACE && ns_of(self, event_begin(next)) < end_ns &&
             end_of(self, next) > end_ns)
             end_ns = end_of(self, next);
-    struct timescale durations = {.ns_per_tick = self->timeline.scale.ns_per_tick};
     encoder_attach(self->encoder, AT_CALLS, polls.calls);
-    encoder_attach(self->encoder, AT_TIME_IN_CALLS, timescale_ns(&durations, polls.inside_ticks));
+    encoder_attach(self->encoder, AT_TIME_IN_CALLS, length_ns(self, polls.inside_ticks));
     open_call(self, slot, end_ns);
+}
+
+static void write_pauses(struct event_writer *self, const struct slot *slot)
+{
+    if (slot->a)
+        encoder_attach(self->encoder, AT_IDLE_BETWEEN_CALLS, length_ns(self, slot->a));
+    if (slot->b)
+        encoder_attach(self->encoder, AT_WORK_BETWEEN_CALLS, length_ns(self, slot->b));
 }
 
 /* A named region never ends a call that it was begun outside of. */
@@ -180,7 +202,7 @@ static void write_event(struct event_writer *self, const struct slot *slot, cons
     self->counts->traced_calls += slot_calls(slot, end);
     switch (slot_kind(slot)) {
     case SLOT_CALL:
-        open_call(self, slot, end_of(self, slot));
+        open_call(self, slot, end_of_call(self, slot));
         break;
     case SLOT_CALL_ENTER:
         known = known_head(self, slot);
@@ -235,6 +257,8 @@ static void write_slots(const struct slot *slots, const struct slot *end, void *
             write_event(self, slot, end);
         else if (kind_is(kind, KIND_BOUNDARY) && (traced || kind != SLOT_BRACKET))
             cross_boundary(self, slot);
+        else if (traced && kind == SLOT_PAUSES && self->call.open)
+            write_pauses(self, slot);
     }
 }
 
@@ -262,6 +286,7 @@ void write_events(struct finishing_rank *rank)
     scratch_close(&rank->job->scratch);
     struct event_writer self = {.rank = rank,
                                 .timeline = *rank_timeline(rank),
+                                .finalize_function = rank->survey->finalize_function,
                                 .counts = allocate(1, sizeof *self.counts),
                                 .written_threads = MAP_OF(uint32_t, bool)};
     rank->written = self.counts;

@@ -114,8 +114,9 @@ static void define_regions(struct definer *self, struct map *callers)
                              "MPI");
         else
             define_region_as(self, count++, region->name,
-                             region->kind == ENTRY_MARKER ? OTF2_REGION_ROLE_ARTIFICIAL
-                                                          : OTF2_REGION_ROLE_CODE,
+                             region->kind == ENTRY_JOB      ? OTF2_REGION_ROLE_FUNCTION
+                             : region->kind == ENTRY_MARKER ? OTF2_REGION_ROLE_ARTIFICIAL
+                                                            : OTF2_REGION_ROLE_CODE,
                              OTF2_PARADIGM_USER, "");
     ARRAY_EACH (site, &self->numbering->sites) {
         bool added = false;
@@ -230,8 +231,16 @@ static void define_attributes(struct definer *self)
         [AT_COMMUNICATOR] = {ATTRIBUTE_COMMUNICATOR, "Communicator", OTF2_TYPE_COMM},
         [AT_UNPAIRED] = {ATTRIBUTE_UNPAIRED, "Operations with an end outside the archive",
                          OTF2_TYPE_UINT64},
-        [AT_AMBIGUOUS] = {ATTRIBUTE_AMBIGUOUS, "Messages whose order is unknown",
-                          OTF2_TYPE_UINT64}};
+        [AT_AMBIGUOUS] = {ATTRIBUTE_AMBIGUOUS, "Messages whose order is unknown", OTF2_TYPE_UINT64},
+        [AT_MEETING] = {ATTRIBUTE_MEETING, "The number that this call has on every member",
+                        OTF2_TYPE_UINT64},
+        [AT_MEETING_COMMUNICATOR] = {ATTRIBUTE_MEETING_COMMUNICATOR, "Those members",
+                                     OTF2_TYPE_COMM},
+        [AT_IDLE_BETWEEN_CALLS] = {ATTRIBUTE_IDLE_BETWEEN_CALLS,
+                                   "Nanoseconds of long pauses between polls, off the CPU",
+                                   OTF2_TYPE_UINT64},
+        [AT_WORK_BETWEEN_CALLS] = {ATTRIBUTE_WORK_BETWEEN_CALLS,
+                                   "Nanoseconds of the other long pauses", OTF2_TYPE_UINT64}};
     for (uint32_t i = 0; i < COUNT_OF(attributes); i++)
         DEFINE(Attribute, i, string(self, attributes[i].name),
                string(self, attributes[i].description), attributes[i].type);

@@ -17,7 +17,11 @@ enum archive_attribute {
     AT_BYTES,
     AT_COMMUNICATOR,
     AT_UNPAIRED,
-    AT_AMBIGUOUS
+    AT_AMBIGUOUS,
+    AT_MEETING,
+    AT_MEETING_COMMUNICATOR,
+    AT_IDLE_BETWEEN_CALLS,
+    AT_WORK_BETWEEN_CALLS
 };
 
 struct otf2_output {

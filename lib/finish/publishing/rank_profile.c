@@ -28,6 +28,16 @@ static uint64_t elapsed_ns(const struct finishing_rank *rank, bool with_provisio
     return ns + ns_until_end(rank, gate->since_ticks);
 }
 
+/* The recording stops early in MPI_Finalize, which goes on until the last rank has come. */
+static uint64_t rest_of_finalize_ns(const struct finishing_rank *rank)
+{
+    const struct timeline *timeline = rank_timeline(rank);
+    uint64_t stopped_ns = timeline_ns(timeline, rank->survey->gate.since_ticks);
+    return rank->survey->gate.scope == SCOPE_NONE && timeline->job_end_ns > stopped_ns
+               ? timeline->job_end_ns - stopped_ns
+               : 0;
+}
+
 static void add_row(const struct finishing_rank *rank, struct profile_rank *figures,
                     struct profile_row row, uint64_t site)
 {
@@ -55,6 +65,10 @@ static void add_rows(const struct finishing_rank *rank, struct profile_rank *fig
         if (row.kind == ROW_PEER && site < rank->job->size)
             *ARRAY_PUSH(&figures->peers) = (struct profile_peer){site, row.calls, row.bytes};
         nested_ns += row.kind == ROW_NESTED ? row.ns : 0;
+        if (row.kind == ROW_CALL && row.function == rank->survey->finalize_function) {
+            row.ns += rest_of_finalize_ns(rank);
+            figures->elapsed_ns += rest_of_finalize_ns(rank);
+        }
         if (row.kind <= ROW_MARKER)
             add_row(rank, figures, row, site);
     }
@@ -74,6 +88,7 @@ void send_profile(struct finishing_rank *rank)
     if (rank->job->rounds.flags & JOB_NO_ARCHIVE)
         figures = (struct profile_rank){.threads = figures.threads};
     figures.rank = rank->rank;
+    figures.concurrent_threads = survey->concurrent_threads;
     figures.ending = survey->ending;
     figures.host = survey->present ? survey->host : "";
     figures.dropped_calls = survey->dropped_calls;

@@ -19,6 +19,7 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         struct message_end message;
         if (kind_is(kind, KIND_EVENT)) {
             extent_add(self, event_begin(slot), event_end(slot), traced);
+            self->thread_calls |= kind_is(kind, KIND_CALL);
             if (kind == SLOT_CALL_UNFINISHED)
                 slots_add(&survey->unfinished_calls, *slot);
             if (traced && *recent_call(self, slot) != slot->head)
@@ -35,6 +36,8 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
             extent_add_boundary(self, slot, traced);
             if (kind == SLOT_GAP)
                 losses_add(survey, slot);
+        } else {
+            self->sums_calls |= slot_sums_calls(slot);
         }
     }
 }

@@ -27,6 +27,8 @@ struct survey {
 
     /* extent.c */
     uint32_t threads;
+    uint32_t concurrent_threads; /* the most at a time that call MPI */
+    uint32_t finalize_function;  /* MPI_Finalize's number in the journal */
     struct slots unfinished_calls;
     bool end_seen;        /* so that last_ticks is when the rank ended */
     uint64_t first_ticks; /* of the trace */

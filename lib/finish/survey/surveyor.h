@@ -13,6 +13,8 @@ struct surveyor {
     struct survey *survey;
     uint64_t slot_count;
     bool has_first_ticks;
+    uint32_t calling_threads; /* before the current one */
+    bool thread_calls, sums_calls;
 
     /* To spare most lookups. */
     uint64_t recent_calls[256];

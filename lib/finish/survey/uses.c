@@ -35,6 +35,13 @@ void uses_add_event(struct surveyor *self, const struct slot *slot)
 void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole)
 {
     enum slot_kind kind = slot_kind(slot);
+    /* Some readers refuse an archive with an inter-communicator, so making one is no use of it. */
+    if (kind == SLOT_MEETING) {
+        const struct comm_definition *comm =
+            comm_defined(&self->journal->definitions, part_envelope(slot).comm);
+        if (comm && comm->remote.count)
+            return;
+    }
     rank_list *collectives = use_comm(self, part_envelope(slot).comm);
     if (kind == SLOT_EPOCH)
         use_comm(self, part_envelope(slot).peer);
