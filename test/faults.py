@@ -19,7 +19,7 @@ PROMPT = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
 KILL = "kill -KILL $PPID"
 # The moment at which a result moves into the run folder. A draft's files have the same names, but lie deeper.
 PUBLISHED = "rename */mpitrace-busy-????????-??????/"
-Sends = namedtuple("Sends", "begun finished peak_kib")
+Sends = namedtuple("Sends", "begun finished peak_kib pid")
 
 
 class Rig(Job):
@@ -51,7 +51,7 @@ class Rig(Job):
         return {"command_step": step, "BUSY_COMMAND": f"{find}; {command}"}
 
     def sends(self, rank):
-        return Sends(*struct.unpack("3q", (self.folder / f"sends.{rank}").read_bytes()))
+        return Sends(*struct.unpack("4q", (self.folder / f"sends.{rank}").read_bytes()))
 
     def check_sends(self, ranks=2, folder=None):
         """The profile has every finished send, and the archive too unless it says what it dropped."""
@@ -113,11 +113,11 @@ def disk_bytes(folder):
     return total
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
+def wait_until(condition, seconds=60, pause=0.05):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 def need_namespaces(*command):

@@ -19,6 +19,7 @@ enum { FINALIZE, KILLED, TERMINATED, SEGFAULT, ABORT, EXIT, HANG };
 
 static long steps = 100, threads, waves = 1, polls, brackets, new_tags, new_comms, alone, shared;
 static long command_step, flush_step, ending, kill_step, kill_ns, code, change_folder;
+static long kill_signal = SIGKILL, victim = -1, until_told;
 static const struct {
     const char *name;
     long *value;
@@ -33,8 +34,11 @@ static const struct {
     {"alone", &alone},         /* messages to itself for each one to the next rank */
     {"shared", &shared},       /* all threads use one tag */
     {"ending", &ending},       /* of the last rank, for which the others then wait */
-    {"kill_step", &kill_step}, /* SIGKILL comes kill_ns after the first thread begins it */
-    {"kill_ns", &kill_ns},
+    {"kill_step", &kill_step}, /* the signal comes kill_ns after the first thread begins it */
+    {"kill_ns", &kill_ns},     /* MPI_Finalize counts as the step after the last */
+    {"kill_signal", &kill_signal},
+    {"victim", &victim},             /* the rank that gets the signal; -1 for all */
+    {"until_told", &until_told},     /* microseconds a step, until there is a file "stop" */
     {"command_step", &command_step}, /* before which the last rank runs $BUSY_COMMAND */
     {"flush_step", &flush_step},
     {"code", &code},
@@ -43,7 +47,7 @@ static const struct {
 
 static struct {
     atomic_long begun, finished; /* the latter only if the gate was open throughout */
-    long peak_kib;
+    long peak_kib, pid;
 } * sends;
 static atomic_long gate_changes; /* a multiple of 4 while it is open for certain */
 static int rank, size;
@@ -67,16 +71,29 @@ static void pass(long step, int to, int from, int tag, MPI_Comm comm)
 
 static void arm_kill(void)
 {
+    if (victim >= 0 && victim != rank)
+        return;
     timer_t timer;
     timer_create(CLOCK_MONOTONIC,
-                 &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL}, &timer);
+                 &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = kill_signal},
+                 &timer);
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = kill_ns}, NULL);
+}
+
+static int goes_on(long step)
+{
+    if (!until_told)
+        return step < steps;
+    usleep(until_told);
+    int stop = rank == 0 && access("stop", F_OK) == 0;
+    MPI_Bcast(&stop, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    return !stop;
 }
 
 static void *work(void *number)
 {
     long thread = (long)number;
-    for (long step = 0; step < steps; step++) {
+    for (long step = 0; goes_on(step); step++) {
         int tag = new_tags ? step : shared ? 0 : thread;
         if (kill_ns && !thread && step == kill_step)
             arm_kill();
@@ -113,6 +130,7 @@ static void start_counting(void)
     if (ftruncate(fd, sizeof *sends) != 0)
         abort();
     sends = mmap(NULL, sizeof *sends, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    sends->pid = getpid();
 }
 
 static void end_badly(void)
@@ -158,11 +176,14 @@ int main(int argc, char **argv)
             pthread_join(workers[i], NULL);
     }
     free(workers);
-    while (kill_ns)
-        pause();
     if (ending)
         end_badly();
-    MPI_Finalize();
+    if (kill_ns && kill_step == steps)
+        arm_kill();
+    if (!kill_ns || kill_step == steps)
+        MPI_Finalize();
+    while (kill_ns)
+        pause();
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     sends->peak_kib = usage.ru_maxrss;
