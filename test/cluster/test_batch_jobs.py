@@ -45,6 +45,17 @@ def test_a_cancelled_job_loses_no_call(rig):
     assert rig.check_whole()[1]["ending"]["kind"] == "killed"
 
 
+def test_a_suspended_job_is_not_taken_for_dead(rig):
+    job = submit(rig, f"until_told={LEISURELY}")
+    rig.await_steps(20)
+    rig.run(["scontrol", "suspend", job])
+    wait_until(lambda: rig.tool("recover", check=False).stderr.count("is suspended"), seconds=20)
+    rig.run(["scontrol", "resume", job])
+    rig.stop()
+    rig.await_slurm()
+    rig.check_whole()
+
+
 @pytest.mark.parametrize("ending", [0, SEGFAULT])
 def test_the_script_prints_a_summary_whether_or_not_the_job_crashes(rig, ending):
     job = submit(rig, f"steps=200 ending={ending}")

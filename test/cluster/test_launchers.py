@@ -38,7 +38,7 @@ def test_a_running_job_has_two_files_a_node_and_is_seen_to_live(rig):
         rig.await_steps(50)
         assert 0 < sum(path.is_file() for path in rig.latest.resolve().rglob("*")) <= 2 * len(NODES)
         status = rig.report("status")
-        assert status["state"] == "running" and not status["ending"] and not re.search("cut short", str(status))
+        assert status["job"] == "running" and not status["ending"] and not re.search("cut short", str(status))
     refusal = rig.tool("recover", check=False)
     assert refusal.returncode == 1 and "still running" in refusal.stderr
     rig.await_success(job)

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from faults import SEGFAULT, told, wait_until
+from faults import SEGFAULT, await_keepers, told, wait_until
 from harness import BIN
 from nodes import LEISURELY, NODE_OF_RANK, RANKS, finished_sends
 
@@ -90,3 +90,15 @@ def test_recovers_on_several_nodes_at_once_leave_one_whole_result(rig):
         assert process.returncode == 0, said
     assert len(rig.check_whole()[0].pairs) == RANKS * 100
     assert not list(rig.latest.glob("draft*"))
+
+
+def test_an_old_listing_in_the_login_nodes_cache_hides_no_node(rig):
+    rig.await_death(rig.launch(ending=SEGFAULT))
+    await_keepers(rig.scratch)
+    files = list(rig.latest.glob("journal/n2-*"))
+    hidden = [file.rename(rig.scratch / file.name) for file in files]
+    assert len(rig.run(["ls", rig.latest / "journal"]).stdout.split()) == 4
+    for file, place in zip(hidden, files):
+        file.rename(place)
+    rig.tool("recover")
+    rig.check_whole()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from faults import KILL, KILLED, PUBLISHED, await_keepers, events, told
+from faults import KILL, KILLED, PUBLISHED, await_keepers, events, told, wait_until
 from harness import BIN
 
 pytestmark = pytest.mark.tools
@@ -115,3 +115,19 @@ def test_a_failed_sync_keeps_the_journal(rig, path):
 def test_each_rank_syncs_its_own_events(rig):
     rig.work(threads=2, **only_on_rank(1, rig.trip(f"fsync */{2 << 32 | 1}.evt", "ls mpitrace-latest/ >seen")))
     assert "journal" in (rig.folder / "seen").read_text().split()
+
+
+def test_a_forced_recover_reads_one_moment_of_a_busy_job(rig):
+    job = rig.start(rig.command(until_told=2000, TRACE_BUFFER_SIZE="16K"))
+    try:
+        wait_until(lambda: (rig.folder / "sends.1").exists())
+        # The keeper saves again between the reading of the calls and their writing.
+        rig.tool("recover", "--force", env=rig.trip("fopen */0.evt", "sleep 1.5"))
+        found, summary = rig.archive(), rig.report("summary")
+    finally:
+        (rig.folder / "stop").touch()
+        job.communicate()
+    [profiled] = [row["calls"] for row in summary["functions"] if row["name"] == "MPI_Send"]
+    traced = sum(name == "MPI_Send" for _, name, *_ in found.calls)
+    assert 0 < profiled <= traced <= profiled + 2
+    assert job.returncode == 0 and not rig.check_sends()[1]["ending"]

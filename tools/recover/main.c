@@ -64,6 +64,7 @@ static uint32_t job_size(const char *journal_folder, const struct journal_ranks 
 
 static bool is_complete(const char *folder)
 {
+    journal_folder_refresh(folder);
     if (run_state(folder, &(struct error){0}) != RUN_FINISHED)
         return false;
     remove_finishing_leftovers(folder);

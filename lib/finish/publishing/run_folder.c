@@ -14,10 +14,19 @@
 #include "run/folder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+/* Each phase opens the journal again, and must find the same calls. */
+static bool read_frozen_journal(struct finishing_job *job)
+{
+    SCOPED char *frozen_folder = journal_folder_in(job->draft_folder);
+    if (!journal_freeze(job->journal_folder, frozen_folder))
+        return false;
+    free(job->journal_folder);
+    job->journal_folder = copy_text(frozen_folder);
+    return true;
+}
 
 void prepare_folder(struct finishing_rank *rank)
 {
@@ -31,7 +40,7 @@ void prepare_folder(struct finishing_rank *rank)
     if (job->finishing->job_may_live)
         job->rounds.own_flags |= JOB_KEEP_JOURNAL;
     remove_abandoned_drafts(job->finishing);
-    if (!make_folders(events)) {
+    if (!make_folders(events) || (job->finishing->job_may_live && !read_frozen_journal(job))) {
         fail(&job->publication->archive_error, "cannot write in %s: %m",
              job->finishing->shown_folder);
         job->rounds.own_flags |= JOB_NO_ARCHIVE;
@@ -151,11 +160,9 @@ void complete_profile(struct finishing_rank *rank)
     ARRAY_FREE(&profile.notes);
 }
 
-/* A node may go on seeing a folder that another has removed, but cannot change it. */
 bool is_overtaken(const struct finishing_job *job)
 {
-    return !job->finishing->own && utimensat(AT_FDCWD, job->journal_folder, NULL, 0) != 0 &&
-           (errno == ENOENT || errno == ESTALE) &&
+    return !job->finishing->own && !journal_folder_refresh(job->finishing->folder) &&
            folder_has(job->finishing->folder, ARCHIVE_ANCHOR);
 }
 

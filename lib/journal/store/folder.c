@@ -30,6 +30,13 @@ bool journal_folder_make(const char *run_folder)
     return mkdir(folder, 0777) == 0;
 }
 
+/* A change cannot be answered from a cache. */
+bool journal_folder_refresh(const char *run_folder)
+{
+    SCOPED char *folder = journal_folder_in(run_folder);
+    return utimensat(AT_FDCWD, folder, NULL, 0) == 0 || (errno != ENOENT && errno != ESTALE);
+}
+
 bool journal_folder_retire(const char *run_folder)
 {
     SCOPED char *folder = journal_folder_in(run_folder),

@@ -11,6 +11,14 @@ bool journal_folder_exists(const char *run_folder);
 /* Returns false with the cause in errno. */
 bool journal_folder_make(const char *run_folder);
 
+/* Has this node look at the folder anew: its cache may still show one that another node has
+ * removed, or lack that node's files. Returns false if the folder is gone. */
+bool journal_folder_refresh(const char *run_folder);
+
+/* Makes a second journal folder, which stays as `folder` is now while keepers go on writing there.
+ * Both paths are absolute. Returns false with the cause in errno. */
+bool journal_freeze(const char *folder, const char *frozen_folder);
+
 /* Removal has two steps. One rename retires the folder, so that a kill never leaves a part of a
  * journal; one that is gone counts as retired. Its files go once the keepers have let go of them.
  */
