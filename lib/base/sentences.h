@@ -81,10 +81,10 @@
     X(NOTE_RING_ONLY_COPIED,                                                                       \
       "a ring is gone or on another node, so any calls after its last copy are missing")           \
     X(NOTE_RING_GONE, "a ring is gone or on another node, so its newest calls are missing")        \
-    X(NOTE_CALLS_LOST, "calls are missing from both the trace and the profile, because the disk "  \
-                       "failed before the job did")                                                \
+    X(NOTE_CALLS_LOST, "calls are missing from both the trace and the profile, because the "       \
+                       "journal ran out of room")                                                  \
     X(NOTE_DEFINITIONS_LOST,                                                                       \
-      "names, source lines and arrows may be missing, because the disk failed before the job did") \
+      "names, source lines and arrows may be missing, because the journal ran out of room")        \
     X(NOTE_CHANNELS_FORGOTTEN, "the flight recorder forgot the message counts of some channels, "  \
                                "so any later messages on those have no arrows")                    \
     X(NOTE_PAIRS_CONTRADICTED,                                                                     \

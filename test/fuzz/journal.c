@@ -1,14 +1,17 @@
 /* libFuzzer's entry to a whole journal: the reader, status, and the finishing of recover.
  *
  * The input is a byte of flags, then files, each as a number and its bytes. The number is the rank
- * times the count of file_names, plus the index of its name. */
+ * times the count of file_names, plus the index of its name. The last two names are those of
+ * version 2, and for them the rank stands for a node. */
 #include "base/files.h"
 #include "base/hash.h"
 #include "finish/finish.h"
 #include "journal/format/block.h"
+#include "journal/format/node_layout.h"
 #include "sites/symbols.h"
 #include "tools/status/report.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())
@@ -16,9 +19,9 @@
 /* Finishing takes most of the time, since OTF2 clears megabytes for each location. */
 enum { KEEP_CHECKSUMS = 1, SALVAGE = 2, SKIP_FINISHING = 4, MOST_RANKS = 4 };
 
-enum { DEFINITIONS, LAST_WITH_BLOCKS = 3 };
-static const char *const file_names[] = {"definitions", "spool", "residue0", "residue1",
-                                         "ring0",       "ring1", "copy0",    "copy1"};
+enum { DEFINITIONS, LAST_WITH_BLOCKS = 3, LOG = 8, STATE };
+static const char *const file_names[] = {"definitions", "spool", "residue0", "residue1", "ring0",
+                                         "ring1",       "copy0", "copy1",    "log",      "state"};
 
 /* Lines are the work of another program, which would cost a process for each input. */
 enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
@@ -35,11 +38,17 @@ enum code_state symbols_resolve(const struct code_file *file, const uint64_t *re
     return CODE_READ;
 }
 
-static void mend_frames(struct buffer *file)
+/* The reader pauses before it tries a damaged state again. */
+int poll(struct pollfd *fds, nfds_t count, int limit_ms)
+{
+    (void)fds, (void)count, (void)limit_ms;
+    return 0;
+}
+
+static void mend_frames(struct buffer *file, size_t start)
 {
     uint32_t frame[3];
-    for (size_t at = sizeof(struct file_mark); at + sizeof frame <= file->size;
-         at += sizeof frame + frame[0]) {
+    for (size_t at = start; at + sizeof frame <= file->size; at += sizeof frame + frame[0]) {
         memcpy(frame, file->bytes + at, sizeof frame);
         if (frame[0] > file->size - at - sizeof frame)
             return;
@@ -49,10 +58,10 @@ static void mend_frames(struct buffer *file)
     }
 }
 
-static void mend_blocks(struct buffer *file)
+static void mend_blocks(struct buffer *file, size_t start)
 {
     struct block_header block;
-    for (size_t at = sizeof(struct file_mark); at + sizeof block <= file->size;
+    for (size_t at = start; at + sizeof block <= file->size;
          at += sizeof block + block.packed_bytes) {
         memcpy(&block, file->bytes + at, sizeof block);
         if (block.packed_bytes > file->size - at - sizeof block)
@@ -60,6 +69,52 @@ static void mend_blocks(struct buffer *file)
         block.checksum = block_checksum(file->bytes + at, sizeof block + block.packed_bytes);
         memcpy(file->bytes + at, &block, sizeof block);
     }
+}
+
+static void mend_log(struct buffer *file)
+{
+    struct log_chunk chunk;
+    for (size_t at = sizeof(struct file_mark); at + sizeof chunk <= file->size;
+         at += sizeof chunk + chunk.size) {
+        memcpy(&chunk, file->bytes + at, sizeof chunk);
+        if (chunk.size > file->size - at - sizeof chunk)
+            return;
+        chunk.checksum = chunk_checksum(&chunk);
+        memcpy(file->bytes + at, &chunk, sizeof chunk);
+        mend_blocks(&(struct buffer){.bytes = file->bytes + at + sizeof chunk, .size = chunk.size},
+                    0);
+    }
+}
+
+/* Mends the piece whose description lies at `place`, and all below it. */
+static void mend_piece(struct buffer *file, char *place, int depth)
+{
+    struct state_piece piece;
+    memcpy(&piece, place, sizeof piece);
+    if (piece.offset > file->size || piece.size > file->size - piece.offset)
+        return;
+    struct buffer bytes = {.bytes = file->bytes + piece.offset, .size = piece.size};
+    size_t step = depth == 0 ? sizeof(struct state_entry) : sizeof piece;
+    /* An entry ends in the piece of its index. */
+    for (size_t end = step; depth < 2 && end <= bytes.size; end += step)
+        mend_piece(file, bytes.bytes + end - sizeof piece, depth + 1);
+    if (piece.kind == PIECE_DEFINITIONS)
+        mend_frames(&bytes, piece.from ? 0 : sizeof(struct file_mark));
+    if (piece.kind == PIECE_RESIDUE || piece.kind == PIECE_BACKLOG)
+        mend_blocks(&bytes, 0);
+    piece.checksum = hash_bytes(0, bytes.bytes, bytes.size);
+    memcpy(place, &piece, sizeof piece);
+}
+
+static void mend_state(struct buffer *file)
+{
+    if (file->size < sizeof(struct state_root))
+        return;
+    struct state_root *root = (void *)file->bytes;
+    /* So long ago that no reader waits to see whether it moves. */
+    root->heartbeat.wall_ns = 1;
+    mend_piece(file, (char *)&root->directory, 0);
+    root->checksum = root_checksum(root);
 }
 
 static void write_files(const char *folder, struct cursor input, bool mend)
@@ -72,7 +127,9 @@ static void write_files(const char *folder, struct cursor input, bool mend)
         struct buffer file = {0};
         buffer_append(&file, contents.next, contents.left);
         if (mend && name <= LAST_WITH_BLOCKS)
-            (name == DEFINITIONS ? mend_frames : mend_blocks)(&file);
+            (name == DEFINITIONS ? mend_frames : mend_blocks)(&file, sizeof(struct file_mark));
+        if (mend && name >= LOG)
+            (name == LOG ? mend_log : mend_state)(&file);
         char *path =
             format_text("%s/%u.%s", folder, (unsigned)(number / COUNT_OF(file_names) % MOST_RANKS),
                         file_names[name]);

@@ -1,4 +1,5 @@
 /* mpitrace-keeper FOLDER NODE, as a rank starts it: standard input brings its listening socket. */
+#include "base/memory.h"
 #include "journal/shared/contact.h"
 #include "keeper/keeper.h"
 
@@ -16,11 +17,12 @@ static void detach(void)
     cpu_set_t all[8];
     memset(all, 0xff, sizeof all);
     sched_setaffinity(0, sizeof all, all);
-    struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
+    /* It needs a descriptor and addresses for each rank of the node. */
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_AS};
+    struct rlimit limit;
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (getrlimit(resources[i], &limit) == 0)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 int main(int argc, char **argv)

@@ -8,6 +8,9 @@
 /* A keeper whose heartbeat moves on by this much still has ranks to serve. */
 #define TWO_HEARTBEATS_NS (3 * NS_PER_SECOND / 2)
 
+/* No clock of a cluster is taken to be further off. */
+#define MOST_SKEW_NS (3600 * NS_PER_SECOND)
+
 enum { FIRST_PAUSE_MS = 2, LONGEST_PAUSE_MS = 128 };
 
 static bool is_on_this_node(const struct state_root *root)
@@ -83,50 +86,19 @@ struct rank_life life_in_state(const struct node_state *state, const struct stat
         enum process_state found = process_facts(entry->process).state;
         life.liveness = found == PROCESS_GONE ? RANK_DEAD : RANK_ALIVE;
         life.stopped = found == PROCESS_STOPPED;
-    } else if (root->suspended || is_beating(root)) {
+    } else if (is_beating(root)) {
         life.liveness = RANK_ALIVE;
-        life.stopped = root->suspended || (entry->flags & ENTRY_STOPPED);
+        life.stopped = entry->flags & ENTRY_STOPPED;
     } else {
-        life.liveness = RANK_SILENT;
+        life.liveness = root->suspended ? RANK_ALIVE : RANK_SILENT;
+        life.stopped = root->suspended;
     }
     return life;
 }
 
-static bool is_being_saved(const struct state_root *root, const struct state_entry *entry)
-{
-    return !is_over(entry) && is_on_this_node(root) && age_ns(root) < SILENCE_NS &&
-           is_gone(entry->process) && !is_gone(root->keeper);
-}
-
-const struct state_entry *open_state_of(struct node_state *state, const char *folder, uint32_t rank,
-                                        struct error *error)
-{
-    const struct node_list *list = list_nodes(folder, false);
-    const char *node = node_of_rank(list, rank);
-    *state = (struct node_state){.fd = -1};
-    if (!node && failed(&list->damage))
-        fail(error, "%s", list->damage.text);
-    for (int pause_ms = FIRST_PAUSE_MS; node && node_state_open(state, folder, node, error);) {
-        const struct state_entry *entry = node_state_entry(state, rank);
-        if (!entry)
-            break;
-        if (!is_being_saved(&state->root, entry))
-            return entry;
-        node_state_close(state);
-        pause_longer(&pause_ms);
-    }
-    fail(error, "%s holds no journal of rank %u", folder, rank);
-    return NULL;
-}
-
-struct rank_life journal_life(const char *folder, uint32_t rank)
-{
-    return version_in(folder)->life(folder, rank);
-}
-
 static bool has_more_to_save(const struct node_state *state)
 {
-    if (state->root.suspended || (is_on_this_node(&state->root) && is_gone(state->root.keeper)))
+    if (is_on_this_node(&state->root) && is_gone(state->root.keeper))
         return false;
     ARRAY_EACH (entry, &state->entries)
         if (!is_over(entry))
@@ -152,9 +124,8 @@ static void look_at(struct node_watch *watch, const struct node_state *state)
                   now_ns - watch->moved_ns >= (looks_old ? SILENCE_NS / 2 : SILENCE_NS);
 }
 
-void journal_await_keepers(const char *folder)
+static void watch_nodes(const struct node_list *list)
 {
-    const struct node_list *list = list_nodes(folder, true);
     watches.count = 0;
     while (watches.count < list->nodes.count)
         (void)ARRAY_PUSH(&watches);
@@ -165,7 +136,7 @@ void journal_await_keepers(const char *folder)
             if (watch->over)
                 continue;
             struct node_state state;
-            if (node_state_open(&state, folder, list->nodes.items[i], &(struct error){0}))
+            if (node_state_open(&state, list->folder, list->nodes.items[i], &(struct error){0}))
                 look_at(watch, &state);
             else
                 watch->over = true;
@@ -175,4 +146,52 @@ void journal_await_keepers(const char *folder)
         if (all_over)
             return;
     }
+}
+
+void journal_await_keepers(const char *folder)
+{
+    watch_nodes(list_nodes(folder, true));
+}
+
+/* Either the keeper is gone, or its clock and ours disagree. Only watching it tells which. */
+static bool is_in_doubt(const struct state_root *root, const struct state_entry *entry)
+{
+    int64_t off_ns = llabs(age_ns(root));
+    return !is_over(entry) && !is_on_this_node(root) && !root->suspended && off_ns >= SILENCE_NS &&
+           off_ns < MOST_SKEW_NS;
+}
+
+static bool is_being_saved(const struct state_root *root, const struct state_entry *entry)
+{
+    return !is_over(entry) && is_on_this_node(root) && age_ns(root) < SILENCE_NS &&
+           is_gone(entry->process) && !is_gone(root->keeper);
+}
+
+const struct state_entry *open_state_of(struct node_state *state, const char *folder, uint32_t rank,
+                                        struct error *error)
+{
+    const struct node_list *list = list_nodes(folder, false);
+    const char *node = node_of_rank(list, rank);
+    *state = (struct node_state){.fd = -1};
+    if (!node && failed(&list->damage))
+        fail(error, "%s", list->damage.text);
+    for (int pause_ms = FIRST_PAUSE_MS; node && node_state_open(state, folder, node, error);) {
+        const struct state_entry *entry = node_state_entry(state, rank);
+        if (!entry)
+            break;
+        if (!watches.count && is_in_doubt(&state->root, entry))
+            watch_nodes(list);
+        else if (is_being_saved(&state->root, entry))
+            pause_longer(&pause_ms);
+        else
+            return entry;
+        node_state_close(state);
+    }
+    fail(error, "%s holds no journal of rank %u", folder, rank);
+    return NULL;
+}
+
+struct rank_life journal_life(const char *folder, uint32_t rank)
+{
+    return version_in(folder)->life(folder, rank);
 }

@@ -6,7 +6,8 @@
 
 #include "base/clock.h"
 
-/* A heartbeat that is older than this no longer shows life. */
+/* A heartbeat that is older than this is watched for a moment, since the nodes' clocks may
+ * disagree. If it stands still, it no longer shows life. */
 enum { SILENCE_SECONDS = 5 };
 
 enum liveness {

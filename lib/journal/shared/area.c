@@ -1,11 +1,13 @@
 #include "journal/shared/area.h"
 
 #include "base/clock.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -39,6 +41,16 @@ struct shared_area area_create_private(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return memory == MAP_FAILED ? none : (struct shared_area){memory, size, NO_AREA};
+}
+
+bool area_size_counts(void)
+{
+    struct rlimit addresses;
+    struct buffer mode = {0};
+    read_file("/proc/sys/vm/overcommit_memory", &mode);
+    bool strict = mode.size && mode.bytes[0] == '2';
+    buffer_free(&mode);
+    return strict || (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY);
 }
 
 static size_t size_if_made_by(int id, pid_t creator)

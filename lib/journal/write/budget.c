@@ -4,6 +4,7 @@
 
 enum {
     OUTBOX_BYTES = 64 << 20,
+    SMALL_OUTBOX_BYTES = 8 << 20,
     RESIDUE_PARTS = 8, /* it may take one of them */
     BYTES_PER_CHANNEL =
         6 * sizeof(struct slot) /* two slots in each of two saves, and when sorted */
@@ -41,7 +42,8 @@ size_t budget_channels(const struct journal_options *options)
 
 uint64_t budget_outbox_bytes(const struct journal_options *options)
 {
-    uint64_t wanted = options->ring_bytes > OUTBOX_BYTES ? options->ring_bytes : OUTBOX_BYTES;
+    uint64_t wanted = area_size_counts() ? SMALL_OUTBOX_BYTES : OUTBOX_BYTES;
+    RAISE(wanted, options->ring_bytes);
     return options->keep_last ? 0 : least(wanted, options->share_bytes / 2);
 }
 
