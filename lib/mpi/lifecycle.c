@@ -53,6 +53,7 @@ static void finish_job(unsigned ending)
                                    .exchange = exchange,
                                    .own = journal});
         mpi_exchange_free(exchange);
+        fall_silent(job.comm);
     }
     job_leave(&job, journal);
 }

@@ -5,10 +5,12 @@
 #include "base/array.h"
 #include "base/clock.h"
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <time.h>
 
 enum { MAX_IN_FLIGHT = 64, MAX_BYTES_IN_FLIGHT = 1 << 20, SPIN_NS = 2000000, NAP_NS = 200000 };
+enum { SILENCE_NS = 50000000 };
 
 struct mpi_exchange {
     struct exchange exchange;
@@ -127,4 +129,23 @@ struct exchange *mpi_exchange_create(MPI_Comm comm)
 void mpi_exchange_free(struct exchange *exchange)
 {
     free(exchange);
+}
+
+/* MPICH 4.0 over UCX and TCP closes a connection by a request that the peer must answer, and a rank
+ * stops answering once it has had its own answers. So a rank that is still in our last reduction,
+ * and answers there before it has asked, would wait for ever. No message can show that all have
+ * left, since waiting for it would be answering. A pause that outlasts their spread does. */
+void fall_silent(MPI_Comm comm)
+{
+#ifdef OPEN_MPI
+    (void)comm;
+#else
+    int size;
+    PMPI_Comm_size(comm, &size);
+    struct timespec left = {.tv_nsec = SILENCE_NS};
+    if (size > 1 && dlsym(RTLD_DEFAULT, "ucp_worker_progress"))
+        while (nanosleep(&left, &left) != 0)
+            continue;
+    dlerror();
+#endif
 }

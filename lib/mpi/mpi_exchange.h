@@ -10,3 +10,7 @@ void mpi_exchange_free(struct exchange *exchange);
 
 /* MPI_Wait that gives up the core: some MPIs spin, and ranks may outnumber cores. */
 void wait_politely(MPI_Request *request);
+
+/* On every rank, after the tracer's last message. Lets MPI_Finalize go on as it would have
+ * untraced. */
+void fall_silent(MPI_Comm comm);

@@ -2,7 +2,8 @@
 import pytest
 
 from faults import PROMPT, told
-from harness import BIN, SANITIZERS, Job, line_of
+from harness import BIN, OPEN_MPI, SANITIZERS, Job, line_of
+from selecting import profiled
 
 no_sanitizers = pytest.mark.skipif(bool(SANITIZERS), reason="the sanitizers need memory and stack of their own")
 
@@ -26,7 +27,33 @@ def test_the_program_sees_no_child_of_ours(job, habits, habit):
     assert all(call[2] == "habits.c" for call in job.archive().calls)
 
 
+def test_the_program_may_take_over_every_descriptor_of_a_file(job, habits):
+    # UCX closes two of the descriptors itself, and then the program fails untraced too.
+    expected = 0 if OPEN_MPI else untraced(job, habits, "files").returncode
+    assert traced(job, habits, "files").returncode == expected
+    assert {path.read_text() for path in job.folder.glob("result.*")} == {"mine\n"}
+    assert {"MPI_Barrier": 600000}.items() <= profiled(job).items()
+
+
+def test_a_thread_may_free_the_datatype_of_a_blocking_send(job, habits):
+    assert traced(job, habits, "free").returncode == 0
+    assert job.archive().pairs == [(0, 1, 400)]
+
+
+@pytest.mark.skipif(not OPEN_MPI, reason="MPICH's handles are uneven untraced too")
+def test_mpi_holds_as_many_communicators_on_one_rank_as_on_another(job, habits):
+    assert traced(job, habits, "even").returncode == 0
+
+
 @no_sanitizers
+def test_a_program_may_be_built_with_the_address_sanitizer(job):
+    program = job.compile("habits.c", "-pthread", "-fsanitize=address", link=False)
+    assert traced(job, program, "child", ASAN_OPTIONS="detect_leaks=0").returncode == 0
+    assert job.archive().calls
+
+
+@no_sanitizers
+@pytest.mark.skipif(not OPEN_MPI, reason="UCX frees memory at exit, and so hangs untraced too")
 def test_a_signal_handler_may_exit_inside_malloc(job, habits):
     done = job.run(job.launcher(1, BIN / "mpitrace", "run", habits, "exit"), check=False, env=PROMPT, timeout=60)
     assert done.returncode == 7
@@ -52,11 +79,9 @@ def test_a_rank_without_memory_stops_recording_and_says_so(job, habits):
 
 @no_sanitizers
 @pytest.mark.parametrize("habit", ["stack", "stack-init"])
-@pytest.mark.parametrize("settings", [{"TRACE_BUFFER_SIZE": "16K"},
-                                      {"TRACE_BUFFER_SIZE": "16K", "TRACE_KEEP_LAST": "yes", "TRACEBACK_LEVEL": 1},
-                                      {"TRACE_STEPS": f"habits.c:{line_of('habits.c', 'each step')}:5-6"}],
-                         ids=["spilling", "flight recorder", "steps"])
-def test_a_stack_that_is_enough_for_mpi_is_enough(job, habits, habit, settings):
+def test_a_stack_that_is_enough_for_mpi_is_enough(job, habits, habit):
     kib = next(kib for kib in (16, 24, 32, 64, 128, 256, 1024) if untraced(job, habits, habit, kib).returncode == 0)
-    assert traced(job, habits, habit, kib, **settings).returncode == 0
-    assert job.archive().pairs
+    step = f"habits.c:{line_of('habits.c', 'each step')}:5-6"
+    for settings in ({}, {"TRACE_KEEP_LAST": "yes", "TRACEBACK_LEVEL": 1}, {"TRACE_STEPS": step}):
+        assert traced(job, habits, habit, kib, TRACE_BUFFER_SIZE="16K", **settings).returncode == 0, settings
+        assert job.archive().pairs

@@ -98,6 +98,14 @@ def test_sessions_run_unharmed(job, dynamic):
     assert found.pairs == [(0, 1, 4), (1, 0, 4)]
 
 
+@pytest.mark.skipif(OPEN_MPI, reason="only MPICH puts off the end of MPI_Finalize")
+def test_a_session_that_outlives_mpi_finalize_does_not_hold_back_the_archive(job, dynamic):
+    done = job.mpirun(2, dynamic, "outlive")
+    assert done.stdout == "sum 2\n" * 6
+    assert done.stderr.count("a session was still open") == 1 and "has not called" not in done.stderr
+    assert job.archive().pairs == [(0, 1, 4), (1, 0, 4)]
+
+
 @debians_mpi
 def test_an_mpi4py_script_is_traced(job):
     pytest.importorskip("mpi4py")

@@ -1,7 +1,9 @@
-/* dynamic spawn | session | both: processes and communicators from beyond MPI_COMM_WORLD. */
+/* dynamic spawn | session | both | outlive: processes and communicators from beyond
+ * MPI_COMM_WORLD. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static void swap(MPI_Comm comm, int peer)
 {
@@ -34,7 +36,7 @@ static void spawn(char *program)
     swap(MPI_COMM_WORLD, 0);
 }
 
-static int session(void)
+static int session(int finalize_first)
 {
 #ifdef MPI_SESSION_NULL
     MPI_Session own;
@@ -44,11 +46,18 @@ static int session(void)
     MPI_Group_from_session_pset(own, "mpi://WORLD", &group);
     MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
     with_other_rank(comm);
+    if (finalize_first) {
+        with_other_rank(MPI_COMM_WORLD);
+        MPI_Finalize();
+        with_other_rank(comm);
+        if (access("mpitrace-latest/traces.otf2", R_OK) != 0)
+            return 5;
+    }
     MPI_Comm_free(&comm);
     MPI_Group_free(&group);
     return MPI_Session_finalize(&own);
 #else
-    return fputs("no sessions\n", stdout) < 0;
+    return fputs("no sessions\n", stdout) < 0 || finalize_first;
 #endif
 }
 
@@ -58,12 +67,14 @@ int main(int argc, char **argv)
     static char line_buffer[BUFSIZ];
     setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
     if (!strcmp(argv[1], "session"))
-        return session();
+        return session(0);
     MPI_Init(&argc, &argv);
+    if (!strcmp(argv[1], "outlive"))
+        return session(1);
     if (!strcmp(argv[1], "spawn")) {
         spawn(argv[0]);
     } else {
-        session();
+        session(0);
         with_other_rank(MPI_COMM_WORLD);
     }
     return MPI_Finalize();
