@@ -196,6 +196,17 @@ const struct code_object *object_at(uintptr_t address)
     return object && address - object->code_begin < object->code_bytes ? object : NULL;
 }
 
+struct code_span wrapper_beside(unsigned function, uintptr_t address)
+{
+    /* Without asking the loader, which each call from a plug-in does once already. */
+    for (uint32_t id = __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) - 1; id > OBJECT_UNKNOWN;
+         id--)
+        if (address - objects[id]->code_begin < objects[id]->code_bytes && !objects[id]->wrappers)
+            return (struct code_span){0};
+    const struct code_object *object = object_at(address);
+    return object && object->wrappers ? object->wrappers[function] : (struct code_span){0};
+}
+
 const struct code_object *object_numbered(uint32_t id)
 {
     return id < __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) ? objects[id] : NULL;

@@ -20,6 +20,8 @@ struct code_object {
 /* The object that holds the address now, defined in the journal; it lives as long as the process.
  * NULL for code that no file holds. */
 const struct code_object *object_at(uintptr_t address);
+/* The wrapper of an MPI function in the object that holds the address; zeros if it has none. */
+struct code_span wrapper_beside(unsigned function, uintptr_t address);
 /* NULL if there is none with that id. */
 const struct code_object *object_numbered(uint32_t id);
 

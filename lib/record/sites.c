@@ -28,10 +28,9 @@ uint64_t site_of(uintptr_t return_address)
 
 uintptr_t caller_beyond_wrapper(unsigned function, uintptr_t return_address)
 {
-    const struct code_object *object = object_at(return_address);
-    if (!object || !object->wrappers || !object->wrappers[function].begin)
+    struct code_span wrapper = wrapper_beside(function, return_address);
+    if (!wrapper.begin)
         return return_address;
-    struct code_span wrapper = object->wrappers[function];
     void *frames[MAX_OWN_FRAMES];
     int count = backtrace(frames, MAX_OWN_FRAMES);
     for (int i = 0; i + 1 < count; i++)
