@@ -183,8 +183,12 @@ static bool end_after_error(const struct mpi_call *call, const void *variable, i
 void complete_after_error(struct mpi_call *call, const void *requests, int count,
                           const int *indices)
 {
-    int *status_of = allocate(call->taken_count, sizeof *status_of),
+    int *status_of = try_allocate(call->taken_count, sizeof *status_of),
         base = index_base(call->binding);
+    if (!status_of) {
+        recorder_give_up();
+        return;
+    }
     for (int i = 0; i < count && i < call->taken_count; i++) {
         unsigned index = indices ? (unsigned)indices[i] - base : (unsigned)i;
         if (index < (unsigned)call->taken_count)

@@ -30,8 +30,10 @@ static inline bool wants_status(const struct request *request)
 static inline void make_room_for_requests(struct mpi_call *call, int count, const void *requests)
 {
     call->taken_count = count > 0 && requests ? count : 0;
-    call->taken = UNLIKELY(call->taken_count > FEW_REQUESTS) ? allocate(count, sizeof *call->taken)
-                                                             : call->room->taken;
+    call->taken = call->room->taken;
+    if (UNLIKELY(call->taken_count > FEW_REQUESTS) &&
+        !(call->taken = try_allocate(count, sizeof *call->taken)))
+        forget_requests(call);
 }
 
 static inline struct request *take_request(struct mpi_call *call, const void *requests, int index)

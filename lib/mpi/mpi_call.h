@@ -199,15 +199,30 @@ static inline struct comm *use_window_or_file(struct mpi_call *call, enum comm_k
     return use_comm(call, call->held ? call->held : comm_registered(kind, handle));
 }
 
+/* Without memory for its requests, a call goes on as if it had none. */
+static inline void forget_requests(struct mpi_call *call)
+{
+    recorder_give_up();
+    if (call->taken_count > FEW_REQUESTS)
+        free(call->taken);
+    call->taken = call->room->taken;
+    call->taken_count = 0;
+    call->needs_statuses = false;
+}
+
 /* Returns the statuses to hand to MPI. */
 static inline void *keep_statuses(struct mpi_call *call, void *statuses, int count)
 {
-    if (call->needs_statuses && is_ignored_status(call->binding, statuses)) {
+    if (!call->needs_statuses || !is_ignored_status(call->binding, statuses))
+        return call->statuses = statuses;
+    if (LIKELY(count <= FEW_REQUESTS)) {
         statuses = call->room->statuses;
-        if (UNLIKELY(count > FEW_REQUESTS))
-            statuses = call->allocated_statuses = allocate(count, sizeof(MPI_Status));
-        else if (count == 1)
+        if (count == 1)
             call->room->statuses[0].MPI_ERROR = MPI_SUCCESS;
+    } else if ((call->allocated_statuses = try_allocate(count, sizeof(MPI_Status)))) {
+        statuses = call->allocated_statuses;
+    } else {
+        forget_requests(call);
     }
     return call->statuses = statuses;
 }

@@ -1,8 +1,10 @@
 #include "mpi/requests.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 enum { FIRST_BUCKET_BITS = 9, REQUESTS_PER_CHUNK = 128, SEARCH_STEPS = 32 };
+enum { CHUNKS_BETWEEN_CHECKS = 64, HEADROOM_BYTES = 8 << 20 };
 
 struct request_table open_requests, matched_messages;
 
@@ -35,9 +37,21 @@ void requests_start(void)
     resize(&matched_messages, 64 - FIRST_BUCKET_BITS);
 }
 
+/* The table grows with the program's requests, and must not take the last memory that MPI has. */
+static bool has_headroom(void)
+{
+    void *room =
+        mmap(NULL, HEADROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room != MAP_FAILED)
+        munmap(room, HEADROOM_BYTES);
+    return room != MAP_FAILED;
+}
+
 void requests_grow(void)
 {
     int saved_errno = errno;
+    if ((chunks.count + 1) % CHUNKS_BETWEEN_CHECKS == 0 && !has_headroom())
+        recorder_give_up();
     struct request *chunk = allocate(REQUESTS_PER_CHUNK, sizeof *chunk);
     *ARRAY_PUSH(&chunks) = chunk;
     for (int i = REQUESTS_PER_CHUNK; i-- > 0;)
