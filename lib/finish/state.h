@@ -18,7 +18,8 @@ enum job_flags {
     JOB_NO_PROFILE = 32,
     JOB_LARGE_DEFINITIONS = 64,
     JOB_JOURNAL_UNSAVED = 128, /* the journal that is kept lacks what only a process knew */
-    JOB_FOLDER_REMADE = 256
+    JOB_FOLDER_REMADE = 256,
+    JOB_HAS_THREADS = 512 /* some rank has several in the archive */
 };
 
 /* What the ranks in one process share. */

@@ -26,7 +26,10 @@ static int32_t peer_in_comm(const struct event_writer *self, const struct decode
     int32_t peer = part->envelope.peer;
     if (peer >= PEER_FOREIGN_BASE)
         return peer - PEER_FOREIGN_BASE;
-    return self->comm.definition ? members_find(comm_peers(self->comm.definition), peer) : -1;
+    if (!self->comm.definition)
+        return -1;
+    int32_t rank = members_find(comm_peers(self->comm.definition), peer);
+    return rank >= 0 && has_world_ranks(self->rank->job, self->comm.definition) ? peer : rank;
 }
 
 static void at_entry(struct event_writer *self, enum event_type type,
@@ -128,9 +131,12 @@ static void write_message(struct event_writer *self, const struct decoded_part *
     }
 }
 
-static uint32_t root_of(const struct decoded_part *part)
+static uint32_t root_of(const struct event_writer *self, const struct decoded_part *part)
 {
+    const struct comm_definition *comm = self->comm.definition;
     int32_t root = part->envelope.peer;
+    if (has_world_ranks(self->rank->job, comm) && root >= 0 && root < comm->remote.count)
+        return members_at(&comm->remote, root);
     return root >= 0           ? (uint32_t)root
            : root == PEER_ROOT ? OTF2_COLLECTIVE_ROOT_SELF
            : root == PEER_ANY  ? OTF2_COLLECTIVE_ROOT_THIS_GROUP
@@ -149,7 +155,7 @@ static void write_collective(struct event_writer *self, const struct decoded_par
     }
     uint64_t usual = comm_peers(self->comm.definition)->count * part->bytes;
     struct event_fields event = {.handle = comm->comm,
-                                 .peer = root_of(part),
+                                 .peer = root_of(self, part),
                                  .tag = part->envelope.tag,
                                  .bytes = part->has_transfer ? part->sent_bytes : usual,
                                  .received_bytes =

@@ -146,13 +146,14 @@ static void define_sites(struct definer *self, const struct map *callers)
 }
 
 static void define_group(struct definer *self, OTF2_GroupRef number, OTF2_GroupType type,
-                         const struct members *members)
+                         const struct members *members, bool with_world_ranks)
 {
     uint64_t *list = self->writer ? allocate(members->count, sizeof *list) : NULL;
     for (int32_t i = 0; list && i < members->count; i++)
         list[i] = members_at(members, i);
-    DEFINE(Group, number, string(self, ""), type, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
-           members->count, list);
+    DEFINE(Group, number, string(self, ""), type, OTF2_PARADIGM_MPI,
+           with_world_ranks ? OTF2_GROUP_FLAG_GLOBAL_MEMBERS : OTF2_GROUP_FLAG_NONE, members->count,
+           list);
     free(list);
 }
 
@@ -161,25 +162,29 @@ static void define_groups(struct definer *self, struct map *groups)
 {
     OTF2_GroupRef count = 0;
     define_group(self, count++, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                 &(struct members){.count = (int32_t)self->job->size, .stride = 1});
+                 &(struct members){.count = (int32_t)self->job->size, .stride = 1}, false);
     ARRAY_EACH (comm, &self->numbering->comms)
         if (comm->definition.kind == COMM_GROUP)
-            define_group(self, count++, OTF2_GROUP_TYPE_COMM_GROUP, &comm->definition.local);
+            define_group(self, count++, OTF2_GROUP_TYPE_COMM_GROUP, &comm->definition.local, false);
     ARRAY_EACH (comm, &self->numbering->comms) {
         const struct members *sides[] = {&comm->definition.local, &comm->definition.remote};
+        bool world_ranks = has_world_ranks(self->job, &comm->definition);
         for (int side = 0; comm->definition.kind != COMM_GROUP && side <= (sides[1]->count > 0);
              side++) {
             bool added;
-            OTF2_GroupRef *number = map_at(groups, &(uint64_t){members_hash(sides[side])}, &added);
+            OTF2_GroupRef *number =
+                map_at(groups, &(uint64_t){members_hash(sides[side]) + world_ranks}, &added);
             if (added)
-                define_group(self, *number = count++, OTF2_GROUP_TYPE_COMM_GROUP, sides[side]);
+                define_group(self, *number = count++, OTF2_GROUP_TYPE_COMM_GROUP, sides[side],
+                             world_ranks);
         }
     }
 }
 
-static OTF2_GroupRef group_of(const struct map *groups, const struct members *members)
+static OTF2_GroupRef group_of(const struct map *groups, const struct members *members,
+                              bool world_ranks)
 {
-    return *(OTF2_GroupRef *)map_find(groups, &(uint64_t){members_hash(members)});
+    return *(OTF2_GroupRef *)map_find(groups, &(uint64_t){members_hash(members) + world_ranks});
 }
 
 static void define_comms(struct definer *self, const struct map *groups)
@@ -192,10 +197,12 @@ static void define_comms(struct definer *self, const struct map *groups)
         const OTF2_CommRef *parent = map_find(&by_name, &definition->parent_name);
         OTF2_StringRef name = definition->label[0] ? string(self, definition->label)
                                                    : numbered(self, "Comm", comm->comm);
-        OTF2_GroupRef group = group_of(groups, &definition->local);
+        bool world_ranks = has_world_ranks(self->job, definition);
+        OTF2_GroupRef group = group_of(groups, &definition->local, world_ranks);
         if (definition->remote.count) {
-            DEFINE(InterComm, comm->comm, name, group, group_of(groups, &definition->remote),
-                   OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+            DEFINE(InterComm, comm->comm, name, group,
+                   group_of(groups, &definition->remote, world_ranks), OTF2_UNDEFINED_COMM,
+                   OTF2_COMM_FLAG_NONE);
             continue;
         }
         DEFINE(Comm, comm->comm, name, group, parent ? *parent : OTF2_UNDEFINED_COMM,

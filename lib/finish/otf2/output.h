@@ -42,3 +42,11 @@ static inline OTF2_LocationRef location_id(uint32_t rank, uint32_t thread)
 {
     return (uint64_t)thread << 32 | rank;
 }
+
+/* otf2-print finds the side of an inter-communicator by looking for the location in its groups, and
+ * those hold only master threads. With world ranks it need not know the side. */
+static inline bool has_world_ranks(const struct finishing_job *job,
+                                   const struct comm_definition *comm)
+{
+    return comm->remote.count && (job->rounds.flags & JOB_HAS_THREADS);
+}
