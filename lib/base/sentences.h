@@ -47,8 +47,8 @@
                              "which cannot be told apart, so their messages have no arrows")       \
     X(NOTE_FREED_TYPE_UNKNOWN, "a datatype whose commit was not seen was freed during a "          \
                                "collective, whose bytes lack its blocks")                          \
-    X(NOTE_FORTRAN_ENTRY_UNKNOWN,                                                                  \
-      "calls of %s are missing, since this build has no wrapper for that entry point of Fortran")  \
+    X(NOTE_ENTRIES_UNWRAPPED, "this build has no wrapper for %s%s, which the program uses; such "  \
+                              "calls are in neither the trace nor the profile")                    \
     /* The journal and its disk */                                                                 \
     X(NOTE_NO_KEEPER, "cannot start %s with shared memory: %s; the journal stays in memory, "      \
                       "where a crash loses it")                                                    \
@@ -88,8 +88,8 @@
     X(NOTE_CHANNELS_FORGOTTEN, "the flight recorder forgot the message counts of some channels, "  \
                                "so any later messages on those have no arrows")                    \
     X(NOTE_PAIRS_CONTRADICTED,                                                                     \
-      "some messages have no arrows, because in the recorded order their sizes differ or they "    \
-      "arrive before they are sent; the program may send or receive through PMPI")                 \
+      "some messages have no arrows, because the sends and receives on their channel disagree in " \
+      "number, size or order; the program may send or receive through PMPI")                       \
     X(NOTE_ORDER_OF_THREADS,                                                                       \
       "some messages have no arrows, because threads used one channel at the same time")           \
     X(NOTE_OUTCOME_UNKNOWN, "some messages have no arrows, because it is unknown what an earlier " \

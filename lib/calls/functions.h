@@ -27,3 +27,5 @@ extern const unsigned function_count;
 extern const struct function_definition function_table[];
 /* Each function's section of the table, such as "p2p". */
 extern const char *const function_groups[];
+/* The names of the functions that are not wrapped, as patterns for fnmatch. NULL ends them. */
+extern const char *const unwrapped_patterns[];

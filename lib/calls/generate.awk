@@ -187,13 +187,16 @@ function fortran_wrapper(name, symbol, binding,    n, parameters, arguments, len
     else
         print "    if (ierror) *ierror = result;"
     print "    CLEAR_FIRST_ARGUMENT();\n}"
+    is_wrapped[symbol] = 1
     if (binding != "F")
         return
     aliases[1] = substr(symbol, 1, length(symbol) - 1)
     aliases[2] = symbol "_"
     aliases[3] = toupper(aliases[1])
-    for (alias = 1; alias <= 3; alias++)
+    for (alias = 1; alias <= 3; alias++) {
         print "ALIAS(" aliases[alias] ", " symbol ");"
+        is_wrapped[aliases[alias]] = 1
+    }
 }
 
 function fortran_wrappers(    n, symbol, stem, binding)
@@ -211,6 +214,26 @@ function fortran_wrappers(    n, symbol, stem, binding)
         if (stem in by_lower_case)
             fortran_wrapper(by_lower_case[stem], symbol, binding)
     }
+}
+
+# An entry point has a profiling twin. How an unknown one takes its arguments cannot be guessed.
+# Open MPI also defines names like MPI_Send_f and MPI_Send_f08, which none of its bindings calls.
+function warn_of_unknown_entries(    n, symbol, stem, has_twin, count, first)
+{
+    for (n = 1; n <= symbol_count; n++) {
+        symbol = symbols[n]
+        stem = tolower(symbol)
+        if (!sub(/^mpi_/, "", stem) || symbol in is_wrapped || substr(symbol, 5) in id_of ||
+            stem ~ "^(" unwrapped ")(_.*)?$" || symbol ~ /^MPI_.*_f(08)?$/)
+            continue
+        has_twin = ("p" symbol) in defined || ("P" symbol) in defined || \
+            ("pmpir" substr(symbol, 4)) in defined
+        if (has_twin && !count++)
+            first = symbol
+    }
+    if (count)
+        print "warning: " count " of MPI's entry points cannot be wrapped, such as " first \
+            "; a run that uses one will say so" | "cat >&2"
 }
 
 # MPI_IN_PLACE and its kin are variables that the program and MPI's Fortran library both define, and
@@ -242,7 +265,7 @@ function function_tables(    id, name, role)
         name = function_name[id]
         print "    \"" (name in row_of ? group_of[row_of[name]] : "local") "\","
     }
-    print "};"
+    print "};\nconst char *const unwrapped_patterns[] = {" unwrapped_patterns "0};"
 }
 
 # The words of a function's lines of one key, without the lines that name only other functions.
@@ -298,5 +321,6 @@ END {
         print "#include \"fortran/entries.h\"\n#include \"mpi/hooks.h\""
         sentinel_references()
         fortran_wrappers()
+        warn_of_unknown_entries()
     }
 }

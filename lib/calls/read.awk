@@ -40,6 +40,7 @@ input == "table" && /^[^ ]/ {
     group_of[row] = group
     for (i = 1; i <= NF; i++)
         if (group == "unwrapped") {
+            unwrapped_patterns = unwrapped_patterns "\"MPI_" $i "\", "
             pattern = $i
             gsub(/\*/, ".*", pattern)
             unwrapped = unwrapped (unwrapped ? "|" : "") tolower(pattern)

@@ -51,8 +51,7 @@ const struct dl_phdr_info *sole_shared_tracer(const struct images *images)
     return own && own->dlpi_name[0] ? own : NULL;
 }
 
-/* True of MPI itself, and of tools such as Darshan that define both names. */
-static bool has_profiling_entry(const struct dl_phdr_info *image, const char *name)
+bool has_profiling_entry(const struct dl_phdr_info *image, const char *name)
 {
     SCOPED char *entry_name = format_text("%c%s", name[0] == 'M' ? 'P' : 'p', name);
     SCOPED char *in_mpich_f08 = format_text("pmpir%s", name + strlen("mpi"));

@@ -20,6 +20,9 @@ void forward_to_later_tools(void);
 /* The wrapper of a later tool that stands in front of this profiling entry, or else the entry. */
 void *later_wrapper_or(void *entry, const char *entry_name);
 
+/* True of MPI itself, and of tools such as Darshan that define both names. */
+bool has_profiling_entry(const struct dl_phdr_info *image, const char *name);
+
 /* NULL unless the tracer is a shared library, and the only one in the process. */
 const struct dl_phdr_info *sole_shared_tracer(const struct images *images);
 /* Our wrapper, if the function at that address is what PMPI calls the name; otherwise NULL. */

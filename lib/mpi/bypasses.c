@@ -1,0 +1,93 @@
+#include "mpi/bypasses.h"
+
+#include "mpi/other_tools.h"
+#include "record/mpi_names.h"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+struct import_search {
+    struct images images;
+    const struct dl_phdr_info *tracer;
+    const char *first_unwrapped;
+};
+
+/* Stops with true once `accept` does. After a static link, the tracer's own imports cannot be told
+ * from the program's. */
+static bool search_programs_imports(bool (*accept)(const struct symbol_use *, void *search),
+                                    struct import_search *search)
+{
+    bool found = false;
+    search->images = images_loaded();
+    search->tracer = image_with_code(&search->images, (void *)search_programs_imports);
+    ARRAY_EACH (image, &search->images.list) {
+        bool is_mpi =
+            is_named_as_mpi(image->dlpi_name) || image_function(image, "PMPI_Get_version").begin;
+        if (!image->dlpi_name[0] || (image != search->tracer && !is_mpi))
+            found = found || image_refers_to(image, accept, search);
+    }
+    ARRAY_FREE(&search->images.list);
+    return found;
+}
+
+static bool hides_messages(const struct symbol_use *use, void *context)
+{
+    const struct import_search *search = context;
+    const char *name = use->name;
+    if (use->defined_there || strncasecmp(name, "pmpi", strlen("pmpi")) != 0)
+        return false;
+    bool is_redirected =
+        search->tracer->dlpi_name[0] && image_code_at(search->tracer, (uintptr_t)*use->slot);
+    return !is_redirected && (strcasestr(name, "send") || strcasestr(name, "recv") ||
+                              strcasestr(name, "_start") || strcasestr(name, "mprobe"));
+}
+
+bool program_may_hide_messages(void)
+{
+    return search_programs_imports(hides_messages, &(struct import_search){0});
+}
+
+/* In any binding's spelling. */
+static bool is_left_alone(const char *entry)
+{
+    for (const char *const *pattern = unwrapped_patterns; *pattern; pattern++) {
+        SCOPED char *with_suffix = format_text("%s_*", *pattern);
+        if (!fnmatch(*pattern, entry, FNM_CASEFOLD) || !fnmatch(with_suffix, entry, FNM_CASEFOLD))
+            return true;
+    }
+    return false;
+}
+
+/* Its profiling twin tells an entry point from a variable, and from others' functions. */
+static bool is_unwrapped_entry(const struct import_search *search, const char *name)
+{
+    if (strncasecmp(name, "mpi_", strlen("mpi_")) != 0 ||
+        image_function(search->tracer, name).begin || is_left_alone(name))
+        return false;
+    ARRAY_EACH (image, &search->images.list)
+        if (image_function(image, name).begin && has_profiling_entry(image, name))
+            return true;
+    return false;
+}
+
+/* Stops at the second. */
+static bool find_unwrapped(const struct symbol_use *use, void *context)
+{
+    struct import_search *search = context;
+    if (use->defined_there || !is_unwrapped_entry(search, use->name))
+        return false;
+    search->first_unwrapped = search->first_unwrapped ?: use->name;
+    return strcmp(search->first_unwrapped, use->name) != 0;
+}
+
+void note_unwrapped_entries(void)
+{
+    static bool noted;
+    struct import_search search = {0};
+    bool has_others = !noted && search_programs_imports(find_unwrapped, &search);
+    if (!search.first_unwrapped)
+        return;
+    noted = true;
+    recorder_note(
+        NOTE(NOTE_ENTRIES_UNWRAPPED, search.first_unwrapped, has_others ? " and its like" : ""));
+}
