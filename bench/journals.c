@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/installation.h"
+#include "journal/format/order_end.h"
 #include "journal/write/writer.h"
 
 #include <stdio.h>
@@ -124,6 +125,8 @@ static void write_rank(const char *folder, int32_t number, int32_t size)
     struct rank rank = {number, size, .ring = journal_add_ring(writer)};
     for (int phase = 0; phase < PHASES; phase++)
         put_phase(&rank, phase);
+    ring_put_part(rank.ring, order_end_slot(ORDER_COMPLETE));
+    ring_commit(rank.ring);
     /* The job's clock is made up too. */
     struct ring_header *header = rank.ring->header;
     header->anchor = (struct anchor){rank.ticks, (int64_t)rank.ticks};

@@ -41,7 +41,7 @@ static const struct finishing_phase {
     {DOWN_THE_TREE, false, send_answers_down, receive_answers, NULL},
     {ON_EVERY_RANK, false, take_answers_and_send_digests, receive_digests, NULL},
     {ON_EVERY_RANK, true, send_runs, receive_runs, "pairing messages"},
-    {ON_EVERY_RANK, true, pair_messages, NULL, NULL},
+    {ON_EVERY_RANK, true, pair_messages, receive_causes, NULL},
     {ON_EVERY_RANK, false, write_and_flush_events, receive_locations, "writing events"},
     {ON_EVERY_RANK, true, sync_events, receive_sync_failure, "syncing events"},
     {ON_RANK_ZERO, false, complete_archive, NULL, NULL},

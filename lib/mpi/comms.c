@@ -79,7 +79,7 @@ void comm_tell_collectives(const struct comm *comm, bool final)
 /* No other thread may be in MPI by now. */
 void comms_end(void)
 {
-    for (size_t i = 0; !(gate_read() & GATE_OFF) && i < registry.count; i++)
+    for (size_t i = 0; i < registry.count; i++)
         comm_tell_collectives(*(struct comm **)map_value(&registry, i), true);
 }
 

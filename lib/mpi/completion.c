@@ -64,9 +64,11 @@ static void complete_receive(struct mpi_call *call, struct request *request, int
                          (!is_wildcard(envelope) && (outcome || !request->cancel_asked));
     if (request->expected && order.piggyback)
         piggyback_completed(request, index, cancelled, channel_known ? &envelope : NULL);
-    if (how != COMPLETED && !cancelled && request->scope == SCOPE_TRACE)
+    bool freed = !cancelled && (how == FREED || how == FREED_WITH_STATUS);
+    order.freed_receives |= freed;
+    if (!whole && !cancelled && request->scope == SCOPE_TRACE)
         add_lost_receive(call, (struct post){envelope, request->id},
-                         how == FREED || how == FREED_WITH_STATUS ? RECEIVE_FREED : RECEIVE_FAILED);
+                         freed ? RECEIVE_FREED : RECEIVE_FAILED);
     if (request->unnumbered) {
         request->unnumbered = false;
         order.unnumbered--;

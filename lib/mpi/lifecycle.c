@@ -5,10 +5,12 @@
 #include "hpct/switches/start_names.h"
 #include "journal/store/folder.h"
 #include "mpi/bypass.h"
+#include "mpi/imports.h"
 #include "mpi/job.h"
 #include "mpi/mpi_exchange.h"
 #include "mpi/other_mpi.h"
 #include "mpi/other_tools.h"
+#include "mpi/p2p.h"
 #include "mpi/piggyback/piggyback.h"
 #include "record/program_hooks.h"
 #include "record/uses.h"
@@ -62,6 +64,11 @@ static void stop_and_finish(void *flags)
 {
     struct guard guard = guard_begin();
     bypass_note_callers();
+    if (!(gate_read() & GATE_OFF)) {
+        note_unwrapped_entries();
+        comms_end();
+        order_end(program_may_hide_messages());
+    }
     recorder_stop();
     finish_job(*(unsigned *)flags | ENDED_IN_FINALIZE);
     guard_end(&guard);
@@ -119,6 +126,7 @@ static void start_recording(struct journal_writer *journal)
     comms_start();
     datatypes_start();
     requests_start();
+    recorder.call_abandoned = doubt_blocking_channels;
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finalize_reached, &key, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
     if (recorder.settings.piggyback == YES && job.comm != MPI_COMM_NULL)
@@ -126,6 +134,7 @@ static void start_recording(struct journal_writer *journal)
     recorder_start(journal, job.rank,
                    program_uses("MT_trace_start") || program_uses_a_start_function_of_ibms());
     comm_mention(comm_of(MPI_COMM_WORLD));
+    note_unwrapped_entries();
 }
 
 static void join_job(void *context)

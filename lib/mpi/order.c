@@ -1,5 +1,6 @@
 #include "mpi/order.h"
 
+#include "journal/format/order_end.h"
 #include "mpi/requests.h"
 #include "record/thread.h"
 
@@ -58,4 +59,21 @@ void order_flush(void)
     spill_counts(false);
     if (order.unnumbered)
         requests_visit(number_receive);
+}
+
+void order_end(bool may_hide_messages)
+{
+    /* In a flight recorder the counts push out calls. */
+    enum { FEW_COUNTS = 16 };
+    if (!recorder.traced)
+        return;
+    order_lock();
+    bool complete = order.outside_count <= FEW_COUNTS || !journal_is_dropping(recorder.journal);
+    if (complete)
+        spill_counts(false);
+    struct slot end =
+        order_end_slot((complete ? ORDER_COMPLETE : 0) | (may_hide_messages ? ORDER_MAY_HIDE : 0) |
+                       (order.freed_receives ? ORDER_FREED_RECEIVES : 0));
+    thread_put(&end, 1);
+    order_unlock();
 }

@@ -19,6 +19,7 @@ struct outside_channel {
 
 struct message_order {
     bool threaded, piggyback;
+    bool freed_receives; /* while they were active */
     uint64_t last_id;
     uint64_t outside_posts; /* counted only if threaded */
     uint64_t unnumbered;    /* pending receives that were posted outside the trace */
@@ -44,6 +45,8 @@ static inline void order_unlock(void)
 
 /* Puts all that happened outside the trace into the journal, ahead of the next traced post. */
 void order_flush(void);
+/* Tells the journal the last counts, as recording ends. It takes the lock itself. */
+void order_end(bool may_hide_messages);
 void order_add_channel(struct outside_channel *bucket, struct outside_channel channel);
 
 /* The first of `count` numbers for traced posts. */

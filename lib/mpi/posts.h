@@ -120,10 +120,5 @@ static inline struct envelope arrived_on(const struct comm *comm, struct envelop
     return posted;
 }
 
-static inline bool is_wildcard(struct envelope envelope)
-{
-    return envelope.peer == PEER_ANY || envelope.tag == TAG_ANY;
-}
-
 /* Whether a call that failed with this code had taken its message all the same. */
 bool took_its_message(int result);

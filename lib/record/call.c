@@ -95,6 +95,7 @@ static void end_abandoned_calls(struct caller caller)
         self.frame = 0;
         if (self.nested)
             call_return_to_outer((struct call){0}, 0);
+        recorder.call_abandoned();
     }
 }
 

@@ -17,6 +17,7 @@ struct recorder {
     struct anchor born;
     uint64_t init_ticks; /* when MPI_Init returned */
     double ticks_per_second;
+    void (*call_abandoned)(void); /* runs in a thread that has left a call by longjmp */
 };
 
 extern INTERNAL struct recorder recorder;

@@ -4,6 +4,7 @@ void comm_value_encode(const struct comm_value *value, struct buffer *encoded)
 {
     buffer_put_number(encoded, value->holders);
     rank_list_encode(&value->collectives, encoded);
+    buffer_append(encoded, &value->counts, sizeof value->counts);
     buffer_put_number(encoded, value->precedence);
     buffer_put_bytes(encoded, value->definition.next, value->definition.left);
 }
@@ -13,6 +14,7 @@ struct comm_value comm_value_decode(struct cursor cursor)
     struct comm_value value;
     value.holders = cursor_number(&cursor);
     value.collectives = rank_list_decode(&cursor);
+    cursor_read(&cursor, &value.counts, sizeof value.counts);
     value.precedence = cursor_number(&cursor);
     value.definition = cursor_bytes(&cursor);
     return value;
@@ -24,6 +26,7 @@ static void merge_comm(struct buffer *value, struct cursor incoming)
                       other = comm_value_decode(incoming);
     kept.holders += other.holders;
     rank_list_intersect(&kept.collectives, &other.collectives);
+    member_counts_merge(&kept.counts, &other.counts);
     if (other.precedence < kept.precedence) {
         kept.precedence = other.precedence;
         kept.definition = other.definition;

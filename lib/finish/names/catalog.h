@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/rank_list.h"
+#include "finish/names/member_counts.h"
 #include "finish/state.h"
 
 #define NO_REFERENCE UINT32_MAX
@@ -29,6 +30,7 @@ enum entry_kind {
 struct comm_value {
     uint64_t holders; /* members that have it in their trace */
     rank_list collectives;
+    struct member_counts counts;
     uint64_t precedence;      /* the lowest one's definition is kept */
     struct cursor definition; /* a record of define_comm */
 };

@@ -149,6 +149,24 @@ static void collect_comms(struct finishing_rank *rank, struct numbering *numberi
     ARRAY_SORT(&numbering->comms, by_depth);
 }
 
+/* Leaves those that every member has in its trace, under a number that they agree on. */
+static void keep_shared_collectives(struct finishing_rank *rank, struct comm_value *value,
+                                    uint64_t members)
+{
+    rank_list *shared = &value->collectives;
+    if (value->holders != members)
+        shared->count = 0;
+    uint64_t first_unsure = first_out_of_step(&value->counts, members);
+    if (!shared->count || shared->items[shared->count - 1].last < first_unsure)
+        return;
+    rank_list sure = {0};
+    if (first_unsure > 1)
+        rank_list_add(&sure, 1, first_unsure - 1);
+    rank_list_intersect(shared, &sure);
+    ARRAY_FREE(&sure);
+    notes_add(&rank->job->notes, NOTE(NOTE_COLLECTIVES_OUT_OF_STEP));
+}
+
 /* Group 0 lists the locations, and the groups of epochs follow it. */
 static void answer_comms(struct finishing_rank *rank, struct numbering *numbering)
 {
@@ -162,8 +180,8 @@ static void answer_comms(struct finishing_rank *rank, struct numbering *numberin
             continue;
         struct catalog_entry *entry = &rank->catalog->entries.items[comm->entry];
         struct comm_value value = comm_value_decode(cursor_over(&entry->value));
-        if (value.holders != (uint64_t)definition->local.count + definition->remote.count)
-            value.collectives.count = 0;
+        keep_shared_collectives(rank, &value,
+                                (uint64_t)definition->local.count + definition->remote.count);
         comm->creation_recorded = rank_list_contains(&value.collectives, 1);
         answer_with(rank, comm->entry, comm->comm, comm->of_its_kind);
         rank_list_encode(&value.collectives, &entry->answer);

@@ -55,8 +55,10 @@ static void describe_comm(struct finishing_rank *rank, const struct definitions 
     buffer_put_number(&key, comm->name);
     /* Names are each rank's own, so the lowest rank that gave one is heard. */
     uint64_t precedence = (uint64_t)!comm->labelled_by_program << 32 | rank->rank;
-    comm_value_encode(&(struct comm_value){1, *collectives, precedence, cursor_over(&record)},
-                      &value);
+    const struct collective_count *count = map_find(&rank->survey->collective_counts, id);
+    struct member_counts counts = member_counts_of(count ? *count : (struct collective_count){0});
+    comm_value_encode(
+        &(struct comm_value){1, *collectives, counts, precedence, cursor_over(&record)}, &value);
     struct comm_reference *reference = map_at(&rank->references->comms, id, NULL);
     reference->entry = add(rank, key, value.bytes, value.size);
     buffer_free(&record);

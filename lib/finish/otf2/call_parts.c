@@ -73,10 +73,11 @@ static void describe_part(struct event_writer *self, const struct decoded_part *
 
 static enum pairing_result result_of(struct event_writer *self, const struct decoded_part *part)
 {
-    if (!self->comm.definition || part->kind == SLOT_RECV_UNPAIRED ||
-        (kind_is(part->kind, KIND_RECEIVE_REQUEST) && is_half_traced(self, part->id)))
+    if (!self->comm.definition || part->kind == SLOT_RECV_UNPAIRED)
         return END_UNPAIRED;
-    return pairing_result_of(self->rank->pairing, part->id);
+    enum pairing_result result = pairing_result_of(self->rank->pairing, part->id);
+    bool lacks_half = kind_is(part->kind, KIND_RECEIVE_REQUEST) && is_half_traced(self, part->id);
+    return lacks_half && result != END_LOST ? END_UNPAIRED : result;
 }
 
 /* Counts each message end once: at its post, or for a receive at its completion if that is here. */
@@ -90,8 +91,8 @@ static void leave_unpaired(struct event_writer *self, const struct decoded_part 
     if (kind == SLOT_IRECV && !is_half_traced(self, part->id))
         return;
     ++*(result == END_AMBIGUOUS ? &self->call.ambiguous : &self->call.unpaired);
-    ++*(result == END_AMBIGUOUS ? &self->counts->ambiguous_messages
-                                : &self->counts->outside_messages);
+    self->counts->ambiguous_messages += result == END_AMBIGUOUS;
+    self->counts->outside_messages += result == END_UNPAIRED;
 }
 
 static void write_message(struct event_writer *self, const struct decoded_part *part)

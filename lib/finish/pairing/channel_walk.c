@@ -1,9 +1,14 @@
 #include "finish/pairing/channel_walk.h"
 
+#include "finish/pairing/end_times.h"
+
 /* In the id of a sorted end; a true id has 40 bits. */
+#define FAILED (UINT64_C(1) << 59)
+#define FREED (UINT64_C(1) << 60)
 #define PERHAPS_FORGOTTEN (UINT64_C(1) << 61)
 #define UNCERTAIN (UINT64_C(1) << 62)
 #define DROPPED (UINT64_C(1) << 63)
+#define TRUE_ID (FAILED - 1)
 
 struct directed_envelope {
     struct envelope envelope;
@@ -21,6 +26,7 @@ struct end_collector {
     struct map uncertain_after;
     uint64_t all_uncertain_from;
     struct forgotten forgotten;
+    struct slot call; /* the one that the parts belong to, or zeros */
     bool has_deadline, past_deadline;
     uint64_t deadline_ticks; /* after it, some thread's calls are unknown */
 };
@@ -94,6 +100,14 @@ static void mark_uncertain_channels(struct end_collector *self)
     }
 }
 
+/* 0 for any other receive. */
+static uint64_t marked_if_lost(const struct survey *survey, uint64_t id)
+{
+    if (id_set_has(&survey->lost_receives[RECEIVE_FAILED], id))
+        return id | FAILED;
+    return id_set_has(&survey->lost_receives[RECEIVE_FREED], id) ? id | FREED : 0;
+}
+
 static void collect_ends(const struct slot *slots, const struct slot *end, void *context)
 {
     struct end_collector *self = context;
@@ -101,6 +115,7 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
     for (const struct slot *slot = slots; slot < end; slot++) {
         enum slot_kind kind = slot_kind(slot);
         struct message_end message;
+        follow_calls(&self->call, slot);
         if (self->has_deadline && kind_is(kind, KIND_RETURNED))
             self->past_deadline = ticks_between(self->deadline_ticks, event_end(slot)) > 0;
         if (kind == SLOT_FORGOTTEN)
@@ -117,6 +132,8 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
         uint64_t id = kind == SLOT_RECV_DONE && id_set_has(&rank->survey->half_traced, message.id)
                           ? 0
                           : message.id;
+        if (kind == SLOT_RECV_DONE && !id)
+            id = marked_if_lost(rank->survey, part_id(slot));
         if (id && is_uncertain(self, &message))
             id |= UNCERTAIN;
         if (id && message.last_place > 2 * self->forgotten.after_id &&
@@ -129,7 +146,8 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
                                                    message.last_place,
                                                    message.count,
                                                    id,
-                                                   message.bytes});
+                                                   message.bytes,
+                                                   end_ticks(&self->call, &message)});
     }
 }
 
@@ -162,7 +180,15 @@ struct channel_walk channel_walk_start(struct sorter *ends)
 
 bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
 {
-    while (walk->has_next) {
+    while (walk->has_next || walk->owes_total) {
+        if (walk->owes_total &&
+            (!walk->has_next || compare_channels(&walk->channel, &walk->next.channel))) {
+            walk->owes_total = false;
+            *found = (struct numbered_end){walk->channel, walk->count, .state = STATE_TOTAL};
+            if (walk->latest_place != INT64_MAX)
+                return true;
+            continue;
+        }
         struct sorted_end end = walk->next;
         walk->has_next = sorter_next(walk->ends, &walk->next);
         if (compare_channels(&walk->channel, &end.channel)) {
@@ -174,11 +200,19 @@ bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
                         (walk->has_next && !compare_channels(&end.channel, &walk->next.channel) &&
                          walk->next.first <= end.last);
         bool forgotten = (end.id & PERHAPS_FORGOTTEN) && !walk->has_dropped_count;
+        /* The span of a call that never returned is endless. */
+        bool after_unknown = forgotten || end.id & UNCERTAIN || walk->latest_place == INT64_MAX;
+        enum end_state state = after_unknown     ? STATE_AFTER_UNKNOWN
+                               : overlaps        ? STATE_AMONG_THREADS
+                               : end.id & FAILED ? STATE_RECEIVE_FAILED
+                               : end.id & FREED  ? STATE_RECEIVE_FREED
+                                                 : STATE_SOUND;
         *found = (struct numbered_end){.channel = end.channel,
                                        .number = walk->count,
                                        .bytes = end.bytes,
-                                       .id = end.id & ~(PERHAPS_FORGOTTEN | UNCERTAIN | DROPPED),
-                                       .uncertain = overlaps || forgotten || end.id & UNCERTAIN,
+                                       .id = end.id & TRUE_ID,
+                                       .ticks = end.ticks,
+                                       .state = state,
                                        .cancelled = end.first == walk->cancelled_place};
         walk->count += end.count;
         walk->has_dropped_count |= end.id == DROPPED;
@@ -187,7 +221,7 @@ bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
         else if (end.last > walk->latest_place)
             walk->latest_place = end.last;
         if (found->id)
-            return true;
+            return walk->owes_total = true;
     }
     return false;
 }

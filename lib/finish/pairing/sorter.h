@@ -16,6 +16,7 @@ struct sorted_end {
     uint64_t first, last;
     int64_t count;
     uint64_t id, bytes;
+    uint64_t ticks; /* when a send began or a receive ended; 0 if unknown */
 };
 
 int compare_channels(const struct channel_key *a, const struct channel_key *b);

@@ -4,6 +4,7 @@
 void losses_add(struct survey *survey, const struct slot *slot)
 {
     survey->has_gap = true;
+    survey->has_forgotten |= slot_kind(slot) == SLOT_FORGOTTEN;
     if (slot_kind(slot) == SLOT_FORGOTTEN)
         notes_add(&survey->notes, NOTE(NOTE_CHANNELS_FORGOTTEN));
     else if (survey->traced)
@@ -26,8 +27,11 @@ void losses_end(struct surveyor *self)
                                   : journal->life.seen_wall_ns ? NOTE(NOTE_END_UNSEEN)
                                                                : NOTE(NOTE_RING_ONLY_COPIED));
         self->job->rounds.own_flags |= JOB_KEEP_JOURNAL;
+        survey->order_end &= ~ORDER_COMPLETE;
         survey->has_gap |= journal->rings.count > 1;
     }
+    if (journal->incomplete || survey->has_forgotten || survey->unfinished_calls.list.count)
+        survey->order_end &= ~ORDER_COMPLETE;
     if (journal->incomplete)
         notes_add(&survey->notes, NOTE(NOTE_CALLS_LOST));
     if (!journal->own && (journal->rings.items[0].header.lossy & UNSAVED_DEFINITIONS))

@@ -1,11 +1,30 @@
 /* The first pass over a rank's journal: its profile, what it refers to, and what it must agree on
  * with other ranks. */
 #include "base/files.h"
+#include "finish/pairing/end_times.h"
 #include "finish/survey/surveyor.h"
 #include "journal/write/writer.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+/* For the parts that say something of the rank's counts. */
+static void add_remark(struct survey *survey, const struct slot *slot)
+{
+    enum slot_kind kind = slot_kind(slot);
+    struct envelope envelope = part_envelope(slot);
+    if (kind == SLOT_FORGOTTEN) {
+        losses_add(survey, slot);
+    } else if (kind == SLOT_ORDER_END) {
+        survey->order_end = part_bytes(slot);
+    } else if (kind == SLOT_COLLECTIVES_COUNTED) {
+        *(struct collective_count *)map_at(&survey->collective_counts, &envelope.comm, NULL) =
+            collective_count_in(slot);
+    } else if (kind == SLOT_RECV_LOST && part_bytes(slot) < RECEIVE_LOSSES) {
+        id_set_add(&survey->lost_receives[part_bytes(slot)], part_id(slot));
+        survey->lost_wildcards += is_wildcard(envelope);
+    }
+}
 
 static void survey_slots(const struct slot *slots, const struct slot *end, void *context)
 {
@@ -20,6 +39,7 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         if (kind_is(kind, KIND_EVENT)) {
             extent_add(self, event_begin(slot), event_end(slot), traced);
             self->thread_calls |= kind_is(kind, KIND_CALL);
+            follow_calls(&self->call, slot);
             if (kind == SLOT_CALL_UNFINISHED)
                 slots_add(&survey->unfinished_calls, *slot);
             if (traced && *recent_call(self, slot) != slot->head)
@@ -30,10 +50,11 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
                 uses_add_part(self, slot, is_whole);
             if (message_end_of(slot, end, &message))
                 digests_add(self, &message);
-            else if (kind == SLOT_FORGOTTEN)
-                losses_add(survey, slot);
+            else if (!traced)
+                add_remark(survey, slot);
         } else if (kind_is(kind, KIND_BOUNDARY)) {
             extent_add_boundary(self, slot, traced);
+            follow_calls(&self->call, slot);
             if (kind == SLOT_GAP)
                 losses_add(survey, slot);
         } else {
@@ -53,8 +74,11 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     survey->traced = survey->can_write && !(definitions->ending & ENDED_WITHOUT_TRACE);
     survey->gate = journal->rings.items[0].header.gate;
     survey->last_ticks = definitions->alignments.items[0].anchor.ticks;
-    struct surveyor surveyor = {.job = job, .journal = journal, .survey = survey};
-    if (!journal_read(journal, survey_slots, &surveyor, &rank->error))
+    struct surveyor surveyor = {
+        .job = job, .journal = journal, .survey = survey, .lengths = MAP_OF(uint64_t, uint64_t)};
+    bool readable = journal_read(journal, survey_slots, &surveyor, &rank->error);
+    map_free(&surveyor.lengths);
+    if (!readable)
         return false;
     extent_end(&surveyor);
     uses_end(survey);
@@ -90,6 +114,7 @@ static struct survey *new_survey(struct finishing_rank *rank, bool can_write)
                               .ending = ENDING_ABSENT,
                               .uses = MAP_OF(uint64_t, uint8_t),
                               .comms = MAP_OF(uint32_t, rank_list),
+                              .collective_counts = MAP_OF(uint32_t, struct collective_count),
                               .digests = MAP_OF(uint32_t, struct message_digest)};
     survey_free(rank->survey);
     rank->survey = survey;
@@ -142,6 +167,9 @@ void survey_free(const struct survey *finished)
     map_free(&survey->digests);
     id_set_free(&survey->half_traced);
     id_set_free(&survey->open_receives);
+    for (int loss = 0; loss < RECEIVE_LOSSES; loss++)
+        id_set_free(&survey->lost_receives[loss]);
+    map_free(&survey->collective_counts);
     free(survey->host);
     free(survey->ring_folder);
     free(survey);

@@ -3,6 +3,7 @@
 
 #include "finish/id_set.h"
 #include "finish/names/catalog.h"
+#include "journal/format/order_end.h"
 
 enum use { USE_TRACE = 1, USE_PROFILE = 2, USE_PROVISIONAL = 4 };
 
@@ -10,8 +11,8 @@ enum use { USE_TRACE = 1, USE_PROFILE = 2, USE_PROVISIONAL = 4 };
  * message between them pairs. */
 struct message_digest {
     uint64_t sum, traced;
+    uint64_t ticks; /* the sum of the ends' times */
     bool irregular;
-    bool lacks_sizes; /* the receiver must learn some from the sender */
 };
 
 struct survey {
@@ -38,18 +39,23 @@ struct survey {
     bool has_events;
     struct map
         uses; /* from the use_key of a function, site, region or marker to a byte of enum use */
-    struct map comms; /* from an id to the rank_list of its traced collectives */
+    struct map comms;             /* from an id to the rank_list of its traced collectives */
+    struct map collective_counts; /* from an id to its struct collective_count */
 
     /* requests.c */
     struct id_set
         half_traced; /* requests whose start or completion is in the trace, but not both */
     struct id_set open_receives; /* posted, but not known to be completed or cancelled */
+    struct id_set lost_receives[RECEIVE_LOSSES];
+    uint64_t lost_wildcards; /* those of them whose channel is unknown */
 
     /* digests.c */
     struct map digests; /* from 2 * peer + direction */
+    unsigned order_end; /* enum order_end_flags */
 
     /* losses.c */
-    bool has_gap; /* calls were dropped or lost, so a digest proves nothing */
+    bool has_gap;       /* calls were dropped or lost, so a digest proves nothing */
+    bool has_forgotten; /* the counts of some channels */
     uint64_t dropped_calls;
 };
 

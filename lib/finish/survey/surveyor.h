@@ -15,6 +15,8 @@ struct surveyor {
     bool has_first_ticks;
     uint32_t calling_threads; /* before the current one */
     bool thread_calls, sums_calls;
+    struct slot call;   /* the one that the parts belong to */
+    struct map lengths; /* from the hash of a channel and direction to its ends so far */
 
     /* To spare most lookups. */
     uint64_t recent_calls[256];
@@ -24,7 +26,7 @@ struct surveyor {
         struct envelope envelope;
         enum direction direction;
         uint64_t hash;
-        size_t digest; /* its number plus 1 */
+        size_t digest, length; /* their numbers in the maps, plus 1 */
     } recent_channels[64];
 };
 

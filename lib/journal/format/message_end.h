@@ -8,6 +8,11 @@
 
 enum direction { SENDING, RECEIVING };
 
+static inline bool is_wildcard(struct envelope envelope)
+{
+    return envelope.peer == PEER_ANY || envelope.tag == TAG_ANY;
+}
+
 struct message_end {
     struct envelope envelope;
     enum direction direction;

@@ -71,8 +71,9 @@ enum slot_kind {
     SLOT_BAD_ARGUMENT,        /* only among intents; see bad_argument_slot */
     SLOT_RECV_LOST,           /* a traced receive that gives no message; bytes: enum receive_loss */
     SLOT_COLLECTIVES_COUNTED, /* see collective_count.h */
-    SLOT_PAUSES,  /* after a run of polls; a, b: ticks of its long pauses, idle and at work */
-    SLOT_MEETING, /* see mpi/meetings.h; id: its number on the communicator */
+    SLOT_PAUSES,    /* after a run of polls; a, b: ticks of its long pauses, idle and at work */
+    SLOT_MEETING,   /* see mpi/meetings.h; id: its number on the communicator */
+    SLOT_ORDER_END, /* see order_end.h */
     SLOT_KINDS
 };
 
@@ -148,6 +149,7 @@ static inline bool kind_is(enum slot_kind kind, unsigned traits)
         [SLOT_COLLECTIVES_COUNTED] = KIND_PART,
         [SLOT_PAUSES] = KIND_COMPANION,
         [SLOT_MEETING] = KIND_PART | KIND_LIVE_COMM,
+        [SLOT_ORDER_END] = KIND_PART,
         [SLOT_DROPPED_SENDS] = KIND_PART,
         [SLOT_DROPPED_RECVS] = KIND_PART};
     return table[kind] & traits;

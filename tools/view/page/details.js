@@ -40,7 +40,7 @@ function remarksOn(span) {
       `then took ${formatTime(waits.callEnd[wait] - waits.length[wait])}.`,
     wait >= 0 && !known && !spans.unfinished[span] && "A partner is unknown, so this may or may not be waiting.",
     spans.unpaired[span] > 0 && !spans.unfinished[span] && `The other end of ${counted(spans.unpaired[span], "operation")} was not recorded.`,
-    spans.ambiguous[span] > 0 && `Threads posted ${counted(spans.ambiguous[span], "message")} in no knowable order.`,
+    spans.ambiguous[span] > 0 && `The place of ${counted(spans.ambiguous[span], "message")} on the channel is unknown.`,
     spans.merged[span] > 0 && `For single calls: mpitrace view --ranks ${threads.rank[spans.thread[span]]} ` +
       `--from ${spans.begin[span]}ns --to ${endOf(spans, span)}ns`,
   ].flatMap((text) => text || []);

@@ -1,4 +1,4 @@
-#include "mpi/bypasses.h"
+#include "mpi/imports.h"
 
 #include "mpi/other_tools.h"
 #include "record/mpi_names.h"
@@ -61,8 +61,7 @@ static bool is_left_alone(const char *entry)
 /* Its profiling twin tells an entry point from a variable, and from others' functions. */
 static bool is_unwrapped_entry(const struct import_search *search, const char *name)
 {
-    if (strncasecmp(name, "mpi_", strlen("mpi_")) != 0 ||
-        image_function(search->tracer, name).begin || is_left_alone(name))
+    if (!is_mpi_symbol(name) || image_function(search->tracer, name).begin || is_left_alone(name))
         return false;
     ARRAY_EACH (image, &search->images.list)
         if (image_function(image, name).begin && has_profiling_entry(image, name))

@@ -1,0 +1,123 @@
+"""Hidden, failed and abandoned calls: an arrow is right, or it is missing and the closing lines say why."""
+import re
+
+import pytest
+
+from harness import OPEN_MPI, Job
+
+DISAGREE, OUTSIDE = "disagree in number, size or order", "outside the trace"
+
+
+@pytest.fixture(scope="module")
+def builder(tmp_path_factory):
+    return Job(tmp_path_factory.mktemp("arrows"))
+
+
+@pytest.fixture(scope="module")
+def arrows(builder):
+    return builder.compile("calls/arrows.c", "-pthread")
+
+
+@pytest.fixture(scope="module")
+def hidden(builder):
+    return {"imported": builder.compile("calls/hidden.c"),
+            "looked up": builder.compile("calls/hidden.c", "-D_GNU_SOURCE", "-DLOOKED_UP", "-ldl", output="looked_up")}
+
+
+def sizes(job):
+    return sorted(pair[2] for pair in job.archive().pairs)
+
+
+def collectives(job, rank):
+    found = job.archive()
+    return [call[1] for call, records in zip(found.calls, found.inside) if call[0] == rank
+            and any(kind in ("MPI_COLLECTIVE_END", "NON_BLOCKING_COLLECTIVE_REQUEST") for kind, _ in records)]
+
+
+@pytest.mark.parametrize("way, messages", [
+    ("imported", "4 4r 4"),  # only the totals differ
+    ("imported", "4 4 4s 4r 4 4sb 4r"),  # only one pair's order is impossible
+    ("looked up", "4 4 4s"),
+    ("looked up", "1r 2 1 2 1s"),  # only the order of the sizes differs
+])
+def test_a_hidden_message_costs_its_channel_the_arrows_and_no_other(job, hidden, way, messages):
+    said = job.mpirun(2, hidden[way], *messages.split()).stderr
+    assert sizes(job) == [50]
+    assert DISAGREE in said and OUTSIDE not in said
+    assert job.report("waits")["clocks"]["corrected_messages"] == 0
+
+
+def test_a_message_that_is_hidden_at_both_ends_costs_nothing(job, hidden):
+    assert "arrow" not in job.mpirun(2, hidden["imported"], "1", "2sr", "3").stderr
+    assert sizes(job) == [1, 3, 50]
+
+
+def test_a_last_message_that_nobody_receives_costs_the_others_nothing(job, arrows):
+    assert DISAGREE not in job.mpirun(2, arrows, "unreceived").stderr
+    assert sizes(job) == [3]
+
+
+def test_a_receive_left_by_longjmp_outside_the_trace_shifts_no_arrow(job, arrows):
+    said = job.mpirun(2, arrows, "abandon").stderr
+    assert sizes(job) == [5]
+    assert "unknown what an earlier call" in said and OUTSIDE not in said
+
+
+@pytest.mark.parametrize("turn, reason", [("truncate", "receives failed"), ("free", "receives were freed")])
+def test_a_lost_receive_is_named_as_the_cause(job, arrows, turn, reason):
+    said = job.mpirun(2, arrows, turn).stderr
+    assert sizes(job) == [3]
+    assert reason in said and OUTSIDE not in said
+    summary = job.tool("summary").stdout
+    assert reason in " ".join(summary.split()) and OUTSIDE not in summary
+
+
+@pytest.mark.parametrize("turn", ["fail", "refuse"])
+def test_collectives_stay_in_step_after_one_that_fails_on_one_member(job, arrows, turn):
+    assert "some collectives" not in job.mpirun(2, arrows, turn).stderr
+    assert collectives(job, 0) == collectives(job, 1)
+    assert collectives(job, 0)[-3:] == ["MPI_Barrier", "MPI_Allreduce", "MPI_Barrier"]
+
+
+def test_collectives_lose_their_records_once_one_member_is_refused_what_another_completes(job, arrows):
+    assert "some collectives have no records" in job.mpirun(2, arrows, "refuse-completed").stderr
+    assert collectives(job, 0) == collectives(job, 1) == ["MPI_Barrier"]
+
+
+@pytest.mark.parametrize("turn", ["bridges-own-tags", "bridges-one-tag"])
+def test_threads_that_make_inter_communicators_at_once_keep_their_messages(job, arrows, turn):
+    job.mpirun(2, arrows, turn)
+    assert sizes(job) == sorted([1, 2, 3, 4] * 5)
+
+
+def test_a_copied_request_is_never_shown_completing_in_the_wrong_call(job, arrows):
+    said = job.mpirun(2, arrows, "copy").stderr
+    found = job.archive()
+    assert sizes(job) == [1, *range(1, 9)]
+    requests = {re.search(r"Request: \d+", text)[0]: int(re.search(r"Tag: (\d+)", text)[1])
+                for records in found.inside for kind, text in records if kind == "MPI_ISEND"}
+    odd, even = ({requests[text] for _, text in records} for call, records in zip(found.calls, found.inside)
+                 if call[1] == "MPI_Waitall")
+    assert odd <= {1, 3, 5, 7} and even <= {0, 2, 4, 6}
+    assert ("share a handle and were copied" in said) == (len(odd | even) < 8)
+
+
+@pytest.mark.parametrize("call", ["MPI_Ssend", "MPI_Reduce"])
+def test_another_thread_may_free_the_handles_of_a_blocking_call(job, call):
+    if call == "MPI_Reduce" and not OPEN_MPI:
+        pytest.skip("MPICH lets no other thread in while an operator runs")
+    job.mpirun(2, job.compile("calls/freed_meanwhile.c", "-pthread"), *["reduce"] * (call == "MPI_Reduce"))
+    [row] = [row for row in job.report("summary")["functions"] if row["name"] == call]
+    assert row["bytes"] == 400 * row["calls"]
+    assert 400 in sizes(job) if call == "MPI_Ssend" else collectives(job, 0) == ["MPI_Reduce"]
+
+
+def test_an_entry_point_without_a_wrapper_is_named(job):
+    (job.folder / "entries.c").write_text("void MPI_Send_FTS(void) {}\nvoid PMPI_Send_FTS(void) {}\nvoid mpi_own(void) {}\n")
+    (job.folder / "user.c").write_text("""#include <mpi.h>
+        void MPI_Send_FTS(void), mpi_own(void);
+        int main(void) { MPI_Init(0, 0); mpi_own(); MPI_Wtime(); MPI_Send_FTS(); return MPI_Finalize(); }""")
+    library = job.compile(job.folder / "entries.c", "-shared", "-fPIC", link=False, output="libentries.so")
+    said = job.mpirun(2, job.compile(job.folder / "user.c", library)).stderr
+    assert said.count("no wrapper for MPI_Send_FTS, which") == 1
+    assert "MPI_Send_FTS" in job.tool("summary").stdout
