@@ -52,16 +52,18 @@ class Rank:
 
 
 class Plan:
-    def __init__(self, seed, rank_count, persistent, length=300):
+    def __init__(self, seed, rank_count, persistent, hides=False, length=300):
         self.persistent = persistent
         self.random = random.Random(seed)
         self.ranks = [Rank() for _ in range(rank_count)]
         self.collectives = []  # for each, (rank, step that begins it, slot if non-blocking)
+        self.spoiled = set()  # (communicator, sender, receiver, tag) with a hidden end
         self.comms, self.comm_count = [], 0
         self.add_comm([list(range(rank_count))], style="any tag")
         self.tags = self.random.choice([1, 2, 5])
         actions = {self.message: 50, self.exchange: 6, self.complete: self.random.choice([5, 30]),
                    self.cancel: 4, self.collective: 8, self.construct: 2, self.free: 0.5,
+                   self.truncate: 3, self.refuse: 3, self.spoil_broadcast: 2, self.hide: 1.5 * hides,
                    self.switch: self.random.choice([0, 2, 8, 25])}
         for rank in self.ranks:
             if self.random.random() < 0.8:
@@ -117,7 +119,7 @@ class Plan:
             rank.add("Request_free", slot=slot)
         elif name == "Mprobe":
             rank.matched.append(slot)
-        elif name not in ("Bsend", "Recv", "Recv_if_cancelled"):
+        elif name not in ("Bsend", "PBsend", "Recv", "PRecv", "Recv_if_cancelled"):
             rank.pending.append(slot)
         return slot
 
@@ -136,6 +138,47 @@ class Plan:
             self.ranks[receiver].add("Cancel", slot=self.post(self.ranks[receiver], "Irecv", comm, *pattern))
             self.ranks[receiver].add("Wait", slots=(self.ranks[receiver].pending.pop(),))
         self.post(self.ranks[receiver], receive, comm, *pattern)
+
+    def truncate(self, _):
+        comm, sender, receiver, tag = self.envelope()
+        self.post(self.ranks[sender], "Bsend", comm, comm.peers[sender].index(receiver), tag)
+        rank, name = self.ranks[receiver], self.random.choice(["Recv_failing", "Irecv_failing"])
+        slot = rank.new_slot()
+        rank.add(name, comm.number, slot, *self.pattern(comm, sender, receiver, tag), 1)
+        if name == "Irecv_failing":
+            rank.add("Wait", slots=(slot,))
+
+    def refuse(self, _):
+        comm, rank, peer, tag = self.envelope()
+        name = self.random.choice(["Bsend_failing", "Recv_failing", "Irecv_failing", "Bcast_failing"])
+        if name != "Bcast_failing":
+            self.ranks[rank].add(name, comm.number, 0, comm.peers[rank].index(peer), tag, -1)
+        else:
+            # If every member is refused at other places, the totals cannot vouch for the rest.
+            self.ranks[min(comm.peers)].add(name, comm.number, size=-1)
+
+    def spoil_broadcast(self, _):
+        """With more members, one that fails may not pass the data on."""
+        comm = self.random.choice(self.comms)
+        if len(comm.peers) == 2 and not comm.inter:
+            root, other = next(iter(comm.peers.values()))
+            self.ranks[root].add("Bcast_failing", comm.number, size=4)
+            self.ranks[other].add("Bcast_failing", comm.number, size=2)
+
+    def hide(self, _):
+        """A channel has hidden sends or hidden receives. With both, wrong pairs might seem possible."""
+        comm, sender, receiver, tag = self.envelope()
+        receive_is_certain = comm.style in ("any tag", "mixed")
+        send, receive = ("Bsend", "PRecv") if receive_is_certain and (sender + tag) % 2 else ("PBsend", "Recv")
+        self.post(self.ranks[sender], send, comm, comm.peers[sender].index(receiver), tag)
+        self.post(self.ranks[receiver], receive, comm, *self.pattern(comm, sender, receiver, tag))
+        self.spoiled.add((comm.number, sender, receiver, tag))
+
+    def is_spoiled(self, sender, number, receiver):
+        """Whether that step of the sender posts to the receiver on a channel with a hidden end."""
+        steps = self.ranks[sender].steps
+        posts = [step for step in steps if step.name == "Send_init" and step.slot in steps[number].slots]
+        return any((step.comm, sender, receiver, step.tag) in self.spoiled for step in posts or [steps[number]])
 
     def exchange(self, _):
         comm, one, other, tag = self.envelope()

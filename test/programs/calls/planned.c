@@ -1,5 +1,6 @@
 /* Carries out plan.RANK, one step a line, and writes to truth.RANK what its receives really got.
- * Every step but "on" and "off" is one recorded call; what it needs beside that goes to PMPI. */
+ * Every step but "on" and "off" is one recorded call; what it needs beside that goes to PMPI.
+ * With HIDES defined, a step whose name starts with P goes there too. */
 #include <mpi.h>
 #include <mpt.h>
 #include <sched.h>
@@ -120,12 +121,35 @@ static int transfer(MPI_Comm comm, int peer, int tag)
         MPI_Sendrecv(slot->data, step.size, MPI_INT, peer, tag, in->data, ROOM, MPI_INT,
                      rank_from(step.other_peer), tag_from(step.other_tag), comm, MPI_STATUS_IGNORE);
         finished(in);
+#ifdef HIDES
+    } else if (is("PBsend")) {
+        PMPI_Bsend(slot->data, step.size, MPI_INT, peer, tag, comm);
+    } else if (is("PRecv")) {
+        PMPI_Recv(slot->data, ROOM, MPI_INT, peer, tag, comm, MPI_STATUS_IGNORE);
+#endif
     } else if (is("Ibarrier")) {
         MPI_Ibarrier(comm, &slot->request);
     } else {
         return 0;
     }
     return 1;
+}
+
+/* The size is too small for the message, or negative. Such a step leaves no truth. */
+static void fail(MPI_Comm comm, int peer, int tag)
+{
+    struct slot *slot = &slots[step.slot];
+    int result;
+    if (is("Recv_failing"))
+        result = MPI_Recv(slot->data, step.size, MPI_INT, peer, tag, comm, MPI_STATUS_IGNORE);
+    else if (is("Irecv_failing"))
+        result = MPI_Irecv(slot->data, step.size, MPI_INT, peer, tag, comm, &slot->request);
+    else if (is("Bsend_failing"))
+        result = MPI_Bsend(slot->data, step.size, MPI_INT, peer, tag, comm);
+    else
+        result = MPI_Bcast(slot->data, step.size, MPI_INT, 0, comm);
+    if (result == MPI_SUCCESS && step.size < 0)
+        MPI_Abort(MPI_COMM_WORLD, 3);
 }
 
 static void take_step(void)
@@ -137,6 +161,8 @@ static void take_step(void)
         MT_trace_start();
     } else if (is("off")) {
         MT_trace_stop();
+    } else if (strstr(step.name, "_failing")) {
+        fail(comm, rank_from(step.peer), tag_from(step.tag));
     } else if (is("Startall")) {
         start();
     } else if (step.count) {
@@ -156,6 +182,7 @@ static void take_step(void)
         MPI_Comm_split(comm, step.peer, step.tag, made);
     } else if (is("Intercomm_create")) {
         MPI_Intercomm_create(comm, 0, MPI_COMM_WORLD, step.peer, step.tag, made);
+        PMPI_Comm_set_errhandler(*made, MPI_ERRORS_RETURN);
     } else if (is("Comm_free")) {
         MPI_Comm_free(&comms[step.comm]);
     } else if (!transfer(comm, rank_from(step.peer), tag_from(step.tag))) {
@@ -177,6 +204,7 @@ int main(int argc, char **argv)
     PMPI_Comm_rank(MPI_COMM_WORLD, &me);
     PMPI_Buffer_attach(buffer, sizeof buffer);
     comms[0] = MPI_COMM_WORLD;
+    PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     FILE *plan = open_own("plan", "r");
     truth = open_own("truth", "w");
     while (fscanf(plan, "%31s %d %d %d %d %d %d %d %d %d", step.name, &step.comm, &step.slot,
