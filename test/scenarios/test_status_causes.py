@@ -101,6 +101,12 @@ def test_a_call_that_never_returned_counts_as_time_in_mpi(job):
     assert [(row["name"], row["seconds"]) for row in summary["functions"]] == [("MPI_Recv", pytest.approx(120))]
 
 
+def test_a_call_that_never_returned_is_left_out_of_the_time_per_call(job):
+    folder = journals.write(job.folder / "run", [receives(1, 0, rank=Rank().made("MPI_Recv", part(RECV, 1, 7, 1))), sent(0, (7, 0))])
+    job.tool("recover", folder)
+    assert re.search(r"MPI_Recv +1 +0 B +60.0 s +100.0% +5(.00)? ns", job.tool("summary", folder).stdout)
+
+
 def test_only_an_unfinished_send_has_a_size_in_the_archive(job):
     folder = journals.write(job.folder / "run", CASES["the sender is still in its call"][0])
     job.tool("recover", folder)

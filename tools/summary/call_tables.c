@@ -21,7 +21,7 @@ static void add_figures(struct table *table, const struct total *total,
     table_real(table, in_seconds(total->ns));
     bool is_startup = total->ranks && summary->is_startup.items[total->key.function];
     table_real(table, is_startup ? NAN : ratio(total->ns, summary->calls_ns));
-    table_real(table, ratio(total->ns, total->calls) / 1e9);
+    table_real(table, ratio(total->ns - total->unfinished_ns, total->calls) / 1e9);
 }
 
 static void add_site(struct table *table, const struct total *total, const struct summary *summary)
