@@ -127,6 +127,14 @@ class State:
         found = map(self.piece_at, range(index.offset, index.offset + index.size, PIECE.size))
         return [piece for piece in found if piece.kind in kinds]
 
+    def move_away(self, silent_ns):
+        """Makes it the state of another node, whose heartbeat is that much older."""
+        data = bytearray(self.data)
+        space, wall_ns = struct.unpack_from("<Q32xQ", data, 24)
+        data[24:32], data[64:72] = words(space + 1), words(wall_ns - silent_ns)
+        data[16:24] = words(hash_of(data[24:DIRECTORY_AT + PIECE.size]))
+        self.path.write_bytes(data)
+
     def damage(self, piece):
         data = bytearray(self.data)
         data[piece.offset + piece.size // 2] ^= 1

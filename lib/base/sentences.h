@@ -175,12 +175,9 @@
       "%s has been rebuilt since the run began, so its calls have no source lines")                \
     X(NOTE_CODE_UNREADABLE, "no source lines for %s: %s")                                          \
     /* Status */                                                                                   \
-    X(NOTE_RINGS_SHOWN_FROM_COPIES,                                                                \
-      "the rings of %s cannot be seen from this node; shown are their last copies")                \
-    X(NOTE_RINGS_SHOWN_FROM_AGED_COPIES,                                                           \
-      "the rings of %s cannot be seen from this node; shown are their last copies, up to %s old")  \
-    X(NOTE_RINGS_UNSEEN,                                                                           \
-      "the rings of %s cannot be seen from this node, and the run folder has no copy of them")     \
+    X(NOTE_RINGS_SHOWN_FROM_COPIES, "the end of %s was not seen; shown is what was last saved")    \
+    X(NOTE_RINGS_SHOWN_FROM_AGED_COPIES, "what is shown of %s was saved up to %s ago")             \
+    X(NOTE_RINGS_UNSEEN, "the newest calls of %s have not been saved in the run folder")           \
     X(NOTE_JOURNALS_TOO_LARGE,                                                                     \
       "the messages of %s cannot be counted: their journals are larger than --max-read")           \
     X(NOTE_NEWEST_CALLS_UNSEEN,                                                                    \

@@ -38,7 +38,7 @@ static json_t *ending_json(const struct job_status *job)
                                         [CAUSE_MISMATCH] = "mismatch",
                                         [CAUSE_WRONG_TAG] = "tag",
                                         [CAUSE_DEADLOCK] = "deadlock",
-                                        [CAUSE_CANCELLED] = "cancelled",
+                                        [CAUSE_CANCELLED] = "killed",
                                         [CAUSE_KILLED] = "killed",
                                         [CAUSE_UNKNOWN] = "unknown"};
     const struct ending *ending = &job->ending;

@@ -1,5 +1,4 @@
 /* What the rings' headers say. This reads a few pages of each rank, however large its journal. */
-#include "base/files.h"
 #include "hang/job.h"
 #include "report/progress.h"
 
@@ -9,29 +8,10 @@ enum { COPYING_NS = 1000000 };
 /* What is allowed for a free-running clock (100 ppm), and for one that NTP steers. */
 enum { NS_PER_NS_OF_DRIFT = 10000, STEERED_CLOCK_NS = 10000000 };
 
-/* Whether the process ran under this kernel. If so, clock_ticks is now its clock. */
-static bool adopt_clock(const struct process *process)
-{
-    static uint64_t identities[2];
-    static bool counts_cycles[2];
-    for (int cycles = 0; cycles < 2; cycles++) {
-        if (!identities[cycles]) {
-            clock_choose(cycles);
-            counts_cycles[cycles] = clock_counts_cycles;
-            identities[cycles] = clock_identity();
-        }
-        clock_counts_cycles = counts_cycles[cycles];
-        if (identities[cycles] == process->clock_identity)
-            return true;
-    }
-    return false;
-}
-
 struct viewer {
     struct job_status *job;
     struct journal *journal;
     struct timescale scale;
-    int64_t now_ns; /* on the rank's own clock if that can be read; 0 if it is dead */
     struct error *error;
 };
 
@@ -200,24 +180,12 @@ static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t in
     if (ring->source == RING_UNSEEN)
         return;
     thread->function = NULL;
-    thread->seen_ns = self->now_ns && !thread->from_copy
-                          ? self->now_ns
+    thread->seen_ns = rank->alive && !thread->from_copy
+                          ? clock_wall_ns()
                           : timescale_ns(&self->scale, ring->header.anchor.ticks);
     if (rank->finalized || !view_call(self, thread, ring))
         view_between_calls(self, thread, ring);
     RAISE(thread->seen_ns, thread->since_ns);
-}
-
-static bool is_stopped(uint32_t pid)
-{
-    SCOPED char *path = format_text("/proc/%u/stat", pid);
-    struct buffer line = {0};
-    const char *name_end =
-        read_file(path, &line) && line.size ? memrchr(line.bytes, ')', line.size) : NULL;
-    bool stopped = name_end && name_end + 2 < line.bytes + line.size &&
-                   (name_end[2] == 'T' || name_end[2] == 't');
-    buffer_free(&line);
-    return stopped;
 }
 
 static void view_end(struct viewer *self, struct rank_status *rank)
@@ -273,7 +241,7 @@ static void view_rank(struct job_status *job, struct journal *journal, struct ma
     const struct process *process = &journal->definitions.process;
     const struct rank_life *life = &journal->life;
     struct rank_status *rank = &job->ranks[process->rank];
-    bool here = adopt_clock(process), alive = life->liveness == RANK_ALIVE;
+    bool alive = life->liveness == RANK_ALIVE;
     *rank = (struct rank_status){.host = names_keep(&job->texts, process->host),
                                  .pid = process->pid,
                                  .has_journal = true,
@@ -282,15 +250,12 @@ static void view_rank(struct job_status *job, struct journal *journal, struct ma
                                  .threaded = process->threaded,
                                  .standalone = process->standalone,
                                  .finalized = journal->definitions.ending & ENDED_IN_FINALIZE,
-                                 .stopped =
-                                     alive && (life->stopped || (here && is_stopped(process->pid))),
+                                 .stopped = alive && life->stopped,
                                  .clock_identity = process->clock_identity,
                                  .scale = shared_scale(scales, journal),
                                  .spool_bytes = journal->spool_size};
-    struct viewer viewer = {job, journal, rank->scale, 0, error};
+    struct viewer viewer = {job, journal, rank->scale, error};
     view_end(&viewer, rank);
-    if (rank->alive)
-        viewer.now_ns = here ? timescale_ns(&viewer.scale, clock_ticks()) : clock_wall_ns();
     for (uint32_t i = 0; i < journal->rings.count; i++)
         if (!i || (!rank->finalized && !journal->rings.items[i].header.thread_ended))
             view_ring(&viewer, rank, i);

@@ -2,6 +2,9 @@
 #include "base/units.h"
 #include "hang/job.h"
 
+/* A keeper saves every second. */
+#define FRESH_NS (2 * NS_PER_SECOND)
+
 static enum proof_gap find_proof_gap(const struct job_status *job)
 {
     enum proof_gap first = GAP_LONG_TRANSFER;
@@ -105,7 +108,8 @@ void note_blind_spots(struct job_status *job)
         rank_list_add(&ranks[job->ranks[rank].count_gap], rank, rank);
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads) {
-            add_rank_if(thread->from_copy, &ranks[RING_IS_COPY], rank);
+            bool is_fresh = job->ranks[rank].alive && job->now_ns - thread->seen_ns <= FRESH_NS;
+            add_rank_if(thread->from_copy && !is_fresh, &ranks[RING_IS_COPY], rank);
             add_rank_if(thread->activity == UNSEEN, &ranks[RING_IS_UNSEEN], rank);
             if (thread->from_copy && job->now_ns - thread->seen_ns > oldest_copy_ns)
                 oldest_copy_ns = job->now_ns - thread->seen_ns;

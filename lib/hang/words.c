@@ -29,7 +29,7 @@ char *activity_text(const struct rank_status *rank, const struct thread_status *
                                         [POLLING] = "polling ",
                                         [COMPUTING] = "outside MPI",
                                         [OUTSIDE_BRACKET] = "outside its bracket",
-                                        [UNSEEN] = "ring not seen from here",
+                                        [UNSEEN] = "not saved",
                                         [FINALIZING] = "",
                                         [STARTING] = "MPI_Init",
                                         [NO_JOURNAL] = "no journal"};

@@ -1,7 +1,16 @@
 """How real jobs die, from status before and after recover, and from summary."""
+import os
+import re
+import shutil
+import signal
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
 
 import harness
+import journals
+from faults import keepers
 from hanging import Hang
 
 
@@ -16,6 +25,26 @@ def line(mark):
 
 def at(mark):
     return f"at endings.c:{line(mark)}"
+
+
+def need_wait_status():
+    if [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] < [6, 15]:
+        pytest.skip("before Linux 6.15, the keeper may not learn how a rank ended")
+
+
+@contextmanager
+def held(*pids):
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGCONT)
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 def lasting_ending(job, folder):
@@ -39,8 +68,14 @@ def lasting_ending(job, folder):
     ("truncate_later", "truncate", "wait",
      f"died in MPI_Wait {at('wait')}: 800 bytes from rank 0 {at('send')} met a buffer of 80"),
     ("abort", "abort", "abort", f"called MPI_Abort with code 42 {at('abort')}"),
+    ("exit", "exit", "allreduce",
+     f"exited without calling MPI_Finalize, outside MPI, after MPI_Allreduce {at('allreduce')}, with exit code 3"),
+    ("crash", "crash", "allreduce",
+     f"ended first, outside MPI, after MPI_Allreduce {at('allreduce')}, by signal 11 (Segmentation fault)"),
 ])
 def test_the_rank_that_ended_the_job_is_named(job, program, how, kind, mark, words):
+    if how in ("exit", "crash"):
+        need_wait_status()
     with Hang(job, program, how, TRACE_ALL_EVENTS="yes") as run:
         run.process.wait()
     ending = lasting_ending(job, run.folder)
@@ -60,3 +95,35 @@ def test_the_mistake_behind_a_hang_is_named(job, program, how, mark, words):
     ending = lasting_ending(job, hang.folder)
     assert (ending["rank"], ending["kind"], ending["site"]["line"]) == (1, how, line(mark))
     assert ending["text"].startswith(words)
+    lasted = [rank["seconds"] for rank in status["ranks"]]
+    hung = [row["seconds"] for row in job.report("summary", hang.folder)["functions"] if row["name"] != "MPI_Init"]
+    assert sum(hung) >= sum(lasted) > 1.2
+
+
+def test_a_suspended_job_is_not_dead_and_a_dead_rank_cannot_go_on(job, program):
+    with Hang(job, program, "slow", TRACE_ALL_EVENTS="yes") as hang:
+        pids = [rank["pid"] for rank in hang.settled()["ranks"]]
+        assert "rank 1, which can still go on" in hang.text()
+        with held(*pids):
+            status = hang.until(lambda: (found := hang.status())["suspended"] and found)
+            assert (status["job"], status["ending"]) == ("running", None) and "3 ranks: suspended" in hang.text()
+        # The launcher would end the others at once.
+        with held(parent_of(pids[1])):
+            os.kill(pids[1], signal.SIGKILL)
+            status = hang.until(lambda: (found := hang.status())["ending"] and found)
+            assert (status["job"], status["stuck"], status["ending"]["rank"]) == ("running", [0, 2], 1)
+            assert "can still go on" not in hang.text()
+    assert lasting_ending(job, hang.folder)["text"] == (
+        f"rank 1 ended first, outside MPI, after MPI_Allreduce {at('allreduce')}, by signal 9 (Killed)")
+
+
+def test_a_job_that_is_not_heard_from_is_neither_running_nor_dead(job, program):
+    with Hang(job, program, "slow", TRACE_ALL_EVENTS="yes") as hang:
+        hang.settled()
+        with held(*keepers(job.folder)):
+            folder = shutil.copytree(hang.folder, job.folder / "copy")
+    journals.State(folder).move_away(60 * journals.SECOND)
+    status, text = job.report("status", folder), job.tool("status", folder).stdout
+    assert (status["job"], status["ending"]["rank"], status["ending"]["kind"]) == ("silent", None, "unknown")
+    assert "3 ranks: silent for" in text and "last seen: MPI_Allreduce" in text and "can still go on" not in text
+    assert status["notes"] == ["the end of ranks 0-2 was not seen; shown is what was last saved"]

@@ -32,9 +32,7 @@ static char *state_text(const struct job_status *job)
     if (job->silent)
         return format_text("silent for %s; it is dead, frozen, or cut off from the run folder",
                            format_ns(clock_wall_ns() - job->now_ns).text);
-    return copy_text(job->suspended ? "suspended"
-                     : job->running ? "running"
-                                    : "no longer running; times are up to its last sign of life");
+    return copy_text(job->suspended ? "suspended" : job->running ? "running" : "no longer running");
 }
 
 static void print_unfinished(const json_t *findings, const struct job_status *job,
