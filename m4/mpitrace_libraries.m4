@@ -35,6 +35,7 @@ PKG_CHECK_MODULES([ELF], [libelf], [], [ELF_LIBS=-lelf])
 MPITRACE_TRY([$ELF_CFLAGS], [$ELF_LIBS], [#include <gelf.h>], [return !elf_getdata_rawchunk(0, 0, 0, ELF_T_NHDR8);],
     [], [MPITRACE_MISSING([libelf], [libelf-dev])])
 PKG_CHECK_MODULES([ZSTD], [libzstd], [], [MPITRACE_MISSING([libzstd], [libzstd-dev])])
+PKG_CHECK_MODULES([CAPSTONE], [capstone], [], [MPITRACE_MISSING([Capstone], [libcapstone-dev])])
 MPITRACE_TRY([], [-lz], [#include <zlib.h>], [return crc32_z(0, 0, 0);],
     [], [MPITRACE_MISSING([zlib], [zlib1g-dev])])
 MPITRACE_TRY([], [-liberty], [#include <libiberty/demangle.h>], [return !cplus_demangle("", 0);],

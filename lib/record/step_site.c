@@ -1,4 +1,4 @@
-/* A function or a range of lines may hold several calls, and stands for the first that is made.
+/* A function may hold several calls, and stands for the first that is made.
  * From then on that call's line counts, not its address, since the compiler may have copied it. */
 #include "record/step_site.h"
 
@@ -37,8 +37,8 @@ static bool is_wanted(const struct steps *steps, const struct frame *frame)
 {
     if (steps->mark == STEPS_BY_CALLER)
         return ends_in_parts(frame->function, steps->name, ':');
-    return frame->line >= steps->line && frame->line <= steps->last_line &&
-           frame->last_line <= steps->last_line && ends_in_parts(frame->file, steps->name, '/');
+    return frame->line == steps->line && frame->last_line == steps->last_line &&
+           ends_in_parts(frame->file, steps->name, '/');
 }
 
 static void consider_call(void *context)
@@ -48,7 +48,8 @@ static void consider_call(void *context)
     struct frames frames = {0};
     struct names texts = {0};
     struct error error = {0};
-    if (symbols_resolve(&visit->object->definition.file, &visit->address, 1, &frames, &texts,
+    if (symbols_resolve(&visit->object->definition.file,
+                        &(uint64_t){visit->address | ENTERED_TRACER}, 1, &frames, &texts,
                         &error) == CODE_UNREADABLE)
         recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
     ARRAY_EACH (frame, &frames.list)

@@ -8,7 +8,7 @@
 #include "sites/symbols.h"
 
 #define SERVE_OPTION "serve"
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 #define ANSWER_LIMIT_SECONDS 120
 
 enum question_kind { QUESTION_FRAMES, QUESTION_LINE };

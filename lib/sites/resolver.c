@@ -39,11 +39,11 @@ void site_key_add_address(struct buffer *key, const struct code_file *file, uint
 }
 
 /* Reads a key's next address, and enters it if it is new. NULL if its file is unknown. */
-static struct frames *next_address(struct resolver *resolver, struct cursor *key,
+static struct frames *next_address(struct resolver *resolver, struct cursor *key, bool is_first,
                                    struct file_lookup **lookup)
 {
     struct cursor file = cursor_bytes(key);
-    uint64_t address = cursor_number(key);
+    uint64_t address = cursor_number(key) | (is_first ? ENTERED_TRACER : 0);
     *lookup = NULL;
     if (!file.left)
         return NULL;
@@ -61,8 +61,9 @@ uint32_t resolver_add(struct resolver *resolver, struct cursor key)
     struct cursor kept = names_cursor(&resolver->keys, site);
     struct file_lookup *lookup;
     uint64_t depth = cursor_number(&kept);
-    for (cursor_number(&kept); depth; depth--)
-        next_address(resolver, &kept, &lookup);
+    cursor_number(&kept);
+    for (uint64_t i = 0; i < depth; i++)
+        next_address(resolver, &kept, i == 0, &lookup);
     return site;
 }
 
@@ -79,7 +80,7 @@ static void ask_about_new_addresses(struct resolver *resolver, struct file_looku
     lookup->cause = names_keep(&resolver->texts, error.text);
     for (size_t i = 0; i < count; i++) {
         *(struct frames *)map_value(&lookup->frames, lookup->answered++) = found[i];
-        lookup->has_lines |= found[i].list.items[0].line != 0;
+        lookup->has_lines |= found[i].list.items[found[i].list.count - 1].line != 0;
     }
     free(found);
     free(addresses);
@@ -107,8 +108,8 @@ struct frame resolver_frame(struct resolver *resolver, uint32_t site)
         return chosen;
     }
     struct file_lookup *lookup = NULL;
-    for (uint64_t wanted = cursor_number(&key) + 1; depth && wanted; depth--) {
-        const struct frames *frames = next_address(resolver, &key, &lookup);
+    for (uint64_t wanted = cursor_number(&key) + 1, i = 0; i < depth && wanted; i++) {
+        const struct frames *frames = next_address(resolver, &key, i == 0, &lookup);
         if (frames && !frames->list.count)
             ask_about_new_addresses(resolver, lookup);
         uint64_t taken = !frames ? 1 : frames->list.count < wanted ? frames->list.count : wanted;

@@ -67,7 +67,7 @@ enum code_state symbols_resolve(const struct code_file *file, const uint64_t *re
     for (size_t i = 0; inquiry.rest.failed && i < count; i++) {
         found[i].list.count = 0;
         *ARRAY_PUSH(&found[i].list) =
-            frame_without_line(file->path, return_addresses[i], "", texts);
+            frame_without_line(file->path, return_addresses[i] & ~ENTERED_TRACER, "", texts);
     }
     enum code_state state = end(&inquiry);
     if (state == CODE_UNREADABLE)

@@ -20,6 +20,10 @@ struct frames {
     ARRAY(struct frame) list;
 };
 
+/* Marks a return address with which the tracer itself was entered. Its frames then begin with any
+ * functions that reached the tracer by tail calls. */
+#define ENTERED_TRACER (UINT64_C(1) << 63)
+
 /* Fills found[i] for return_addresses[i], which are link-time addresses (the run-time address less
  * the load bias), with texts that are kept in `texts`. All are filled whatever the result; for
  * CODE_UNREADABLE the cause is in *error. The caller frees each list. */
@@ -37,8 +41,9 @@ struct code_ranges {
 };
 
 /* Appends the code of one source line, calls inlined at that line included. `source` is a file's
- * name or the last components of its path. A line without code adds nothing and is no failure. A
- * call is on the line if its return address less 1 is in a range. Returns false, with the cause in
- * *error, if the file has changed or cannot be read. */
+ * name or the last components of its path. A line without a call
+ * of its own also finds the calls whose range holds it. A line without code adds nothing and is no
+ * failure. A call is on the line if its return address less 1 is in a range. Returns false, with
+ * the cause in *error, if the file has changed or cannot be read. */
 bool symbols_find_line(const struct code_file *file, const char *source, uint32_t line,
                        struct code_ranges *ranges, struct error *error);

@@ -53,7 +53,8 @@ static void read_sections(struct elf_file *file)
         if (name && header.sh_type != SHT_NOBITS)
             *ARRAY_PUSH(&file->sections) = (struct named_section){.name = name, .handle = section};
         if (header.sh_flags & SHF_EXECINSTR)
-            intervals_add(&file->code, header.sh_addr, header.sh_addr + header.sh_size, 0);
+            intervals_add(&file->code, header.sh_addr, header.sh_addr + header.sh_size,
+                          (uintptr_t)section);
         if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
             add_functions(file, elf_getdata(section, NULL), header.sh_link);
         if (header.sh_type == SHT_NOTE)
@@ -177,4 +178,23 @@ const char *elf_file_symbol(const struct elf_file *file, uint64_t address)
 {
     const struct valued_interval *interval = intervals_find(&file->functions, address, LEAST_VALUE);
     return interval ? (const char *)(uintptr_t)interval->value : NULL;
+}
+
+uint64_t elf_file_find_function(const struct elf_file *file, const char *symbol)
+{
+    ARRAY_EACH (function, &file->functions.list)
+        if (strcmp((const char *)(uintptr_t)function->value, symbol) == 0)
+            return function->begin;
+    return 0;
+}
+
+struct cursor elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size)
+{
+    const struct valued_interval *section = intervals_find(&file->code, address, LEAST_VALUE);
+    const Elf_Data *data = section ? elf_getdata((Elf_Scn *)(uintptr_t)section->value, NULL) : NULL;
+    if (!data || !data->d_buf || address - section->begin >= data->d_size)
+        return (struct cursor){0};
+    uint64_t offset = address - section->begin;
+    LOWER(size, data->d_size - offset);
+    return cursor_on((const char *)data->d_buf + offset, size);
 }

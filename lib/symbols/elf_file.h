@@ -21,7 +21,7 @@ struct elf_file {
     Elf *handle;
     ARRAY(struct named_section) sections; /* those that have contents in the file */
     char *build_id;                       /* in hex, or "" */
-    struct intervals code;                /* the executable sections */
+    struct intervals code;                /* the executable sections; values are their Elf_Scn */
     struct intervals functions;           /* values are the addresses of their names */
 };
 
@@ -35,5 +35,9 @@ bool elf_file_has_section(const struct elf_file *file, const char *name);
 struct cursor elf_file_section(struct elf_file *file, const char *name);
 /* The symbol of the function that holds the address, or NULL. */
 const char *elf_file_symbol(const struct elf_file *file, uint64_t address);
+/* The address of the function with this symbol, or 0. */
+uint64_t elf_file_find_function(const struct elf_file *file, const char *symbol);
+/* At most `size` bytes of code, and fewer where its section ends. */
+struct cursor elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size);
 /* The caller frees the result. */
 char *hex_text(struct cursor bytes);

@@ -1,4 +1,4 @@
-/* The qualified name of a scope's function. */
+/* What the entries of a function say: its name and where it is declared. */
 #include "symbols/symbol_names.h"
 #include "symbols/units.h"
 
@@ -15,6 +15,7 @@ struct declaration {
     struct die_reference entry;
     Dwarf_Half tag;
     const char *name, *linkage_name;
+    uint32_t line;
 };
 
 static struct die_reference referred_to(struct dwarf_unit *unit, Dwarf_Die die, Dwarf_Half name)
@@ -47,7 +48,11 @@ static struct declaration find_declaration(struct die_reference entry, int *step
             found.name = die_text(die, DW_AT_name);
         if (!found.linkage_name)
             found.linkage_name = die_text(die, DW_AT_linkage_name);
+        if (!found.line)
+            found.line = die_number(die, DW_AT_decl_line);
         entry = referred_to(found.entry.unit, die, DW_AT_abstract_origin);
+        if (!entry.unit)
+            entry = referred_to(found.entry.unit, die, DW_AT_call_origin);
         if (!entry.unit)
             entry = referred_to(found.entry.unit, die, DW_AT_specification);
         dwarf_dealloc_die(die);
@@ -88,4 +93,19 @@ const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope)
     if (!scope->function)
         scope->function = qualified_name((struct die_reference){unit, scope->die_offset}, &steps);
     return scope->function;
+}
+
+uint32_t scope_heading_line(struct dwarf_unit *unit, struct code_scope *scope)
+{
+    if (!scope->heading_line)
+        scope->heading_line =
+            find_declaration((struct die_reference){unit, scope->die_offset}, &(int){0}).line;
+    return scope->heading_line;
+}
+
+const char *call_entry_symbol(struct dwarf_unit *unit, const struct call_entry *call)
+{
+    struct declaration callee =
+        find_declaration((struct die_reference){unit, call->die_offset}, &(int){0});
+    return callee.linkage_name ?: callee.name;
 }

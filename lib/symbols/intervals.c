@@ -25,19 +25,25 @@ void intervals_index(struct intervals *intervals)
     }
 }
 
+size_t intervals_count_before(const struct intervals *intervals, uint64_t point)
+{
+    size_t count = 0;
+    for (size_t limit = intervals->list.count; count < limit;) {
+        size_t middle = count + (limit - count) / 2;
+        if (intervals->list.items[middle].begin < point)
+            count = middle + 1;
+        else
+            limit = middle;
+    }
+    return count;
+}
+
 const struct valued_interval *intervals_find(const struct intervals *intervals, uint64_t point,
                                              enum interval_choice choice)
 {
     const struct valued_interval *all = intervals->list.items, *best = NULL;
-    size_t begun = 0;
-    for (size_t limit = intervals->list.count; begun < limit;) {
-        size_t middle = begun + (limit - begun) / 2;
-        if (all[middle].begin <= point)
-            begun = middle + 1;
-        else
-            limit = middle;
-    }
-    for (size_t open = begun; open; open = all[open - 1].open_before) {
+    for (size_t open = intervals_count_before(intervals, point + 1); open;
+         open = all[open - 1].open_before) {
         const struct valued_interval *interval = &all[open - 1];
         if (point < interval->end &&
             (!best || (interval->value > best->value) == (choice == GREATEST_VALUE)))

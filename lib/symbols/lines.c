@@ -51,6 +51,7 @@ static void read_rows(struct dwarf_unit *unit, Dwarf_Line_Context table, unsigne
         return;
     bool *in_default_file = NULL, in_sequence = false, linked = false;
     uint64_t begin = 0, value = 0;
+    Dwarf_Unsigned column = 0;
     for (Dwarf_Signed i = 0; i < count; i++) {
         Dwarf_Addr address = 0;
         Dwarf_Unsigned file = 0, line = 0;
@@ -68,12 +69,16 @@ static void read_rows(struct dwarf_unit *unit, Dwarf_Line_Context table, unsigne
             linked = unit_is_linked(unit, address);
         else if (linked)
             intervals_add(&unit->lines, begin, address, value);
+        if (in_sequence && linked && unit->is_gfortran)
+            intervals_add(&unit->columns, begin, address, column);
+        dwarf_lineoff_b(rows[i], &column, NULL);
         in_sequence = !ends_sequence;
         begin = address;
         value = line_value(file, line);
     }
     free(in_default_file);
     intervals_index(&unit->lines);
+    intervals_index(&unit->columns);
 }
 
 void unit_read_lines(struct dwarf_unit *unit)
@@ -81,6 +86,7 @@ void unit_read_lines(struct dwarf_unit *unit)
     if (unit->has_lines)
         return;
     unit->has_lines = true;
+    unit_read_scopes(unit);
     Dwarf_Unsigned version;
     Dwarf_Small table_count;
     Dwarf_Line_Context table;

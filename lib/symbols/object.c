@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "sites/protocol.h"
 #include "symbols/debug_files.h"
-#include "symbols/paths.h"
+#include "symbols/line_ranges.h"
 #include "symbols/symbol_names.h"
-#include "symbols/units.h"
 
 #include <strings.h>
 
@@ -58,83 +57,41 @@ static char *symbol_function(const struct object *object, uint64_t address)
     return readable_symbol(symbol ? symbol : "");
 }
 
-struct frames object_frames(struct object *object, uint64_t return_address)
+struct dwarf_unit *object_unit(const struct object *object, uint64_t address)
 {
+    struct dwarf_unit *unit = object->units ? unit_at_address(object->units, address) : NULL;
+    if (unit)
+        unit_read_lines(unit);
+    return unit;
+}
+
+struct frame object_frame(struct object *object, struct dwarf_unit *unit, struct code_scope *scope,
+                          struct line_range lines, uint64_t return_address)
+{
+    const char *name = scope ? scope_function(unit, scope) : "";
+    bool is_outermost = !scope || !scope_caller(unit, scope);
+    SCOPED char *function =
+        !*name && is_outermost ? symbol_function(object, return_address - 1) : copy_text(name);
+    const char *file = unit ? unit_file(unit, lines.file) : NULL;
+    if (!file || !lines.line)
+        return frame_without_line(object->path, return_address, function, &object->texts);
+    return (struct frame){names_keep(&object->texts, file), names_keep(&object->texts, function),
+                          lines.line, lines.last_line > lines.line ? lines.last_line : 0};
+}
+
+void object_add_frames(struct object *object, uint64_t return_address, struct frames *frames)
+{
+    bool is_traced = return_address & ENTERED_TRACER;
+    return_address &= ~ENTERED_TRACER;
     /* What follows a call may belong to the next line, or to the next function. */
     uint64_t address = return_address - 1;
-    struct dwarf_unit *unit = object->units ? unit_at_address(object->units, address) : NULL;
-    struct frames frames = {0};
-    struct names *texts = &object->texts;
-    if (!unit) {
-        char *function = symbol_function(object, address);
-        *ARRAY_PUSH(&frames.list) =
-            frame_without_line(object->path, return_address, function, texts);
-        free(function);
-        return frames;
-    }
-    unit_read_lines(unit);
-    unit_read_scopes(unit);
-    const struct valued_interval *row = intervals_find(&unit->lines, address, LEAST_VALUE);
-    const struct valued_interval *innermost =
-        intervals_find(&unit->scope_code, address, GREATEST_VALUE);
-    struct code_scope *scope = innermost ? &unit->scopes.items[innermost->value] : NULL;
-    for (uint64_t where = row ? row->value : 0;;) {
-        bool outermost = !scope || scope->caller == NO_SCOPE;
-        const char *name = scope ? scope_function(unit, scope) : "";
-        char *function = !*name && outermost ? symbol_function(object, address) : copy_text(name);
-        const char *file = unit_file(unit, where >> 32);
-        uint32_t line = where;
-        *ARRAY_PUSH(&frames.list) =
-            file && line
-                ? (struct frame){names_keep(texts, file), names_keep(texts, function), line, 0}
-                : frame_without_line(object->path, return_address, function, texts);
-        free(function);
-        if (outermost)
-            return frames;
-        where = line_value(scope->call_file, scope->call_line);
-        scope = &unit->scopes.items[scope->caller];
-    }
-}
-
-static void add_line_code(struct dwarf_unit *unit, const char *source, uint32_t line,
-                          struct intervals *code)
-{
-    unit_read_lines(unit);
-    unit_read_scopes(unit);
-    for (uint32_t file = 0; file < unit->files.count; file++) {
-        if (!unit_file(unit, file) || !path_ends_with(unit_file(unit, file), source))
-            continue;
-        ARRAY_EACH (row, &unit->lines.list)
-            if (row->value == line_value(file, line) &&
-                unit_at_address(unit->all, row->begin) == unit)
-                intervals_add(code, row->begin, row->end, 0);
-        ARRAY_EACH (interval, &unit->scope_code.list) {
-            const struct code_scope *scope = &unit->scopes.items[interval->value];
-            if (scope->call_file == file && scope->call_line == line &&
-                unit_at_address(unit->all, interval->begin) == unit)
-                intervals_add(code, interval->begin, interval->end, 0);
-        }
-    }
-}
-
-struct code_ranges object_line_code(struct object *object, const char *source, uint32_t line)
-{
-    struct intervals code = {0};
-    if (object->units && line)
-        ARRAY_EACH (unit, &object->units->list)
-            if (unit_may_use_file(unit, basename(source)))
-                add_line_code(unit, source, line, &code);
-    intervals_index(&code);
-
-    struct code_ranges merged = {0};
-    struct code_range *last = NULL;
-    ARRAY_EACH (interval, &code.list) {
-        if (!last || interval->begin > last->end) {
-            last = ARRAY_PUSH(&merged.list);
-            last->begin = interval->begin;
-        }
-        RAISE(last->end, interval->end);
-    }
-    ARRAY_FREE(&code.list);
-    return merged;
+    struct dwarf_unit *unit = object_unit(object, address);
+    struct code_scope *scope = unit ? scope_at(unit, address) : NULL;
+    do {
+        struct line_range lines =
+            unit ? lines_in_scope(object->program, unit, scope, address, is_traced)
+                 : (struct line_range){0};
+        is_traced = false;
+        *ARRAY_PUSH(&frames->list) = object_frame(object, unit, scope, lines, return_address);
+    } while (scope && (scope = scope_caller(unit, scope)));
 }

@@ -3,6 +3,10 @@
 
 #include "sites/symbols.h"
 
+struct dwarf_unit;
+struct code_scope;
+struct line_range;
+
 struct object {
     const char *path;
     struct elf_file *program, *separate; /* either may be NULL */
@@ -17,7 +21,11 @@ struct object {
 void object_open(struct object *object, const char *path, const struct code_file *ran);
 void object_close(struct object *object);
 enum code_state object_state(const struct object *object);
-/* The caller frees the list. Its texts last as long as the object. */
-struct frames object_frames(struct object *object, uint64_t return_address);
-/* As symbols_find_line, sorted and merged. The caller frees the list. */
-struct code_ranges object_line_code(struct object *object, const char *source, uint32_t line);
+/* With its lines and scopes read. NULL if the address has no debug information. */
+struct dwarf_unit *object_unit(const struct object *object, uint64_t address);
+/* The texts of frames last as long as the object. `unit` and `scope` may be NULL. */
+struct frame object_frame(struct object *object, struct dwarf_unit *unit, struct code_scope *scope,
+                          struct line_range lines, uint64_t return_address);
+/* The call's own frame, then those that it was inlined into. The address may be marked with
+ * ENTERED_TRACER if the call goes straight there. */
+void object_add_frames(struct object *object, uint64_t return_address, struct frames *frames);

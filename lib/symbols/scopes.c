@@ -1,9 +1,10 @@
-/* One walk over a unit's entries, which finds its functions, inlined calls and named containers. */
+/* One walk over a unit's entries, which finds its functions, calls and named containers. */
 #include "symbols/paths.h"
 #include "symbols/units.h"
 
 /* Far beyond any compiler's output; it keeps a damaged file from exhausting the stack. */
 #define GREATEST_DEPTH 2000
+#define GFORTRAN "GNU Fortran"
 
 static bool is_container(Dwarf_Half tag)
 {
@@ -20,14 +21,48 @@ static bool is_block(Dwarf_Half tag)
 /* Returns the new scope, or NO_SCOPE for an entry without code. */
 static size_t add_scope(struct dwarf_unit *unit, Dwarf_Die die, size_t caller)
 {
-    size_t index = unit->scopes.count;
+    size_t index = unit->scopes.count, first_piece = unit->scope_code.list.count;
     if (!unit_add_code(unit, die, &unit->scope_code, index))
         return NO_SCOPE;
-    *ARRAY_PUSH(&unit->scopes) = (struct code_scope){.die_offset = die_offset(die),
-                                                     .caller = caller,
-                                                     .call_file = die_number(die, DW_AT_call_file),
-                                                     .call_line = die_number(die, DW_AT_call_line)};
+    *ARRAY_PUSH(&unit->scopes) =
+        (struct code_scope){.die_offset = die_offset(die),
+                            .entry = first_piece < unit->scope_code.list.count
+                                         ? unit->scope_code.list.items[first_piece].begin
+                                         : 0,
+                            .caller = caller,
+                            .call_file = die_number(die, DW_AT_call_file),
+                            .call_line = die_number(die, DW_AT_call_line)};
     return index;
+}
+
+/* 0 if it is absent. */
+static uint64_t die_address(Dwarf_Die die, Dwarf_Half name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address = 0;
+    if (dwarf_attr(die, name, &attribute, NULL) != DW_DLV_OK)
+        return 0;
+    dwarf_formaddr(attribute, &address, NULL);
+    dwarf_dealloc_attribute(attribute);
+    return address;
+}
+
+static bool die_has(Dwarf_Die die, Dwarf_Half name)
+{
+    Dwarf_Bool has = false;
+    dwarf_hasattr(die, name, &has, NULL);
+    return has;
+}
+
+/* Before DWARF 5 the same was a GNU extension, with other names. */
+static void add_call(struct dwarf_unit *unit, Dwarf_Die die)
+{
+    uint64_t after = die_address(die, DW_AT_call_return_pc) ?: die_address(die, DW_AT_low_pc);
+    uint64_t address = after ? after - 1 : die_address(die, DW_AT_call_pc);
+    if (unit_is_linked(unit, address))
+        *ARRAY_PUSH(&unit->calls) = (struct call_entry){die_offset(die), address,
+                                                        die_has(die, DW_AT_call_tail_call) ||
+                                                            die_has(die, DW_AT_GNU_tail_call)};
 }
 
 /* Returns the offset of the last entry seen. */
@@ -45,6 +80,8 @@ static uint64_t walk_children(struct dwarf_unit *unit, Dwarf_Die parent, size_t 
             scope = add_scope(unit, die, NO_SCOPE);
         else if (tag == DW_TAG_inlined_subroutine && around != NO_SCOPE)
             scope = add_scope(unit, die, around);
+        else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            add_call(unit, die);
         if (is_container(tag) || is_block(tag))
             last = walk_children(unit, die, scope, depth + 1);
         if (is_container(tag))
@@ -97,9 +134,31 @@ void unit_read_scopes(struct dwarf_unit *unit)
         return;
     unit->has_scopes = true;
     Dwarf_Die split_root = open_split_root(unit);
-    walk_children(unit, split_root ? split_root : unit->root, NO_SCOPE, 0);
+    Dwarf_Die root = split_root ?: unit->root;
+    unit->is_gfortran =
+        strncmp(die_text(root, DW_AT_producer) ?: "", GFORTRAN, strlen(GFORTRAN)) == 0;
+    walk_children(unit, root, NO_SCOPE, 0);
     if (split_root)
         dwarf_dealloc_die(split_root);
     intervals_index(&unit->scope_code);
     intervals_index(&unit->containers);
+}
+
+struct code_scope *scope_at(const struct dwarf_unit *unit, uint64_t address)
+{
+    const struct valued_interval *code = intervals_find(&unit->scope_code, address, GREATEST_VALUE);
+    return code ? &unit->scopes.items[code->value] : NULL;
+}
+
+struct code_scope *scope_caller(const struct dwarf_unit *unit, const struct code_scope *scope)
+{
+    return scope->caller == NO_SCOPE ? NULL : &unit->scopes.items[scope->caller];
+}
+
+struct code_scope *function_at(const struct dwarf_unit *unit, uint64_t address)
+{
+    struct code_scope *scope = scope_at(unit, address);
+    while (scope && scope_caller(unit, scope))
+        scope = scope_caller(unit, scope);
+    return scope;
 }

@@ -1,7 +1,8 @@
 #include "symbols/server.h"
 
 #include "sites/protocol.h"
-#include "symbols/object.h"
+#include "symbols/line_code.h"
+#include "symbols/tail_calls.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -10,7 +11,11 @@
 static void answer_frames(struct object *object, struct cursor *question, struct buffer *answer)
 {
     for (size_t left = cursor_count(question); left; left--) {
-        struct frames frames = object_frames(object, cursor_number(question));
+        uint64_t address = cursor_number(question);
+        struct frames frames = {0};
+        if (address & ENTERED_TRACER)
+            add_tail_call_frames(object, address & ~ENTERED_TRACER, &frames);
+        object_add_frames(object, frames.list.count ? address & ~ENTERED_TRACER : address, &frames);
         put_frames(answer, &frames);
         ARRAY_FREE(&frames.list);
     }
@@ -19,7 +24,7 @@ static void answer_frames(struct object *object, struct cursor *question, struct
 static void answer_line(struct object *object, struct cursor *question, struct buffer *answer)
 {
     const char *source = cursor_text(question);
-    struct code_ranges ranges = object_line_code(object, source, cursor_number(question));
+    struct code_ranges ranges = find_line_code(object, source, cursor_number(question));
     buffer_put_number(answer, ranges.list.count);
     ARRAY_EACH (range, &ranges.list) {
         buffer_put_number(answer, range->begin);

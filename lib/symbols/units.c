@@ -1,6 +1,7 @@
 #include "symbols/units.h"
 
 #include "symbols/debug_files.h"
+#include "symbols/flow.h"
 
 static void index_units(struct units *units)
 {
@@ -41,10 +42,17 @@ static void free_unit(struct dwarf_unit *unit)
 {
     ARRAY_EACH (path, &unit->files)
         free(*path);
-    ARRAY_EACH (scope, &unit->scopes)
+    ARRAY_EACH (scope, &unit->scopes) {
         free(scope->function);
+        flow_free(scope->flow);
+    }
     ARRAY_FREE(&unit->files);
     ARRAY_FREE(&unit->scopes);
+    for (size_t i = 0; i < unit->sources.count; i++)
+        ARRAY_FREE(&((struct fortran_source *)map_value(&unit->sources, i))->calls);
+    map_free(&unit->sources);
+    ARRAY_FREE(&unit->calls);
+    ARRAY_FREE(&unit->columns.list);
     ARRAY_FREE(&unit->lines.list);
     ARRAY_FREE(&unit->scope_code.list);
     ARRAY_FREE(&unit->containers.list);

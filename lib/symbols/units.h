@@ -1,16 +1,27 @@
 /* The compilation units of one debug file. A unit's lines and scopes are read when first needed. */
 #pragma once
 
+#include "base/map.h"
 #include "symbols/dwarf_file.h"
+#include "symbols/fortran_source.h"
 
 #define NO_SCOPE SIZE_MAX
 
 /* A function's code, or one inlined call. */
 struct code_scope {
-    uint64_t die_offset;
+    uint64_t die_offset, entry;
     size_t caller; /* the scope that it was inlined into */
     uint32_t call_file, call_line;
-    char *function; /* NULL until asked for */
+    char *function;        /* NULL until asked for */
+    uint32_t heading_line; /* 0 until asked for */
+    struct flow *flow;     /* NULL until asked for */
+};
+
+/* What optimising compilers say about a call. */
+struct call_entry {
+    uint64_t die_offset;
+    uint64_t address; /* within the instruction; its last byte, unless it is a tail call */
+    bool is_tail_call;
 };
 
 struct dwarf_unit {
@@ -18,10 +29,13 @@ struct dwarf_unit {
     Dwarf_Die root;
     uint64_t base_address, split_id;
     Dwarf_Half version, offset_size;
+    bool is_gfortran;
 
     bool has_lines;
-    ARRAY(char *) files;    /* by DWARF's numbers; NULL for an unused one */
-    struct intervals lines; /* values are made by line_value */
+    ARRAY(char *) files;      /* by DWARF's numbers; NULL for an unused one */
+    struct intervals lines;   /* values are made by line_value */
+    struct intervals columns; /* only for gfortran */
+    struct map sources;       /* from a file's number to its struct fortran_source */
 
     bool has_scopes;
     struct dwarf_file *entries;      /* the units' file, or this unit's .dwo */
@@ -29,6 +43,7 @@ struct dwarf_unit {
     struct intervals scope_code;     /* values index `scopes` */
     struct intervals containers;     /* over the offsets inside each namespace, class, module and
                                       * function; values are its own offset */
+    ARRAY(struct call_entry) calls;
 };
 
 struct units {
@@ -58,6 +73,7 @@ bool unit_add_code(const struct dwarf_unit *unit, Dwarf_Die die, struct interval
 /* False for the addresses, near 0 or -1, that the linker gives to code that it has discarded. */
 bool unit_is_linked(const struct dwarf_unit *unit, uint64_t address);
 
+/* Reads the scopes too. */
 void unit_read_lines(struct dwarf_unit *unit);
 /* Quicker than reading the lines: false if no file of the unit has this last component. */
 bool unit_may_use_file(const struct dwarf_unit *unit, const char *name);
@@ -70,5 +86,14 @@ static inline uint64_t line_value(uint32_t file, uint32_t line)
 }
 
 void unit_read_scopes(struct dwarf_unit *unit);
+/* The innermost and the outermost scope at an address, and the one around a scope. Or NULL. */
+struct code_scope *scope_at(const struct dwarf_unit *unit, uint64_t address);
+struct code_scope *function_at(const struct dwarf_unit *unit, uint64_t address);
+struct code_scope *scope_caller(const struct dwarf_unit *unit, const struct code_scope *scope);
+
 /* A readable, qualified name that the unit owns, or "". */
 const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope);
+/* 0 if unknown. */
+uint32_t scope_heading_line(struct dwarf_unit *unit, struct code_scope *scope);
+/* NULL if the call goes through a pointer. */
+const char *call_entry_symbol(struct dwarf_unit *unit, const struct call_entry *call);

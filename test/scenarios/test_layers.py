@@ -9,7 +9,8 @@ from harness import SOURCE
 
 pytestmark = pytest.mark.tools
 
-OUTSIDE = {"mpi.h": "MPI", "otf2/": "OTF2", "libdwarf.h": "libdwarf", "gelf.h": "libelf", "jansson.h": "Jansson"}
+OUTSIDE = {"mpi.h": "MPI", "otf2/": "OTF2", "libdwarf.h": "libdwarf", "gelf.h": "libelf", "capstone.h": "Capstone",
+           "jansson.h": "Jansson"}
 SOURCES = [path for top in ("lib", "fortran", "tools") for path in sorted((SOURCE / top).rglob("*.[ch]"))]
 
 

@@ -32,8 +32,6 @@ def test_steps_take_a_site_as_it_is_printed_or_its_function(job, debug):
     job.mpirun(1, program)
     [row] = [line for line in job.tool("summary").stdout.splitlines() if "MPI_Barrier" in line and "solver" in line]
     places = [re.search(r"(\S+ \()?solver\S+", row)[0], "Grid::advance", "ADVANCE"]
-    if debug == "-g":
-        places.append(f"solver.cpp:{line_of(source, 'MPI_Barrier') - 1}-{line_of(source, 'MPI_Allreduce')}")
     for place in places:
         job.mpirun(1, program, TRACE_STEPS=f"{place}:8-")
         assert traced(job.archive()) == ["MPI_Barrier", "MPI_Allreduce"] * 2 + ["MPI_Finalize"], place

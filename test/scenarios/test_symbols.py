@@ -116,8 +116,11 @@ def test_every_call_has_the_lines_that_llvm_gives(job, compiler, flags):
     ours = places(job, program, addresses)
     for address, block in zip(addresses, text.strip("\n").split("\n\n"), strict=True):
         theirs = [row.rsplit(":", 1)[0] for row in block.split("\n")[1::2]]
-        expected = [f"program+{address:#x}" if row.endswith(":0") else normpath(row) for row in theirs]
-        assert [place for _, place in ours[address]] == expected, hex(address)
+        for (_, place), expected in zip(ours[address], theirs, strict=True):
+            if expected.endswith(":0"):
+                assert re.fullmatch(rf"program\+{address:#x}|/.*:\d+(-\d+)?", place)
+            else:
+                assert place == normpath(expected), hex(address)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -1,6 +1,6 @@
 /* mpitrace-symbols: the command line. */
 #include "sites/protocol.h"
-#include "symbols/object.h"
+#include "symbols/line_code.h"
 #include "symbols/server.h"
 
 #include <ctype.h>
@@ -37,13 +37,16 @@ static void print_column(const char *text)
 
 static void print_frames(struct object *object, uint64_t address)
 {
-    struct frames frames = object_frames(object, address);
+    struct frames frames = {0};
+    object_add_frames(object, address, &frames);
     ARRAY_EACH (frame, &frames.list) {
         printf("0x%" PRIx64, address);
         print_column(frame->function);
         print_column(frame->file);
         if (frame->line)
             printf(":%" PRIu32, frame->line);
+        if (frame->last_line)
+            printf("-%" PRIu32, frame->last_line);
         putchar('\n');
     }
     ARRAY_FREE(&frames.list);
@@ -52,7 +55,7 @@ static void print_frames(struct object *object, uint64_t address)
 static void print_line_code(struct object *object, const char *source, uint32_t line,
                             struct error *error)
 {
-    struct code_ranges ranges = object_line_code(object, source, line);
+    struct code_ranges ranges = find_line_code(object, source, line);
     ARRAY_EACH (range, &ranges.list) {
         printf("0x%" PRIx64 "\t0x%" PRIx64, range->begin, range->end);
         print_column(source);

@@ -1,0 +1,99 @@
+#include "symbols/fortran_calls.h"
+
+static uint64_t column_at(const struct located_call *call, size_t index)
+{
+    const struct valued_interval *row =
+        intervals_find(&call->unit->columns, instruction_at(call, index)->address, LEAST_VALUE);
+    return row ? row->value : 0;
+}
+
+/* The column tells the condition of `if (c) call` from a call that has its own line. */
+static bool shares_position_with_branch(const struct located_call *call)
+{
+    for (size_t i = 0; i < call->flow->instructions.list.count; i++)
+        if (instruction_at(call, i)->kind == INSTRUCTION_BRANCH && line_at(call, i) == call->line &&
+            column_at(call, i) == column_at(call, call->index))
+            return true;
+    return false;
+}
+
+static bool has_call_on_line(const struct located_call *call, uint32_t line)
+{
+    for (size_t i = 0; i < call->flow->instructions.list.count; i++)
+        if (instruction_at(call, i)->kind == INSTRUCTION_CALL && line_at(call, i) == line)
+            return true;
+    return false;
+}
+
+/* As the last statement of a loop is. */
+static bool is_followed_by_earlier_line(const struct located_call *call)
+{
+    bool found = false;
+    struct flow_search search = {.flow = call->flow};
+    search_add(&search, call->index);
+    for (size_t index; !found && search_next(&search, &index);) {
+        uint32_t line = line_at(call, index);
+        found = line && line < call->line;
+        if (!line || line == call->line)
+            search_add_successors(&search, index);
+    }
+    search_free(&search);
+    return found;
+}
+
+static const struct fortran_source *source_of(const struct located_call *call, time_t built)
+{
+    struct map *sources = &call->unit->sources;
+    if (!sources->key_size)
+        *sources = (struct map)MAP_OF(uint32_t, struct fortran_source);
+    bool added;
+    struct fortran_source *source = map_at(sources, &call->file, &added);
+    if (added && unit_file(call->unit, call->file))
+        *source = read_fortran_source(unit_file(call->unit, call->file), built);
+    return source;
+}
+
+/* The first and the last among the lines; 0 if there is none. */
+static struct line_range call_statements_in(const struct fortran_source *source, bool is_traced,
+                                            struct line_range lines)
+{
+    struct line_range found = {lines.file, 0, 0};
+    ARRAY_EACH (statement, &source->calls)
+        if ((statement->is_traced || !is_traced) && statement->last_line >= lines.line &&
+            statement->last_line <= lines.last_line) {
+            found.line = found.line ?: statement->last_line;
+            found.last_line = statement->last_line;
+        }
+    return found;
+}
+
+bool find_borrowed_line(const struct located_call *call, time_t built, bool is_traced,
+                        struct line_range *lines)
+{
+    const struct fortran_source *source = source_of(call, built);
+    struct line_range own = {call->file, call->line, call->line};
+    bool is_no_call = source->is_known && !call_statements_in(source, is_traced, own).line;
+    bool may_be_earlier_line = !call->line || shares_position_with_branch(call);
+    if (!may_be_earlier_line && !(is_traced && is_no_call) && !is_followed_by_earlier_line(call))
+        return false;
+
+    *lines = enclosing_lines(call, call->line ?: UINT32_MAX);
+    /* The statement before has that line to itself, unless its call was merged with this one. */
+    if (lines->line != call->line && has_call_on_line(call, lines->line))
+        lines->line++;
+    if (!may_be_earlier_line && !is_no_call)
+        lines->last_line = call->line;
+    struct line_range calls = call_statements_in(source, is_traced, *lines);
+    if (is_traced && !calls.line)
+        calls = call_statements_in(source, true,
+                                   (struct line_range){call->file, lines->line, UINT32_MAX});
+    /* Any other call may be a function's, which has its own line. */
+    if (!is_traced && call->line && source->is_known) {
+        calls.line = calls.line ?: call->line;
+        LOWER(calls.line, call->line);
+        RAISE(calls.last_line, call->line);
+    }
+    if (calls.line)
+        *lines = calls;
+    return true;
+}

@@ -1,0 +1,134 @@
+#include "symbols/tail_calls.h"
+
+#include "sites/protocol.h"
+#include "symbols/line_ranges.h"
+#include "symbols/machine_code.h"
+#include "symbols/symbol_names.h"
+
+#include <strings.h>
+
+/* Functions that end by calling each other would be followed for ever. */
+enum { LONGEST_CHAIN = 4 };
+
+struct callee {
+    const char *symbol; /* NULL if it is called through a pointer */
+    uint64_t address;   /* 0 if it is in another file */
+};
+
+static bool is_tracer_entry(struct callee callee)
+{
+    static const char *const reserved[] = {"MPI_",  "MPIX_",   "PMPI_",   "MT_",
+                                           "gasp_", "_ZN3MPI", "_ZNK3MPI"};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++) {
+        size_t size = strlen(reserved[i]);
+        /* Fortran's are in lower case, but so may be a C function of the program's own. */
+        if (strncasecmp(callee.symbol, reserved[i], size) == 0)
+            return strncmp(callee.symbol, reserved[i], size) == 0 || !callee.address ||
+                   callee.symbol[strlen(callee.symbol) - 1] == '_';
+    }
+    return false;
+}
+
+static const struct elf_file *file_with_symbols(const struct object *object)
+{
+    return object->separate ?: object->program;
+}
+
+static struct callee callee_at(const struct object *object, uint64_t target)
+{
+    const struct valued_interval *function =
+        intervals_find(&file_with_symbols(object)->functions, target, LEAST_VALUE);
+    return function && function->begin == target
+               ? (struct callee){elf_file_symbol(file_with_symbols(object), target), target}
+               : (struct callee){0};
+}
+
+static struct callee callee_of(const struct object *object, struct dwarf_unit *unit,
+                               const struct call_entry *call)
+{
+    struct callee callee = {.symbol = call_entry_symbol(unit, call)};
+    if (callee.symbol && !is_tracer_entry((struct callee){callee.symbol, 1}))
+        callee.address = elf_file_find_function(file_with_symbols(object), callee.symbol);
+    return callee;
+}
+
+static bool is_jump_from(struct dwarf_unit *unit, const struct call_entry *call,
+                         const struct code_scope *function)
+{
+    return call->is_tail_call && function_at(unit, call->address) == function;
+}
+
+/* Both are NULL for a function without debug information. */
+static struct code_scope *scope_of(const struct object *object, struct callee callee,
+                                   struct dwarf_unit **unit)
+{
+    *unit = callee.address ? object_unit(object, callee.address) : NULL;
+    return *unit ? function_at(*unit, callee.address) : NULL;
+}
+
+static bool leads_to_tracer(const struct object *object, struct callee callee, int steps_left)
+{
+    if (!callee.symbol || is_tracer_entry(callee))
+        return callee.symbol;
+    struct dwarf_unit *unit;
+    const struct code_scope *function = steps_left ? scope_of(object, callee, &unit) : NULL;
+    for (size_t i = 0; function && i < unit->calls.count; i++)
+        if (is_jump_from(unit, &unit->calls.items[i], function) &&
+            leads_to_tracer(object, callee_of(object, unit, &unit->calls.items[i]), steps_left - 1))
+            return true;
+    return false;
+}
+
+/* A function of another file is given the address of the call to it. */
+static void add_frames_in(struct object *object, struct callee callee, uint64_t return_address,
+                          int steps_left, struct frames *frames)
+{
+    struct dwarf_unit *unit;
+    struct code_scope *function = scope_of(object, callee, &unit);
+    if (!function) {
+        SCOPED char *name = readable_symbol(callee.symbol);
+        *ARRAY_PUSH(&frames->list) = frame_without_line(
+            object->path, callee.address ?: return_address, name, &object->texts);
+        return;
+    }
+    const struct call_entry *only = NULL;
+    struct line_range hull = {0};
+    size_t count = 0;
+    bool in_one_file = true;
+    ARRAY_EACH (call, &unit->calls) {
+        if (!is_jump_from(unit, call, function) ||
+            !leads_to_tracer(object, callee_of(object, unit, call), steps_left))
+            continue;
+        struct line_range lines =
+            lines_in_scope(object->program, unit, function, call->address, false);
+        if (!count++)
+            hull = lines;
+        only = call;
+        in_one_file &= lines.file == hull.file;
+        LOWER(hull.line, lines.line);
+        RAISE(hull.last_line, lines.last_line ?: lines.line);
+    }
+    if (count != 1) {
+        hull = count && in_one_file ? hull : lines_of_scope(unit, function);
+        *ARRAY_PUSH(&frames->list) = object_frame(object, unit, function, hull, callee.address + 1);
+        return;
+    }
+    struct callee next = callee_of(object, unit, only);
+    if (!is_tracer_entry(next))
+        add_frames_in(object, next, return_address, steps_left - 1, frames);
+    object_add_frames(object, (only->address + 1) | (is_tracer_entry(next) ? ENTERED_TRACER : 0),
+                      frames);
+}
+
+void add_tail_call_frames(struct object *object, uint64_t return_address, struct frames *frames)
+{
+    if (!object->program)
+        return;
+    struct callee callee = callee_at(object, direct_callee(object->program, return_address));
+    struct dwarf_unit *unit = callee.symbol ? NULL : object_unit(object, return_address - 1);
+    for (size_t i = 0; unit && i < unit->calls.count; i++)
+        if (unit->calls.items[i].address == return_address - 1)
+            callee = callee_of(object, unit, &unit->calls.items[i]);
+    if (callee.symbol && !is_tracer_entry(callee))
+        add_frames_in(object, callee, return_address, LONGEST_CHAIN, frames);
+}
