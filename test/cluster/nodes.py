@@ -18,7 +18,7 @@ LEISURELY = 5000
 
 def build_programs(job):
     job.compile("busy.c", PROGRAMS / "tame_ucx.c", "-pthread", link=False)
-    job.compile("tripwire.c", "-shared", "-fPIC", link=False, output="tripwire.so")
+    job.compile("tripwire.c", "-shared", "-fPIC", "-fno-sanitize=all", link=False, output="tripwire.so")
 
 
 def finished_sends(rig):

@@ -85,7 +85,7 @@ bool clean_up_and_tell_user(const struct finishing_job *job)
     }
     if (failed(&job->rounds.breakdown))
         say("%s", job->rounds.breakdown.text);
-    if (is_first && !(job->rounds.flags & ROUNDS_BROKEN))
+    if (job->publication && !(job->rounds.flags & ROUNDS_BROKEN))
         tell_user(job);
     else if (is_first && finishing->own)
         say("the journal is kept; try: mpitrace recover %s", finishing->shown_folder);
