@@ -78,6 +78,9 @@ bool files_write(struct keeper_files *files, enum node_file file, const void *by
         if (!end_step(files, write_at(files->fds[file], (const char *)bytes + done, step,
                                       (off_t)(offset + done))))
             return false;
+        /* One sync of it all would take so long that a healthy server would seem to stand still. */
+        if (!files->local && done + step < size && !files_sync(files, file))
+            return false;
     }
     return true;
 }

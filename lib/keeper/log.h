@@ -4,6 +4,6 @@
 #include "keeper/clients.h"
 #include "keeper/files.h"
 
-/* Moves *log_bytes on and gives each rank a receipt, or else changes neither and returns false with
- * the cause in errno. */
+/* Moves *log_bytes on and gives the ranks their receipts, as far as it gets. False with the cause
+ * in errno. */
 bool log_append(struct keeper_files *files, const struct clients *clients, uint64_t *log_bytes);

@@ -26,7 +26,7 @@ bool spool_find_chunks(struct spool *spool, uint32_t rank, struct log_receipt lo
     if (logged.spool_bytes && !(read_stored(spool, &mark, sizeof mark, 0, error) &&
                                 check_mark(&mark, LOG_MARK, spool->path, error)))
         return false;
-    struct log_chunk chunk;
+    struct log_chunk chunk = {0};
     for (uint64_t end = logged.spool_bytes, offset = logged.last_chunk_offset; end;
          end = chunk.from, offset = chunk.previous_offset) {
         if (!read_stored(spool, &chunk, sizeof chunk, offset, error))
