@@ -3,11 +3,6 @@
  */
 #include "analysis/model.h"
 
-static struct traced_call *call_or_null(const struct analysis *analysis, uint32_t call)
-{
-    return call == TRACE_NONE ? NULL : &analysis->calls.items[call];
-}
-
 /* Some tracers stop recording as MPI_Finalize begins. */
 static void lengthen(struct analysis *analysis, uint32_t index, int64_t end_ns)
 {
@@ -43,22 +38,20 @@ static uint32_t last_finalize(const struct analysis *analysis)
 
 void find_edges(struct analysis *analysis)
 {
+    struct traced_call *calls = analysis->calls.items;
     uint32_t last = last_finalize(analysis);
     analysis->all_started_ns = INT64_MIN;
-    analysis->all_finished_ns =
-        last == TRACE_NONE ? INT64_MAX : analysis->calls.items[last].begin_ns;
+    analysis->all_finished_ns = last == TRACE_NONE ? INT64_MAX : calls[last].begin_ns;
     for (size_t rank = 0; rank < analysis->trace->ranks.count; rank++) {
         struct rank_edges edges = analysis->edges[rank];
-        const struct traced_call *init = call_or_null(analysis, edges.init);
-        struct traced_call *finalize = call_or_null(analysis, edges.finalize);
-        if (init)
-            RAISE(analysis->all_started_ns, init->end_ns);
+        if (edges.init != TRACE_NONE)
+            RAISE(analysis->all_started_ns, calls[edges.init].end_ns);
         if (last == TRACE_NONE) {
             mark_partner_unknown(analysis, edges.finalize);
-        } else if (finalize->begin_ns < analysis->all_finished_ns) {
+        } else if (calls[edges.finalize].begin_ns < analysis->all_finished_ns) {
             lengthen(analysis, edges.finalize, analysis->all_finished_ns);
-            finalize->wait_kind = WAIT_FINALIZE;
-            finalize->cause = last;
+            calls[edges.finalize].wait_kind = WAIT_FINALIZE;
+            calls[edges.finalize].cause = last;
         }
     }
 }
@@ -66,9 +59,9 @@ void find_edges(struct analysis *analysis)
 struct selection selected_run(const struct analysis *analysis, uint32_t rank)
 {
     struct selection run = analysis->options.selection;
-    const struct traced_call *init = call_or_null(analysis, analysis->edges[rank].init);
-    if (init)
-        RAISE(run.from_ns, init->end_ns);
+    uint32_t init = analysis->edges[rank].init;
+    if (init != TRACE_NONE)
+        RAISE(run.from_ns, analysis->calls.items[init].end_ns);
     LOWER(run.to_ns, analysis->all_finished_ns);
     return run;
 }
