@@ -268,6 +268,11 @@ static inline unsigned event_region(const struct slot *slot)
     return (slot->a & 255) << 8 | (slot->b & 255);
 }
 
+static inline bool in_same_region(const struct slot *event, const struct slot *other)
+{
+    return (uint8_t)event->a == (uint8_t)other->a && (uint8_t)event->b == (uint8_t)other->b;
+}
+
 static inline uint64_t event_begin(const struct slot *slot)
 {
     return slot->a >> 8;

@@ -43,35 +43,44 @@ __attribute__((cold, noinline)) static void add_pause(struct ring *ring, uint64_
         pauses_add(&ring->pauses, ticks, polls);
 }
 
+__attribute__((noinline)) static void add_site(struct ring *ring, uint64_t head, uint64_t a,
+                                               uint64_t b, int64_t pause_ticks)
+{
+    struct ring_header *header = ring->header;
+    struct slot poll = {head, a, b};
+    if (header->poll_count == MAX_POLL_SITES)
+        ring_flush_polls(ring);
+    uint64_t index = header->poll_count;
+    __atomic_store_n(&header->call_position, NO_POSITION, __ATOMIC_RELEASE);
+    header->last_poll = index;
+    header->polls[index][0] = poll;
+    header->polls[index][1] =
+        plain_slot(SLOT_FIGURES, slot_scope(&poll), 0, 1, event_duration(&poll));
+    __atomic_store_n(&header->poll_count, index + 1, __ATOMIC_RELEASE);
+    if (index && pause_ticks > LONG_PAUSE_TICKS)
+        add_pause(ring, pause_ticks);
+}
+
+/* All that is rare is a tail call, so the common case saves no registers. */
 void ring_add_poll(struct ring *ring, struct slot poll)
 {
     struct ring_header *header = ring->header;
-    enum scope scope = slot_scope(&poll);
-    uint64_t ticks = event_duration(&poll), index = 0;
+    uint64_t index = 0, head = slot_as(poll, SLOT_POLLS, slot_scope(&poll)).head;
     int64_t pause_ticks = (int64_t)(event_begin(&poll) - ring->poll_end_ticks);
-    ring->poll_end_ticks = event_begin(&poll) + ticks;
-    poll = slot_as(poll, SLOT_POLLS, scope);
+    ring->poll_end_ticks = event_end(&poll);
     while (index < header->poll_count &&
-           (header->polls[index][0].head != poll.head ||
-            event_region(header->polls[index]) != event_region(&poll)))
+           (header->polls[index][0].head != head || !in_same_region(header->polls[index], &poll)))
         index++;
-    if (index == MAX_POLL_SITES) {
-        ring_flush_polls(ring);
-        index = 0;
+    if (index == header->poll_count) {
+        add_site(ring, head, poll.a, poll.b, pause_ticks);
+        return;
     }
     struct slot *run = header->polls[index];
     __atomic_store_n(&header->call_position, NO_POSITION, __ATOMIC_RELEASE);
     header->last_poll = index;
-    bool follows_poll = header->poll_count;
-    if (index == header->poll_count) {
-        run[0] = poll;
-        run[1] = plain_slot(SLOT_FIGURES, scope, 0, 1, ticks);
-        __atomic_store_n(&header->poll_count, index + 1, __ATOMIC_RELEASE);
-    } else {
-        run[0].b = (event_begin(&poll) + ticks - event_begin(run)) << 8 | (poll.b & 255);
-        run[1].a++;
-        run[1].b += ticks;
-    }
-    if (UNLIKELY(pause_ticks > LONG_PAUSE_TICKS) && follows_poll)
+    run[0].b = (event_end(&poll) - event_begin(run)) << 8 | (poll.b & 255);
+    run[1].a++;
+    run[1].b += event_duration(&poll);
+    if (UNLIKELY(pause_ticks > LONG_PAUSE_TICKS))
         add_pause(ring, pause_ticks);
 }
