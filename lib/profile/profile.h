@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "sites/frame.h"
+#include "sites/paths.h"
 
 #include <stdint.h>
 
@@ -27,6 +27,7 @@ struct profile_job {
     profile_texts functions;
     profile_texts regions; /* index 0 is "", outside any named region */
     ARRAY(struct frame) sites;
+    struct path_links links;
     profile_texts notes; /* whole sentences on what is missing and why */
 };
 
@@ -36,6 +37,7 @@ static inline void profile_job_free(struct profile_job *job)
     ARRAY_FREE(&job->functions);
     ARRAY_FREE(&job->regions);
     ARRAY_FREE(&job->sites);
+    ARRAY_FREE(&job->links.list);
     ARRAY_FREE(&job->notes);
 }
 

@@ -225,6 +225,7 @@ void trace_close(struct trace *trace)
     ARRAY_FREE(&trace->threads);
     ARRAY_FREE(&trace->regions);
     ARRAY_FREE(&trace->sites);
+    ARRAY_FREE(&trace->links.list);
     ARRAY_FREE(&trace->communicators);
     free(trace->path);
     free(trace);

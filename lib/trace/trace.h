@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "calls/traits.h"
-#include "sites/frame.h"
+#include "sites/paths.h"
 
 #include <stdint.h>
 
@@ -61,6 +61,7 @@ struct trace {
     ARRAY(struct trace_thread) threads; /* by rank, then number */
     ARRAY(struct trace_region) regions;
     ARRAY(struct frame) sites; /* site 0 stands for an unknown one */
+    struct path_links links;
     ARRAY(struct trace_communicator) communicators;
     /* If set, it is called now and then while events are read, with those read so far. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
