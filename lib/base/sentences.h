@@ -25,6 +25,8 @@
     X(NOTE_CALLS_BYPASS_TRACER, "%s calls MPI directly, as a plug-in opened with RTLD_DEEPBIND "   \
                                 "does; its calls are in neither the trace nor the profile")        \
     X(NOTE_TOO_MANY_REGIONS, "the program used over %d region names; later ones count as one")     \
+    X(NOTE_TOO_MANY_PATHS, "the call paths have over %d frames in all; later paths are cut")       \
+    X(NOTE_PATH_TOO_DEEP, "call paths of over %d frames are cut, and keep their innermost ones")   \
     X(NOTE_REGION_ENDED_EARLY,                                                                     \
       "unbalanced regions: \"%.200s\" was ended before \"%.200s\" inside it, which ended with it") \
     X(NOTE_REGION_NOT_OPEN,                                                                        \

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct code_object *objects[OBJECT_STACK]; /* read without the lock, up to object_count */
+static struct code_object *objects[OBJECT_PATH]; /* read without the lock, up to object_count */
 static uint32_t object_count = OBJECT_UNKNOWN + 1;
 static struct images first_images;
 
@@ -149,7 +149,7 @@ static const struct code_object *look_up(uintptr_t address)
     char *build_id = image_build_id(&search.image);
     pthread_mutex_lock(&lock);
     struct code_object *object = known_again(&search, build_id);
-    bool full = object_count == OBJECT_STACK;
+    bool full = object_count == OBJECT_PATH;
     pthread_mutex_unlock(&lock);
     if (object || full) {
         free(build_id);
@@ -158,7 +158,7 @@ static const struct code_object *look_up(uintptr_t address)
     struct guard guard = guard_begin();
     object = describe(&search, build_id);
     pthread_mutex_lock(&lock);
-    if (object_count < OBJECT_STACK) {
+    if (object_count < OBJECT_PATH) {
         objects[object->id = object_count] = object;
         journal_define(recorder.journal, define_object(object->id, &object->definition));
         __atomic_store_n(&object_count, object->id + 1, __ATOMIC_RELEASE);

@@ -171,6 +171,36 @@ static void read_site(struct definitions *definitions, struct cursor *cursor)
     site->file = cursor_text(cursor);
 }
 
+struct buffer define_path(uint32_t id, const struct path_node *node)
+{
+    struct buffer record = RECORD_OF(DEFINE_PATH, id, node->caller, node->kind);
+    if (node->kind == PATH_NATIVE)
+        buffer_put_number(&record, node->address);
+    if (node->kind == PATH_LINE) {
+        buffer_put_number(&record, node->line);
+        buffer_put_text(&record, node->file);
+        buffer_put_text(&record, node->function);
+    }
+    return record;
+}
+
+static void read_path(struct definitions *definitions, struct cursor *cursor)
+{
+    uint32_t id = cursor_number(cursor);
+    struct path_node node = {.caller = number_below(cursor, id)};
+    node.kind = number_below(cursor, PATH_NODE_KINDS);
+    if (node.kind == PATH_NATIVE)
+        node.address = cursor_number(cursor);
+    if (node.kind == PATH_LINE) {
+        node.line = cursor_number(cursor);
+        node.file = cursor_text(cursor);
+        node.function = cursor_text(cursor);
+    }
+    if (node.caller && (node.kind == PATH_CUT || !path_defined(definitions, node.caller)))
+        cursor_fail(cursor);
+    *(struct path_node *)map_at(&definitions->paths, &id, NULL) = node;
+}
+
 struct buffer define_alignment(struct alignment alignment)
 {
     return RECORD_OF(DEFINE_ALIGNMENT, alignment.anchor.ticks, alignment.anchor.ns,
@@ -253,16 +283,23 @@ enum frame_state definition_unframe(struct cursor *file, struct cursor *record)
 bool definitions_decode(struct definitions *definitions, struct buffer bytes, const char *path,
                         struct error *error)
 {
-    static void (*const readers[])(struct definitions *, struct cursor *) = {
-        [DEFINE_PROCESS] = read_process,     [DEFINE_FUNCTIONS] = read_functions,
-        [DEFINE_OBJECT] = read_object,       [DEFINE_COMM] = read_comm,
-        [DEFINE_REGION] = read_region,       [DEFINE_SITE] = read_site,
-        [DEFINE_ALIGNMENT] = read_alignment, [DEFINE_NOTE] = read_note,
-        [DEFINE_ENDING] = read_ending,       [DEFINE_DEPARTURE] = read_departure};
+    static void (*const readers[])(struct definitions *,
+                                   struct cursor *) = {[DEFINE_PROCESS] = read_process,
+                                                       [DEFINE_FUNCTIONS] = read_functions,
+                                                       [DEFINE_OBJECT] = read_object,
+                                                       [DEFINE_COMM] = read_comm,
+                                                       [DEFINE_REGION] = read_region,
+                                                       [DEFINE_SITE] = read_site,
+                                                       [DEFINE_ALIGNMENT] = read_alignment,
+                                                       [DEFINE_NOTE] = read_note,
+                                                       [DEFINE_ENDING] = read_ending,
+                                                       [DEFINE_DEPARTURE] = read_departure,
+                                                       [DEFINE_PATH] = read_path};
     *definitions = (struct definitions){.objects = MAP_OF(uint32_t, struct object_definition),
                                         .comms = MAP_OF(uint32_t, struct comm_definition),
                                         .sites = MAP_OF(uint32_t, struct site_definition),
                                         .regions = MAP_OF(uint32_t, const char *),
+                                        .paths = MAP_OF(uint32_t, struct path_node),
                                         .bytes = bytes};
     struct cursor file = cursor_on(bytes.bytes, bytes.size), record;
     struct file_mark mark;
@@ -297,6 +334,7 @@ void definitions_free(struct definitions *definitions)
     map_free(&definitions->comms);
     map_free(&definitions->sites);
     map_free(&definitions->regions);
+    map_free(&definitions->paths);
     ARRAY_FREE(&definitions->functions);
     ARRAY_FREE(&definitions->alignments);
     notes_free(&definitions->notes);
@@ -307,6 +345,16 @@ void site_key_of(const struct definitions *definitions, uint64_t site, struct bu
 {
     const struct site_definition *defined =
         site >> 32 >= OBJECT_STACK ? map_find(&definitions->sites, &(uint32_t){site}) : NULL;
+    uint64_t addresses[MAX_STACK_DEPTH];
+    struct site_definition path = {.file = "", .stack = addresses};
+    if (site >> 32 == OBJECT_PATH) {
+        for (const struct path_node *node = path_defined(definitions, site);
+             node && node->kind == PATH_NATIVE &&
+             path.depth <= definitions->process.traceback_level;
+             node = path_defined(definitions, node->caller))
+            addresses[path.depth++] = node->address;
+        defined = &path;
+    }
     if (defined && !defined->depth) {
         site_key_of_line(key, defined->file, defined->line);
         return;

@@ -12,7 +12,7 @@
 enum { MAX_RANKS = 1 << 24, MAX_STACK_DEPTH = 33 };
 enum { WORLD_NAME = 1 };
 
-/* The numbers of these four enums are stored. */
+/* The numbers of these five enums are stored. */
 enum definition_kind {
     DEFINE_PROCESS = 1,
     DEFINE_FUNCTIONS,
@@ -23,7 +23,8 @@ enum definition_kind {
     DEFINE_ALIGNMENT,
     DEFINE_NOTE,
     DEFINE_ENDING,
-    DEFINE_DEPARTURE
+    DEFINE_DEPARTURE,
+    DEFINE_PATH
 };
 
 enum comm_kind {
@@ -38,6 +39,13 @@ enum ending_flags {
     ENDED_WITHOUT_TRACE = 2,
     ENDED_WITHOUT_TEXT = 4,
     ENDED_WITH_COPIES = 8 /* version 1: the rings' copies were made after the last call */
+};
+
+enum path_node_kind {
+    PATH_NATIVE,
+    PATH_LINE, /* an interpreter's frame */
+    PATH_CUT,  /* no frame: it stands for callers that are not known, and has no caller itself */
+    PATH_NODE_KINDS
 };
 
 enum departure_kind { NO_DEPARTURE, DEPARTS_BY_ABORT, DEPARTS_BY_EXIT, DEPARTURE_KINDS };
@@ -79,7 +87,18 @@ struct comm_definition {
     bool labelled_by_program;
 };
 
-/* A file and line given by the program, or else a chain of callers, innermost first. */
+enum { NO_PATH = 0 };
+
+/* A frame of a call path. Fields that its kind does not use are zero. */
+struct path_node {
+    uint32_t caller; /* a lower id, or NO_PATH */
+    enum path_node_kind kind;
+    uint64_t address; /* a return address, as slot.h lays out a site in an object */
+    const char *file, *function;
+    uint32_t line;
+};
+
+/* A file and line given by the program. In version 1 also a chain of callers, innermost first. */
 struct site_definition {
     const char *file;
     uint32_t line, depth;
@@ -96,6 +115,7 @@ struct definitions {
     struct process process;
     ARRAY(struct function_definition) functions;
     struct map objects, comms, sites, regions; /* from a uint32_t; a region is a const char * */
+    struct map paths;                          /* from a uint32_t to a struct path_node */
     ARRAY(struct alignment) alignments;
     struct notes notes;
     unsigned ending;
@@ -111,6 +131,7 @@ struct buffer define_object(uint32_t id, const struct object_definition *object)
 struct buffer define_comm(const struct comm_definition *comm);
 struct buffer define_region(uint32_t id, const char *name);
 struct buffer define_site(uint32_t id, const struct site_definition *site);
+struct buffer define_path(uint32_t id, const struct path_node *node);
 struct buffer define_alignment(struct alignment alignment);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
@@ -139,6 +160,13 @@ static inline struct comm_definition *comm_defined(const struct definitions *def
                                                    uint32_t id)
 {
     return map_find(&definitions->comms, &id);
+}
+
+/* NULL if undefined, as NO_PATH is. The caller of a defined node is defined too. */
+static inline const struct path_node *path_defined(const struct definitions *definitions,
+                                                   uint32_t id)
+{
+    return map_find(&definitions->paths, &id);
 }
 
 /* The group that a communicator's peers belong to. */

@@ -202,7 +202,7 @@ enum receive_loss { RECEIVE_FAILED, RECEIVE_FREED, RECEIVE_LOSSES };
 enum io_flags { IO_WRITE = 1, IO_COLLECTIVE = 2, IO_NON_BLOCKING = 4 };
 
 /* A site is an object's index above a 32-bit offset in its code, or one of these above an index. */
-enum { OBJECT_UNKNOWN = 0, OBJECT_STACK = 0x3ffe, OBJECT_LITERAL = 0x3fff };
+enum { OBJECT_UNKNOWN = 0, OBJECT_PATH = 0x3ffd, OBJECT_STACK = 0x3ffe, OBJECT_LITERAL = 0x3fff };
 
 enum { MAX_FUNCTIONS = 1024, MAX_REGIONS = 65536 };
 

@@ -61,6 +61,8 @@ static bool is_defined(struct reading *reading, const struct slot *slot)
         uint32_t object = site >> 32, region = event_region(slot);
         if (region && !map_find(&definitions->regions, &region))
             return false;
+        if (object == OBJECT_PATH)
+            return path_defined(definitions, site);
         if (object >= OBJECT_STACK)
             return map_find(&definitions->sites, &(uint32_t){site});
         if (object && object != reading->known_object && !map_find(&definitions->objects, &object))

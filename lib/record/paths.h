@@ -1,0 +1,26 @@
+/* The rank's tree of call paths. A path is the number of its innermost node. Thread-safe, and only
+ * for use after MPI_Init has begun to record. */
+#pragma once
+
+#include "journal/format/definitions.h"
+
+enum { MAX_PATH_DEPTH = 256, MAX_PATH_NODES = 1 << 16 };
+
+/* The number of a node, which is defined in the journal if it is new. Its texts are copied.
+ * Once the tree is full, a new frame is put below a cut in place of its caller. */
+uint32_t path_add(struct path_node node);
+/* Its texts last as long as the process. */
+struct path_node path_node_of(uint32_t path);
+
+/* An interpreter's way to put its own frames on a path. Both functions run in the calling thread,
+ * perhaps on a small stack, with no lock of the tracer held. They must keep errno. */
+struct path_completer {
+    /* Runs when a thread has unwound a stack. Returns NULL if the interpreter is not on it, or else
+     * something that lasts as long as the process. One native path may come many times. */
+    void *(*prepare)(uint32_t native_path);
+    /* Runs for each recorded call from such a stack, and returns the call's path. */
+    uint32_t (*complete)(void *prepared);
+};
+
+/* Set before the gate is switched on, or all NULL. */
+extern struct path_completer path_completer;
