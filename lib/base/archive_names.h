@@ -16,6 +16,15 @@
 #define PROPERTY_DROPPED_CALLS "mpitrace::dropped_calls"
 #define PROPERTY_DROPPED_UNTIL "mpitrace::dropped_until"
 
+/* Properties of a calling context. */
+#define PROPERTY_LAST_LINE "MPITRACE::LAST_LINE"
+#define PROPERTY_OBJECT "MPITRACE::OBJECT"
+#define PROPERTY_LIBRARY "MPITRACE::LIBRARY"
+#define PROPERTY_CUT "MPITRACE::CUT"
+
+/* The region of a frame whose function has no name. */
+#define UNNAMED_FUNCTION "(unnamed function)"
+
 /* Attributes of Enter. */
 #define ATTRIBUTE_SITE "SOURCE_CODE_LOCATION"
 #define ATTRIBUTE_CALLS "calls"

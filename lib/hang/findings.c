@@ -15,8 +15,7 @@ json_t *ranks_json(const rank_list *ranks)
 
 json_t *site_json(const struct job_status *job, uint32_t site)
 {
-    const struct frame *frame = site == NO_INDEX ? NULL : &job->sites[site];
-    return json_site(frame);
+    return json_site(job_site(job, site));
 }
 
 static uint32_t site_of_ending(const struct job_status *job)
@@ -74,7 +73,7 @@ static json_t *evidence_json(const struct job_status *job)
         ARRAY_EACH (thread, &job->ranks[rank].threads) {
             ring_bytes = (json_int_t)((ring_bytes + thread->head + (thread->activity == IN_CALL)) &
                                       INT64_MAX);
-            lines += thread->site != NO_INDEX && job->sites[thread->site].line;
+            lines += thread->site != NO_INDEX && job_site(job, thread->site)->line;
         }
     }
     return json_pack("[I, I, I, I]", journals, ring_bytes, ends, lines);

@@ -1,12 +1,18 @@
 #include "hang/traffic.h"
 
+#include "journal/format/site_keys.h"
+
+static uint32_t add_key(void *resolver, struct cursor key)
+{
+    return resolver_add(resolver, key);
+}
+
 uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,
                       const struct slot *call)
 {
-    struct buffer key = {0};
-    site_key_of(definitions, event_site(call), &key);
-    uint32_t site = resolver_add(&job->resolver, cursor_over(&key));
-    buffer_free(&key);
+    struct site_describer describer = SITE_DESCRIBER(definitions, add_key, &job->resolver);
+    uint32_t site = describe_site(&describer, event_site(call));
+    site_describer_free(&describer);
     return site;
 }
 
@@ -15,7 +21,8 @@ static void resolve_call_sites(struct job_status *job)
     size_t count = job->resolver.keys.list.count;
     job->sites = allocate(count, sizeof *job->sites);
     for (size_t i = 0; i < count; i++)
-        job->sites[i] = resolver_frame(&job->resolver, i);
+        job->sites[i] = resolver_site(&job->resolver, i);
+    resolver_conclude(&job->resolver);
     notes_add_all(&job->notes, &job->resolver.notes);
 }
 

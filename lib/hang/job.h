@@ -263,7 +263,7 @@ struct job_status {
     struct map comm_indexes; /* from a name */
     ARRAY(struct job_comm) comms;
     struct resolver resolver;
-    struct frame *sites; /* one for each of the resolver's */
+    uint32_t *sites; /* for each of the resolver's keys, an index in its tree */
     ARRAY(struct awaited_set) awaited_sets;
     struct map balances; /* see traffic.h */
     struct cycles deadlocks, possible_deadlocks;
@@ -300,6 +300,12 @@ void note_blind_spots(struct job_status *job);
 /* Adds the ranks that the thread waits for. */
 void add_awaited(const struct job_status *job, uint32_t rank, const struct thread_status *thread,
                  rank_list *ranks);
+
+/* NULL for NO_INDEX. */
+static inline const struct frame *job_site(const struct job_status *job, uint32_t site)
+{
+    return site == NO_INDEX ? NULL : &job->resolver.tree.frames.items[job->sites[site]];
+}
 
 /* Returns the index of a call's site. */
 uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,

@@ -45,7 +45,7 @@ char *activity_text(const struct rank_status *rank, const struct thread_status *
 
 char *site_text(const struct job_status *job, uint32_t site)
 {
-    const struct frame *frame = site == NO_INDEX ? NULL : &job->sites[site];
+    const struct frame *frame = job_site(job, site);
     return frame ? site_label(frame) : copy_text("");
 }
 

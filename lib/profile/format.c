@@ -1,5 +1,6 @@
 #include "profile/format.h"
 
+#include "base/names.h"
 #include "profile/writer.h"
 
 #include <endian.h>
@@ -72,6 +73,40 @@ static uint64_t take_below(struct cursor *part, uint64_t limit)
     return number;
 }
 
+enum link_flags { LINK_LIBRARY = 1, LINK_CUT = 2, LINK_FLAGS_END = 4 };
+
+static void put_links(struct buffer *encoded, const struct path_links *links)
+{
+    struct names objects = {0};
+    ARRAY_EACH (link, &links->list)
+        names_add_text(&objects, link->object);
+    buffer_put_number(encoded, objects.list.count);
+    ARRAY_EACH (object, &objects.list)
+        put_text(encoded, object->bytes);
+    ARRAY_EACH (link, &links->list) {
+        buffer_put_number(encoded, link->caller == NO_CALLER ? 0 : link->caller + 1);
+        buffer_put_number(encoded, names_add_text(&objects, link->object));
+        buffer_put_number(encoded, link->is_library * LINK_LIBRARY | link->is_cut * LINK_CUT);
+    }
+    names_free(&objects);
+}
+
+static void take_links(struct cursor *part, struct profile_job *job)
+{
+    profile_texts objects = {0};
+    take_texts(part, &objects);
+    for (size_t i = 0; i < job->sites.count; i++) {
+        uint32_t caller = take_below(part, i + 1), object = take_below(part, objects.count);
+        uint64_t flags = take_below(part, LINK_FLAGS_END);
+        if (part->failed || !objects.count)
+            break;
+        *ARRAY_PUSH(&job->links.list) =
+            (struct path_link){caller ? caller - 1 : NO_CALLER, objects.items[object],
+                               flags & LINK_LIBRARY, flags & LINK_CUT};
+    }
+    ARRAY_FREE(&objects);
+}
+
 void profile_encode_job(const struct profile_job *job, struct buffer *encoded)
 {
     put_text(encoded, job->program);
@@ -89,6 +124,8 @@ void profile_encode_job(const struct profile_job *job, struct buffer *encoded)
     put_texts(encoded, &job->notes);
     ARRAY_EACH (site, &job->sites)
         buffer_put_number(encoded, site->last_line);
+    if (job->links.list.count)
+        put_links(encoded, &job->links);
 }
 
 bool profile_decode_job(struct cursor part, struct profile_job *job)
@@ -110,6 +147,8 @@ bool profile_decode_job(struct cursor part, struct profile_job *job)
     if (part.left)
         ARRAY_EACH (site, &job->sites)
             site->last_line = take_below(&part, UINT32_MAX + UINT64_C(1));
+    if (part.left)
+        take_links(&part, job);
     return !part.failed && !part.left && job->rank_count;
 }
 

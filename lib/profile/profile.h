@@ -26,7 +26,7 @@ struct profile_job {
     bool recovered;   /* made by `mpitrace recover` */
     profile_texts functions;
     profile_texts regions; /* index 0 is "", outside any named region */
-    ARRAY(struct frame) sites;
+    frame_list sites;
     struct path_links links;
     profile_texts notes; /* whole sentences on what is missing and why */
 };

@@ -144,6 +144,10 @@ static bool load_job(struct profile_reader *reader, struct error *error)
         buffer_put_text(&key, site->function);
         buffer_put_number(&key, site->line);
         buffer_put_number(&key, site->last_line);
+        struct path_link link = path_link_of(&job->links, site - job->sites.items);
+        buffer_put_number(&key, link.caller);
+        buffer_put_number(&key, link.is_cut);
+        buffer_put_text(&key, link.object);
         add_entry(&reader->sites, key.bytes, key.size);
     }
     buffer_free(&key);

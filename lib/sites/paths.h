@@ -16,6 +16,8 @@
 
 #define NO_CALLER UINT32_MAX
 
+typedef ARRAY(struct frame) frame_list;
+
 /* What belongs to a frame as a part of a path. */
 struct path_link {
     uint32_t caller;    /* a lower index, or NO_CALLER */

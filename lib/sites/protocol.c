@@ -23,8 +23,6 @@ struct frames take_frames(struct cursor *cursor, struct names *texts)
         frame->line = cursor_number(cursor);
         frame->last_line = cursor_number(cursor);
     }
-    if (!frames.list.count)
-        cursor_fail(cursor);
     return frames;
 }
 

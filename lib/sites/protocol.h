@@ -1,6 +1,6 @@
 /* What the library and mpitrace-symbols say to each other, packed as base/buffer.h packs.
  *
- * Question: version, kind, the code file, then a count and addresses, or source and line.
+ * Question: version, kind, the code file, then a count and calls, or source and line.
  * Answer: the code_state, an error's text or "", then the frames, or a count and ranges. */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "sites/symbols.h"
 
 #define SERVE_OPTION "serve"
-#define PROTOCOL_VERSION 3
+#define PROTOCOL_VERSION 4
 #define ANSWER_LIMIT_SECONDS 120
 
 enum question_kind { QUESTION_FRAMES, QUESTION_LINE };

@@ -1,33 +1,34 @@
-/* Turns call sites into frames, with one question to mpitrace-symbols for each code file.
- *
- * A site is described by a key, which means the same in every process of a job. The key holds
- * either a file and line that the program gave, or return addresses from the innermost outwards. */
+/* Turns the keys of call sites into a tree of frames, with one question to mpitrace-symbols for
+ * each code file. */
 #pragma once
 
 #include "base/notes.h"
-#include "sites/code_file.h"
-#include "sites/frame.h"
-
-void site_key_of_line(struct buffer *key, const char *file, uint32_t line);
-/* Starts a key, to which `depth` addresses, one or more, must be added. The site is the frame that
- * lies `level` callers out. Inlined callers count, and a short stack gives its outermost frame. */
-void site_key_of_stack(struct buffer *key, uint32_t depth, uint32_t level);
-/* `file` is NULL if it is unknown. The address is a link-time one. */
-void site_key_add_address(struct buffer *key, const struct code_file *file,
-                          uint64_t return_address);
+#include "sites/path_tree.h"
+#include "sites/site_key.h"
 
 /* All zeros is an empty one. */
 struct resolver {
-    struct notes notes; /* why frames that were asked for have no line */
+    /* Its texts last until resolver_free, and equal ones have one address. It may also hold frames
+     * that are on no site's path. */
+    struct path_tree tree;
+    bool has_paths; /* else the tree's links say nothing */
+
+    /* Set by resolver_conclude. */
+    struct notes notes; /* why frames on the paths that were asked for have no line */
     bool lacks_files;   /* a code file was changed or unreadable, so a later try may find more */
 
     struct names keys, file_keys, texts;
+    struct map keys_by_name;
+    ARRAY(struct key_state) states;
     ARRAY(struct file_lookup) files;
+    ARRAY(uint32_t) file_of_frame;
 };
 
-/* Gives equal keys the same number, from 0. Add all sites before asking for the first frame: each
- * question costs a process. */
+/* Gives equal keys the same number, from 0. Callers may come after their callees. Add all keys
+ * before asking for the first site: each question costs a process. */
 uint32_t resolver_add(struct resolver *resolver, struct cursor key);
-/* The texts last until resolver_free, and equal texts have one address. */
-struct frame resolver_frame(struct resolver *resolver, uint32_t site);
+/* The index in the tree of the site of the call with this number; NO_CALLER if it is no call. */
+uint32_t resolver_site(struct resolver *resolver, uint32_t number);
+/* After the last resolver_site: tells libraries from the user's own code, and adds the notes. */
+void resolver_conclude(struct resolver *resolver);
 void resolver_free(struct resolver *resolver);

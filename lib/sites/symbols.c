@@ -52,26 +52,44 @@ static enum code_state end(struct inquiry *inquiry)
     return CODE_UNREADABLE;
 }
 
-enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
-                                size_t count, struct frames *found, struct names *texts,
-                                struct error *error)
+enum code_state symbols_resolve_calls(const struct code_file *file, const struct code_call *calls,
+                                      size_t count, struct frames *found, struct names *texts,
+                                      struct error *error)
 {
     struct inquiry inquiry;
     begin(&inquiry, QUESTION_FRAMES, file);
     buffer_put_number(&inquiry.question, count);
-    for (size_t i = 0; i < count; i++)
-        buffer_put_number(&inquiry.question, return_addresses[i]);
+    for (size_t i = 0; i < count; i++) {
+        buffer_put_number(&inquiry.question, calls[i].return_address);
+        buffer_put_number(&inquiry.question, calls[i].inner_address);
+    }
     ask(&inquiry);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         found[i] = take_frames(&inquiry.rest, texts);
+        if (!found[i].list.count && !calls[i].inner_address)
+            cursor_fail(&inquiry.rest);
+    }
     for (size_t i = 0; inquiry.rest.failed && i < count; i++) {
         found[i].list.count = 0;
-        *ARRAY_PUSH(&found[i].list) =
-            frame_without_line(file->path, return_addresses[i] & ~ENTERED_TRACER, "", texts);
+        if (!calls[i].inner_address)
+            *ARRAY_PUSH(&found[i].list) = frame_without_line(
+                file->path, calls[i].return_address & ~ENTERED_TRACER, "", texts);
     }
     enum code_state state = end(&inquiry);
     if (state == CODE_UNREADABLE)
         fail(error, "%s", inquiry.cause.text);
+    return state;
+}
+
+enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
+                                size_t count, struct frames *found, struct names *texts,
+                                struct error *error)
+{
+    struct code_call *calls = allocate(count, sizeof *calls);
+    for (size_t i = 0; i < count; i++)
+        calls[i].return_address = return_addresses[i];
+    enum code_state state = symbols_resolve_calls(file, calls, count, found, texts, error);
+    free(calls);
     return state;
 }
 

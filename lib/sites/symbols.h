@@ -15,7 +15,7 @@ enum code_state {
     CODE_UNREADABLE /* missing or damaged, or mpitrace-symbols failed */
 };
 
-/* One frame or more: the call's own line, then the lines where its function was inlined. */
+/* The call's own line, then the lines where its function was inlined. */
 struct frames {
     ARRAY(struct frame) list;
 };
@@ -30,6 +30,21 @@ struct frames {
 enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
                                 size_t count, struct frames *found, struct names *texts,
                                 struct error *error);
+
+/* In place of an inner address. */
+enum { IN_OTHER_FILE = 1 };
+
+struct code_call {
+    uint64_t return_address;
+    /* 0 asks for the call's own frames. Otherwise it is the return address of the next frame
+     * inwards, and asks for the frames between the two that tail calls have left off the stack. */
+    uint64_t inner_address;
+};
+
+/* As symbols_resolve. A call that has an inner address may get no frame. */
+enum code_state symbols_resolve_calls(const struct code_file *file, const struct code_call *calls,
+                                      size_t count, struct frames *found, struct names *texts,
+                                      struct error *error);
 
 /* Link-time addresses from begin up to, but without, end. */
 struct code_range {

@@ -134,6 +134,8 @@ void elf_file_close(struct elf_file *file)
     ARRAY_FREE(&file->sections);
     ARRAY_FREE(&file->code.list);
     ARRAY_FREE(&file->functions.list);
+    names_free(&file->symbols);
+    ARRAY_FREE(&file->symbol_addresses);
     free(file->build_id);
     free(file->path);
     free(file);
@@ -180,12 +182,15 @@ const char *elf_file_symbol(const struct elf_file *file, uint64_t address)
     return interval ? (const char *)(uintptr_t)interval->value : NULL;
 }
 
-uint64_t elf_file_find_function(const struct elf_file *file, const char *symbol)
+uint64_t elf_file_find_function(struct elf_file *file, const char *symbol)
 {
-    ARRAY_EACH (function, &file->functions.list)
-        if (strcmp((const char *)(uintptr_t)function->value, symbol) == 0)
-            return function->begin;
-    return 0;
+    if (!file->symbols.list.count)
+        ARRAY_EACH (function, &file->functions.list)
+            if (names_add_text(&file->symbols, (const char *)(uintptr_t)function->value) ==
+                file->symbol_addresses.count)
+                *ARRAY_PUSH(&file->symbol_addresses) = function->begin;
+    uint32_t index = names_find(&file->symbols, symbol, strlen(symbol));
+    return index == NAMES_NONE ? 0 : file->symbol_addresses.items[index];
 }
 
 struct cursor elf_file_code(const struct elf_file *file, uint64_t address, uint64_t size)

@@ -112,7 +112,7 @@ static void add_callers_of_tail_calls(struct line_search *search)
         ARRAY_EACH (call, &unit->calls) {
             struct frames frames = {0};
             if (!call->is_tail_call)
-                add_tail_call_frames(search->object, call->address + 1, &frames);
+                add_tail_call_frames(search->object, call->address + 1, 0, &frames);
             add_if_sought(search, call->address, &frames);
         }
     }

@@ -11,11 +11,13 @@
 static void answer_frames(struct object *object, struct cursor *question, struct buffer *answer)
 {
     for (size_t left = cursor_count(question); left; left--) {
-        uint64_t address = cursor_number(question);
+        uint64_t address = cursor_number(question), inner_address = cursor_number(question);
+        uint64_t plain_address = address & ~ENTERED_TRACER;
         struct frames frames = {0};
-        if (address & ENTERED_TRACER)
-            add_tail_call_frames(object, address & ~ENTERED_TRACER, &frames);
-        object_add_frames(object, frames.list.count ? address & ~ENTERED_TRACER : address, &frames);
+        if (inner_address || address & ENTERED_TRACER)
+            add_tail_call_frames(object, plain_address, inner_address, &frames);
+        if (!inner_address)
+            object_add_frames(object, frames.list.count ? plain_address : address, &frames);
         put_frames(answer, &frames);
         ARRAY_FREE(&frames.list);
     }

@@ -15,6 +15,12 @@ struct callee {
     uint64_t address;   /* 0 if it is in another file */
 };
 
+/* Where a chain of jumps is known to have ended. */
+struct destination {
+    enum { TO_TRACER, TO_OTHER_FILE, TO_FUNCTION } kind;
+    const char *symbol; /* of that function; NULL if it has none */
+};
+
 static bool is_tracer_entry(struct callee callee)
 {
     static const char *const reserved[] = {"MPI_",  "MPIX_",   "PMPI_",   "MT_",
@@ -29,7 +35,25 @@ static bool is_tracer_entry(struct callee callee)
     return false;
 }
 
-static const struct elf_file *file_with_symbols(const struct object *object)
+/* The compiler's clones and parts of "solve" have symbols such as "solve.isra.0". */
+static bool is_same_function(const char *symbol, const char *other)
+{
+    size_t size = strcspn(symbol, ".@");
+    return size == strcspn(other, ".@") && strncmp(symbol, other, size) == 0;
+}
+
+/* A jump through a pointer may go to any of the program's functions. */
+static bool may_be_destination(struct callee callee, struct destination destination)
+{
+    if (!callee.symbol)
+        return destination.kind != TO_TRACER;
+    if (destination.kind == TO_FUNCTION)
+        return destination.symbol && is_same_function(callee.symbol, destination.symbol);
+    return destination.kind == TO_TRACER ? is_tracer_entry(callee)
+                                         : !callee.address && !is_tracer_entry(callee);
+}
+
+static struct elf_file *file_with_symbols(const struct object *object)
 {
     return object->separate ?: object->program;
 }
@@ -66,22 +90,24 @@ static struct code_scope *scope_of(const struct object *object, struct callee ca
     return *unit ? function_at(*unit, callee.address) : NULL;
 }
 
-static bool leads_to_tracer(const struct object *object, struct callee callee, int steps_left)
+static bool leads_to(const struct object *object, struct callee callee,
+                     struct destination destination, int steps_left)
 {
-    if (!callee.symbol || is_tracer_entry(callee))
-        return callee.symbol;
+    if (may_be_destination(callee, destination))
+        return true;
     struct dwarf_unit *unit;
     const struct code_scope *function = steps_left ? scope_of(object, callee, &unit) : NULL;
     for (size_t i = 0; function && i < unit->calls.count; i++)
         if (is_jump_from(unit, &unit->calls.items[i], function) &&
-            leads_to_tracer(object, callee_of(object, unit, &unit->calls.items[i]), steps_left - 1))
+            leads_to(object, callee_of(object, unit, &unit->calls.items[i]), destination,
+                     steps_left - 1))
             return true;
     return false;
 }
 
 /* A function of another file is given the address of the call to it. */
 static void add_frames_in(struct object *object, struct callee callee, uint64_t return_address,
-                          int steps_left, struct frames *frames)
+                          struct destination destination, int steps_left, struct frames *frames)
 {
     struct dwarf_unit *unit;
     struct code_scope *function = scope_of(object, callee, &unit);
@@ -97,7 +123,7 @@ static void add_frames_in(struct object *object, struct callee callee, uint64_t 
     bool in_one_file = true;
     ARRAY_EACH (call, &unit->calls) {
         if (!is_jump_from(unit, call, function) ||
-            !leads_to_tracer(object, callee_of(object, unit, call), steps_left))
+            !leads_to(object, callee_of(object, unit, call), destination, steps_left))
             continue;
         struct line_range lines =
             lines_in_scope(object->program, unit, function, call->address, false);
@@ -114,21 +140,38 @@ static void add_frames_in(struct object *object, struct callee callee, uint64_t 
         return;
     }
     struct callee next = callee_of(object, unit, only);
-    if (!is_tracer_entry(next))
-        add_frames_in(object, next, return_address, steps_left - 1, frames);
-    object_add_frames(object, (only->address + 1) | (is_tracer_entry(next) ? ENTERED_TRACER : 0),
-                      frames);
+    bool has_arrived = may_be_destination(next, destination);
+    if (!has_arrived)
+        add_frames_in(object, next, return_address, destination, steps_left - 1, frames);
+    bool enters_tracer = has_arrived && destination.kind == TO_TRACER;
+    object_add_frames(object, (only->address + 1) | (enters_tracer ? ENTERED_TRACER : 0), frames);
 }
 
-void add_tail_call_frames(struct object *object, uint64_t return_address, struct frames *frames)
+static struct destination destination_at(const struct object *object, uint64_t inner_address)
+{
+    if (!inner_address || inner_address == IN_OTHER_FILE)
+        return (struct destination){inner_address ? TO_OTHER_FILE : TO_TRACER, NULL};
+    return (struct destination){TO_FUNCTION,
+                                elf_file_symbol(file_with_symbols(object), inner_address - 1)};
+}
+
+void add_tail_call_frames(struct object *object, uint64_t return_address, uint64_t inner_address,
+                          struct frames *frames)
 {
     if (!object->program)
         return;
+    struct destination destination = destination_at(object, inner_address);
     struct callee callee = callee_at(object, direct_callee(object->program, return_address));
-    struct dwarf_unit *unit = callee.symbol ? NULL : object_unit(object, return_address - 1);
+    bool is_direct = callee.symbol;
+    struct dwarf_unit *unit = is_direct ? NULL : object_unit(object, return_address - 1);
     for (size_t i = 0; unit && i < unit->calls.count; i++)
         if (unit->calls.items[i].address == return_address - 1)
             callee = callee_of(object, unit, &unit->calls.items[i]);
-    if (callee.symbol && !is_tracer_entry(callee))
-        add_frames_in(object, callee, return_address, LONGEST_CHAIN, frames);
+    if (!callee.symbol || is_tracer_entry(callee) || may_be_destination(callee, destination))
+        return;
+    /* One function may have several symbols, and the loader may bind a name to another file's. */
+    if (destination.kind != TO_TRACER && !is_direct &&
+        !leads_to(object, callee, destination, LONGEST_CHAIN))
+        return;
+    add_frames_in(object, callee, return_address, destination, LONGEST_CHAIN, frames);
 }

@@ -1,9 +1,10 @@
-/* An MPI call that ends a function may be compiled as a jump. It then returns to that function's
- * caller, and the return address names a call that is not MPI's. */
+/* A call that ends a function may be compiled as a jump. The function then has no frame on the
+ * stack, and its caller's return address names a call to something else than the next frame. */
 #pragma once
 
 #include "symbols/object.h"
 
-/* For a return address with which the tracer was entered: adds the frames of the functions that
- * jumped there, innermost first. It adds none if the tracer was called directly. */
-void add_tail_call_frames(struct object *object, uint64_t return_address, struct frames *frames);
+/* Adds the frames of the functions that jumped, innermost first, and none after a direct call.
+ * `inner_address` is as in struct code_call, or 0 if the tracer was entered. */
+void add_tail_call_frames(struct object *object, uint64_t return_address, uint64_t inner_address,
+                          struct frames *frames);

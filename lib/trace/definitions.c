@@ -1,6 +1,7 @@
 /* Turns an archive's global definitions into the arrays of a trace. */
 #include "base/archive_names.h"
 #include "base/clock.h"
+#include "sites/own_code.h"
 #include "trace/reader.h"
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
@@ -36,12 +37,6 @@ static uint32_t text_index(const struct gathered_definitions *all, OTF2_StringRe
 static const char *text_of(const struct gathered_definitions *all, OTF2_StringRef string)
 {
     return names_text(&all->reader->texts, text_index(all, string));
-}
-
-static uint32_t add_site(struct trace *trace, const char *file, uint32_t line, const char *function)
-{
-    *ARRAY_PUSH(&trace->sites) = (struct frame){file, function, line, 0};
-    return trace->sites.count - 1;
 }
 
 static OTF2_CallbackCode on_clock(void *context, uint64_t ticks_per_second, uint64_t offset,
@@ -179,12 +174,15 @@ static OTF2_CallbackCode on_region(void *context, OTF2_RegionRef id, OTF2_String
         struct function_traits function = traits_of_function(may_be_mpi ? region.name : "");
         region.kind = is_marker && !function.class ? CLASS_MARKER : function.class;
         region.traits = function.traits;
+        region.is_library =
+            is_library_by_name(&(struct frame){text_of(all, file), region.name, 0, 0});
+        all->reader->is_instrumented |= !trace->is_ours && paradigm == OTF2_PARADIGM_COMPILER;
         index = trace->regions.count;
         ids_set(&all->regions_by_name, key, index);
         *ARRAY_PUSH(&trace->regions) = region;
         bool stands_in = !trace->is_ours && region.kind == CLASS_NOT_MPI;
         *ARRAY_PUSH(&all->reader->region_sites) =
-            stands_in ? add_site(trace, "", 0, region.name) : 0;
+            stands_in ? add_site(trace, (struct frame){"", region.name, 0, 0}, 0) : 0;
     }
     ids_set(&all->reader->regions, id, index);
     return CONTINUE;
@@ -194,7 +192,8 @@ static OTF2_CallbackCode on_source_location(void *context, OTF2_SourceCodeLocati
                                             OTF2_StringRef file, uint32_t line)
 {
     struct gathered_definitions *all = context;
-    ids_set(&all->reader->sites, id, add_site(all->trace, text_of(all, file), line, ""));
+    struct frame frame = {text_of(all, file), "", line, 0};
+    ids_set(&all->reader->sites, id, add_site(all->trace, frame, 0));
     return CONTINUE;
 }
 
@@ -210,12 +209,9 @@ static OTF2_CallbackCode on_calling_context(void *context, OTF2_CallingContextRe
     uint32_t parent = ids_find(&reader->contexts, parent_id);
     if (region >= WHOLE_PROGRAM)
         return CONTINUE;
-    if (site == TRACE_NONE)
-        site = reader->region_sites.items[region];
-    else
-        all->trace->sites.items[site].function = all->trace->regions.items[region].name;
-    struct calling_context added = {
-        region, site, parent == TRACE_NONE ? 0 : reader->context_list.items[parent].site};
+    struct calling_context added =
+        add_context(all->trace, region, site == TRACE_NONE ? 0 : site,
+                    parent == TRACE_NONE ? 0 : reader->context_list.items[parent].site);
     ids_set(&reader->contexts, id, reader->context_list.count);
     *ARRAY_PUSH(&reader->context_list) = added;
     return CONTINUE;
@@ -228,8 +224,20 @@ static OTF2_CallbackCode on_context_property(void *context, OTF2_CallingContextR
     struct gathered_definitions *all = context;
     uint32_t index = ids_find(&all->reader->contexts, id);
     uint32_t site = index == TRACE_NONE ? 0 : all->reader->context_list.items[index].site;
-    if (site && type == OTF2_TYPE_UINT32 && !strcmp(text_of(all, name), "MPITRACE::LAST_LINE"))
+    if (!site)
+        return CONTINUE;
+    const char *property = text_of(all, name);
+    struct path_link *link = &all->trace->links.list.items[site];
+    if (type == OTF2_TYPE_STRING && !strcmp(property, PROPERTY_OBJECT)) {
+        link->object = text_of(all, value.stringRef);
+        all->reader->has_paths = true;
+    } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_LAST_LINE)) {
         all->trace->sites.items[site].last_line = value.uint32;
+    } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_LIBRARY)) {
+        link->is_library = value.uint32;
+    } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_CUT)) {
+        link->is_cut = value.uint32;
+    }
     return CONTINUE;
 }
 
@@ -428,7 +436,7 @@ bool read_definitions(struct trace *trace, struct error *error)
 {
     struct gathered_definitions all = {.trace = trace, .reader = trace->reader};
     SCOPED char *path = format_text("%s.def", trace->reader->stem);
-    add_site(trace, "", 0, "");
+    add_site(trace, UNKNOWN_FRAME, 0);
     if (read_records(&all, path, error)) {
         const char *fault = NULL;
         if (!all.world.count)

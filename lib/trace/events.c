@@ -158,7 +158,7 @@ static OTF2_CallbackCode enter(struct stream *stream, OTF2_TimeStamp ticks, uint
     if (OTF2_AttributeList_GetNumberOfElements(attributes))
         read_attributes(stream, attributes, span);
     if (!span->site && depth)
-        span->site = stream->trace->reader->region_sites.items[span[-1].region];
+        span->site = site_within(stream->trace, &span[-1]);
     if (stream->visitor->enter)
         stream->visitor->enter(stream->visitor->context, span);
     return outcome(stream);

@@ -72,6 +72,9 @@ struct trace_reader {
     ARRAY(struct calling_context) context_list;
     ARRAY(uint32_t) region_sites;     /* stand-ins for calls made in a region without a call site */
     ARRAY(struct location) locations; /* by thread */
+    bool has_paths, is_finding_paths;
+    bool is_instrumented; /* by another tracer, whose compiler made functions into regions */
+    struct map nestings;  /* there: from a span's site and region to the site of those inside */
     uint64_t offset_ticks;
     double ns_per_tick;
     uint64_t events_read;
@@ -92,6 +95,15 @@ static inline bool ticks_to_ns(const struct trace_reader *reader, uint64_t ticks
 }
 
 bool read_definitions(struct trace *trace, struct error *error);
+
+/* In these, site 0 stands for no caller and for no source location. */
+uint32_t add_site(struct trace *trace, struct frame frame, uint32_t caller);
+struct calling_context add_context(struct trace *trace, uint32_t region, uint32_t source,
+                                   uint32_t caller);
+/* For a span that names no site of its own. */
+uint32_t site_within(struct trace *trace, const struct span *outer);
+/* Once events can be read. */
+void complete_paths(struct trace *trace);
 
 /* OTF2 reads past the end of a cut file without noticing, so check that a file ends as OTF2 ends
  * them. Gives a bound on the number of its records. */

@@ -193,10 +193,12 @@ struct trace *trace_open(const char *path, struct error *error)
     struct trace *trace = allocate(1, sizeof *trace);
     trace->path = copy_text(path);
     trace->reader = allocate(1, sizeof *trace->reader);
-    if (open_archive(trace, error))
-        return trace;
-    trace_close(trace);
-    return NULL;
+    if (!open_archive(trace, error)) {
+        trace_close(trace);
+        return NULL;
+    }
+    complete_paths(trace);
+    return trace;
 }
 
 void trace_close(struct trace *trace)
@@ -217,6 +219,7 @@ void trace_close(struct trace *trace)
     ARRAY_FREE(&reader->window_communicators);
     ARRAY_FREE(&reader->context_list);
     ARRAY_FREE(&reader->region_sites);
+    map_free(&reader->nestings);
     ARRAY_FREE(&reader->locations);
     names_free(&reader->texts);
     free(reader->stem);

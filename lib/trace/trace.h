@@ -18,6 +18,7 @@ struct trace_region {
     enum function_class kind;
     unsigned traits;     /* of enum trait */
     bool awaits_threads; /* an OpenMP barrier or the like, in another tracer's archive */
+    bool is_library;     /* a function whose name or file shows that it is not the user's */
 };
 
 struct trace_thread {
@@ -60,7 +61,7 @@ struct trace {
     ARRAY(struct trace_rank) ranks;
     ARRAY(struct trace_thread) threads; /* by rank, then number */
     ARRAY(struct trace_region) regions;
-    ARRAY(struct frame) sites; /* site 0 stands for an unknown one */
+    frame_list sites; /* site 0 stands for an unknown one */
     struct path_links links;
     ARRAY(struct trace_communicator) communicators;
     /* If set, it is called now and then while events are read, with those read so far. */

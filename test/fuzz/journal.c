@@ -24,16 +24,16 @@ static const char *const file_names[] = {"definitions", "spool", "residue0", "re
                                          "ring1",       "copy0", "copy1",    "log",      "state"};
 
 /* Lines are the work of another program, which would cost a process for each input. */
-enum code_state symbols_resolve(const struct code_file *file, const uint64_t *return_addresses,
-                                size_t count, struct frames *found, struct names *texts,
-                                struct error *error)
+enum code_state symbols_resolve_calls(const struct code_file *file, const struct code_call *calls,
+                                      size_t count, struct frames *found, struct names *texts,
+                                      struct error *error)
 {
     (void)error;
     for (size_t i = 0; i < count; i++) {
         found[i] = (struct frames){0};
         *ARRAY_PUSH(&found[i].list) =
             (struct frame){names_keep(texts, file->path), names_keep(texts, "main"),
-                           (uint32_t)return_addresses[i], 0};
+                           (uint32_t)calls[i].return_address, 0};
     }
     return CODE_READ;
 }

@@ -10,7 +10,7 @@
 
 /* A key starts with its kind. What follows, and the value:
  *   function      name, role                     enum use
- *   site          see sites/resolver.h           enum use
+ *   site          see sites/site_key.h           enum use
  *   region/marker name                           enum use
  *   comm          name                           struct comm_value
  *   node          clock identity                 struct node_value

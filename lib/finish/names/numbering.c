@@ -64,55 +64,70 @@ static void answer_names(struct finishing_rank *rank, struct numbering *numberin
     ARRAY_FREE(&list);
 }
 
-/* The texts are kept once, so equal sites have equal pointers. */
-struct site_identity {
-    const char *file, *function;
-    uint32_t line, last_line;
-};
-
-static uint32_t number_site(struct map *numbers, struct frame site, bool *added)
+/* Gives the frames on the paths of one use new numbers in the same order, and others NO_CALLER. */
+static uint32_t *number_frames(const struct finishing_rank *rank, const entry_list *entries,
+                               struct resolver *resolver, enum use how)
 {
-    return map_number(numbers, map_at(numbers,
-                                      &(struct site_identity){site.file, site.function, site.line,
-                                                              site.last_line},
-                                      added));
+    size_t count = resolver->tree.frames.count;
+    uint32_t *numbers = allocate(count, sizeof *numbers), next = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        if (is_used(rank, entries->items[i], how))
+            for (uint32_t at = resolver_site(resolver, i); at != NO_CALLER && !numbers[at];
+                 at = resolver->tree.links.list.items[at].caller)
+                numbers[at] = true;
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = numbers[i] ? next++ : NO_CALLER;
+    return numbers;
+}
+
+static void copy_frames(struct names *texts, const struct resolver *resolver,
+                        const uint32_t *numbers, frame_list *sites, struct path_links *links)
+{
+    for (size_t i = 0; i < resolver->tree.frames.count; i++) {
+        if (numbers[i] == NO_CALLER)
+            continue;
+        struct frame site = resolver->tree.frames.items[i];
+        site.file = names_keep(texts, site.file);
+        site.function = names_keep(texts, site.function);
+        *ARRAY_PUSH(sites) = site;
+        struct path_link link = resolver->tree.links.list.items[i];
+        link.object = names_keep(texts, link.object);
+        link.caller = link.caller == NO_CALLER ? NO_CALLER : numbers[link.caller];
+        if (resolver->has_paths)
+            *ARRAY_PUSH(&links->list) = link;
+    }
 }
 
 static void answer_sites(struct finishing_rank *rank, struct numbering *numbering)
 {
-    entry_list all = entries_of(rank->catalog, ENTRY_SITE), used = {0};
+    entry_list all = entries_of(rank->catalog, ENTRY_SITE);
     struct resolver resolver = {0};
     /* The keys are distinct, so the resolver numbers them in order. */
     ARRAY_EACH (index, &all)
-        if (is_used(rank, *index, USE_PROFILE) || is_used(rank, *index, USE_TRACE)) {
-            *ARRAY_PUSH(&used) = *index;
-            resolver_add(&resolver, catalog_key(rank->catalog, *index));
-        }
-    struct map in_profile = MAP_OF(struct site_identity, bool), in_archive = in_profile;
-    for (size_t i = 0; i < used.count; i++) {
-        struct frame site = resolver_frame(&resolver, i);
-        site.file = names_keep(&numbering->texts, site.file);
-        site.function = names_keep(&numbering->texts, site.function);
-        bool new_in_profile = false, new_in_archive = false;
-        uint32_t index = used.items[i];
-        answer_with(
-            rank, index,
-            is_used(rank, index, USE_PROFILE) ? number_site(&in_profile, site, &new_in_profile) : 0,
-            is_used(rank, index, USE_TRACE) ? number_site(&in_archive, site, &new_in_archive) : 0);
-        if (new_in_profile)
-            *ARRAY_PUSH(&numbering->profile.sites) = site;
-        if (new_in_archive)
-            *ARRAY_PUSH(&numbering->sites) = site;
+        resolver_add(&resolver, catalog_key(rank->catalog, *index));
+    for (size_t i = 0; i < all.count; i++)
+        if (is_used(rank, all.items[i], USE_PROFILE) || is_used(rank, all.items[i], USE_TRACE))
+            resolver_site(&resolver, i);
+    resolver_conclude(&resolver);
+    uint32_t *in_profile = number_frames(rank, &all, &resolver, USE_PROFILE);
+    uint32_t *in_archive = number_frames(rank, &all, &resolver, USE_TRACE);
+    copy_frames(&numbering->texts, &resolver, in_profile, &numbering->profile.sites,
+                &numbering->profile.links);
+    copy_frames(&numbering->texts, &resolver, in_archive, &numbering->sites, &numbering->links);
+    for (size_t i = 0; i < all.count; i++) {
+        uint32_t index = all.items[i];
+        answer_with(rank, index,
+                    is_used(rank, index, USE_PROFILE) ? in_profile[resolver_site(&resolver, i)] : 0,
+                    is_used(rank, index, USE_TRACE) ? in_archive[resolver_site(&resolver, i)] : 0);
     }
     notes_add_all(&rank->job->notes, &resolver.notes);
     /* With the right file back in place, `mpitrace recover` can find the lines yet. */
     if (resolver.lacks_files)
         rank->job->rounds.own_flags |= JOB_KEEP_JOURNAL;
     resolver_free(&resolver);
-    map_free(&in_profile);
-    map_free(&in_archive);
+    free(in_profile);
+    free(in_archive);
     ARRAY_FREE(&all);
-    ARRAY_FREE(&used);
 }
 
 /* Parents come before their children, and siblings roughly in the order made. */
@@ -271,6 +286,7 @@ void numbering_free(const struct numbering *finished)
     ARRAY_FREE(&numbering->text_ranks);
     ARRAY_FREE(&numbering->regions);
     ARRAY_FREE(&numbering->sites);
+    ARRAY_FREE(&numbering->links.list);
     ARRAY_FREE(&numbering->comms);
     free(numbering);
 }

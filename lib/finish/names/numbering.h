@@ -27,7 +27,8 @@ struct numbering {
     rank_list text_ranks;
 
     ARRAY(struct archive_region) regions;
-    ARRAY(struct frame) sites;
+    frame_list sites;
+    struct path_links links;
     ARRAY(struct archive_comm) comms;
     int64_t begin_wall_ns, clock_error_ns; /* the latter is -1 if unknown */
 };

@@ -2,6 +2,8 @@
  * the answers back. */
 #include "finish/names/references.h"
 
+#include "journal/format/site_keys.h"
+
 struct references {
     struct map uses, comms; /* with the survey's keys, to a reference and a comm_reference */
     uint32_t node_entry;
@@ -23,26 +25,38 @@ static uint32_t add(struct finishing_rank *rank, struct buffer key, const void *
     return index;
 }
 
-static void describe_use(struct finishing_rank *rank, const struct definitions *definitions,
-                         size_t index)
+/* A frame that is only a caller has no use of its own. */
+static uint32_t add_site_key(void *rank, struct cursor site)
 {
+    struct buffer key = key_of(ENTRY_SITE);
+    buffer_append(&key, site.next, site.left);
+    return add(rank, key, &(uint8_t){0}, 1);
+}
+
+static void describe_use(struct finishing_rank *rank, struct site_describer *sites, size_t index)
+{
+    const struct definitions *definitions = sites->definitions;
+    const uint8_t *how = map_value(&rank->survey->uses, index);
     const uint64_t *used = map_key(&rank->survey->uses, index);
     enum entry_kind kind = *used >> 56;
     uint64_t number = *used - use_key(kind, 0);
+    struct reference *reference = map_at(&rank->references->uses, used, NULL);
+    if (kind == ENTRY_SITE) {
+        reference->entry = describe_site(sites, number);
+        rank->catalog->entries.items[reference->entry].value.bytes[0] |= (char)*how;
+        return;
+    }
     struct buffer key = key_of(kind);
     if (kind == ENTRY_FUNCTION) {
         bool defined = number < definitions->functions.count;
         buffer_put_text(&key,
                         defined ? definitions->functions.items[number].name : "MPI_(unknown)");
         buffer_put_number(&key, defined ? definitions->functions.items[number].role : ROLE_OTHER);
-    } else if (kind == ENTRY_SITE) {
-        site_key_of(definitions, number, &key);
     } else {
         const char **name = map_find(&definitions->regions, &(uint32_t){number});
         buffer_put_text(&key, name ? *name : "(unknown)");
     }
-    struct reference *reference = map_at(&rank->references->uses, used, NULL);
-    reference->entry = add(rank, key, map_value(&rank->survey->uses, index), 1);
+    reference->entry = add(rank, key, how, 1);
 }
 
 static void describe_comm(struct finishing_rank *rank, const struct definitions *definitions,
@@ -101,8 +115,10 @@ void references_start(struct finishing_rank *rank, const struct journal *journal
     }
     if (!journal)
         return;
+    struct site_describer sites = SITE_DESCRIBER(&journal->definitions, add_site_key, rank);
     for (size_t i = 0; i < rank->survey->uses.count; i++)
-        describe_use(rank, &journal->definitions, i);
+        describe_use(rank, &sites, i);
+    site_describer_free(&sites);
     for (size_t i = 0; i < rank->survey->comms.count; i++)
         describe_comm(rank, &journal->definitions, i);
     describe_node(rank, journal);

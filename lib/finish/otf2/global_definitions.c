@@ -119,29 +119,40 @@ static void define_regions(struct definer *self, struct map *callers)
                                                             : OTF2_REGION_ROLE_CODE,
                              OTF2_PARADIGM_USER, "");
     ARRAY_EACH (site, &self->numbering->sites) {
-        bool added = false;
-        OTF2_RegionRef *number =
-            site->function[0] ? map_at(callers, &site->function, &added) : NULL;
+        bool added;
+        OTF2_RegionRef *number = map_at(callers, &site->function, &added);
         if (added)
-            define_region_as(self, *number = count++, site->function, OTF2_REGION_ROLE_FUNCTION,
-                             OTF2_PARADIGM_COMPILER, site->line ? site->file : "");
+            define_region_as(self, *number = count++,
+                             *site->function ? site->function : UNNAMED_FUNCTION,
+                             OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_COMPILER,
+                             site->line && *site->function ? site->file : "");
     }
 }
 
+static void define_frame_number(struct definer *self, uint32_t site, const char *name,
+                                uint32_t value)
+{
+    if (value)
+        DEFINE(CallingContextProperty, site, string(self, name), OTF2_TYPE_UINT32,
+               (OTF2_AttributeValue){.uint32 = value});
+}
+
+/* Each frame has a source location of its own, so the one that an Enter names tells its path. */
 static void define_sites(struct definer *self, const struct map *callers)
 {
     const struct frame *sites = self->numbering->sites.items;
     for (uint32_t i = 0; i < self->numbering->sites.count; i++)
         DEFINE(SourceCodeLocation, i, string(self, sites[i].file), sites[i].line);
-    for (uint32_t i = 0, count = 0; i < self->numbering->sites.count; i++) {
-        const OTF2_RegionRef *caller = map_find(callers, &sites[i].function);
-        if (!caller)
-            continue;
-        DEFINE(CallingContext, count, *caller, i, OTF2_UNDEFINED_CALLING_CONTEXT);
-        if (sites[i].last_line)
-            DEFINE(CallingContextProperty, count, string(self, "MPITRACE::LAST_LINE"),
-                   OTF2_TYPE_UINT32, (OTF2_AttributeValue){.uint32 = sites[i].last_line});
-        count++;
+    for (uint32_t i = 0; i < self->numbering->sites.count; i++) {
+        struct path_link link = path_link_of(&self->numbering->links, i);
+        DEFINE(CallingContext, i, *(OTF2_RegionRef *)map_find(callers, &sites[i].function), i,
+               link.caller == NO_CALLER ? OTF2_UNDEFINED_CALLING_CONTEXT : link.caller);
+        define_frame_number(self, i, PROPERTY_LAST_LINE, sites[i].last_line);
+        define_frame_number(self, i, PROPERTY_LIBRARY, link.is_library);
+        define_frame_number(self, i, PROPERTY_CUT, link.is_cut);
+        if (self->numbering->links.list.count)
+            DEFINE(CallingContextProperty, i, string(self, PROPERTY_OBJECT), OTF2_TYPE_STRING,
+                   (OTF2_AttributeValue){.stringRef = string(self, link.object)});
     }
 }
 

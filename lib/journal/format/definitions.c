@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "journal/format/layout.h"
-#include "sites/resolver.h"
 
 static struct buffer record_of(enum definition_kind kind, const uint64_t *numbers, size_t count)
 {
@@ -339,33 +338,4 @@ void definitions_free(struct definitions *definitions)
     ARRAY_FREE(&definitions->alignments);
     notes_free(&definitions->notes);
     buffer_free(&definitions->bytes);
-}
-
-void site_key_of(const struct definitions *definitions, uint64_t site, struct buffer *key)
-{
-    const struct site_definition *defined =
-        site >> 32 >= OBJECT_STACK ? map_find(&definitions->sites, &(uint32_t){site}) : NULL;
-    uint64_t addresses[MAX_STACK_DEPTH];
-    struct site_definition path = {.file = "", .stack = addresses};
-    if (site >> 32 == OBJECT_PATH) {
-        for (const struct path_node *node = path_defined(definitions, site);
-             node && node->kind == PATH_NATIVE &&
-             path.depth <= definitions->process.traceback_level;
-             node = path_defined(definitions, node->caller))
-            addresses[path.depth++] = node->address;
-        defined = &path;
-    }
-    if (defined && !defined->depth) {
-        site_key_of_line(key, defined->file, defined->line);
-        return;
-    }
-    const uint64_t *stack = defined ? defined->stack : &site;
-    uint32_t depth = defined ? defined->depth : 1;
-    site_key_of_stack(key, depth, defined ? definitions->process.traceback_level : 0);
-    for (uint32_t i = 0; i < depth; i++) {
-        const struct object_definition *object =
-            map_find(&definitions->objects, &(uint32_t){stack[i] >> 32});
-        site_key_add_address(key, object ? &object->file : NULL,
-                             object ? object->link_address + (uint32_t)stack[i] : 0);
-    }
 }

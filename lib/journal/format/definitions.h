@@ -152,9 +152,6 @@ bool definitions_decode(struct definitions *definitions, struct buffer bytes, co
                         struct error *error);
 void definitions_free(struct definitions *definitions);
 
-/* Appends the key by which sites/resolver.h knows a slot's site. */
-void site_key_of(const struct definitions *definitions, uint64_t site, struct buffer *key);
-
 /* NULL if undefined. */
 static inline struct comm_definition *comm_defined(const struct definitions *definitions,
                                                    uint32_t id)

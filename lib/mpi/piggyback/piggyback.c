@@ -275,10 +275,11 @@ static struct frame frame_of(long long site)
         return UNKNOWN_FRAME;
     struct guard guard = guard_begin();
     struct buffer key = {0};
-    site_key_of_stack(&key, 1, 0);
-    site_key_add_address(&key, &file, address);
+    site_key_encode(&(struct site_key){.file = file, .return_address = address, .is_call = true},
+                    &key);
     pthread_mutex_lock(&lock);
-    struct frame frame = resolver_frame(&resolver, resolver_add(&resolver, cursor_over(&key)));
+    uint32_t index = resolver_site(&resolver, resolver_add(&resolver, cursor_over(&key)));
+    struct frame frame = resolver.tree.frames.items[index];
     pthread_mutex_unlock(&lock);
     buffer_free(&key);
     guard_end(&guard);
