@@ -13,12 +13,16 @@ struct sample {
 struct finding_sum {
     struct finding finding;
     uint32_t number, longest_call;
-    int64_t longest_ns, stride_ns, next_sample_ns;
+    int64_t longest_ns, chief_paths_ns, stride_ns, next_sample_ns;
     ARRAY(struct sample) samples;
 };
 
 struct finding_rank {
     uint32_t finding, rank;
+};
+
+struct finding_paths {
+    uint32_t finding, at, cause;
 };
 
 struct origin {
@@ -28,14 +32,31 @@ struct origin {
 
 struct findings findings_start(const struct analysis *analysis)
 {
-    return (struct findings){analysis, MEMO_OF(struct finding_sum), MEMO_OF(int64_t)};
+    uint32_t *groups = allocate(analysis->call_sites.count, sizeof *groups);
+    struct map firsts = MAP_OF(struct call_site, uint32_t);
+    for (uint32_t i = 0; i < analysis->call_sites.count; i++) {
+        struct call_site at = analysis->call_sites.items[i];
+        at.site = group_of(analysis->trace->groups, at.site);
+        bool is_new;
+        uint32_t *first = map_at(&firsts, &at, &is_new);
+        groups[i] = *first = is_new ? i : *first;
+    }
+    map_free(&firsts);
+    return (struct findings){analysis, groups, MEMO_OF(struct finding_sum), MEMO_OF(int64_t),
+                             MEMO_OF(int64_t)};
+}
+
+struct stretch_key grouped_stretch(const struct findings *findings, struct stretch_key key)
+{
+    return (struct stretch_key){findings->groups[key.from],
+                                key.to == TRACE_NONE ? TRACE_NONE : findings->groups[key.to]};
 }
 
 struct stretch stretch_of(const struct analysis *analysis, struct stretch_key key)
 {
     const struct call_site *sites = analysis->call_sites.items;
     bool in_call = key.to == TRACE_NONE;
-    return (struct stretch){sites[key.from], sites[in_call ? key.from : key.to], in_call};
+    return (struct stretch){sites[key.from], sites[in_call ? key.from : key.to], in_call, 1};
 }
 
 static int by_time_and_rank(const void *left, const void *right)
@@ -71,9 +92,9 @@ void findings_add(struct findings *findings, uint32_t rank, uint32_t index, int6
     const struct analysis *analysis = findings->analysis;
     const struct traced_call *call = &analysis->calls.items[index];
     bool is_new;
-    struct finding_sum *sum =
-        memo_at(&findings->sums, call->wait_kind, call_site_of(analysis, index),
-                call_site_of(analysis, call->cause), 0, &is_new);
+    uint32_t at = call_site_of(analysis, index), cause = call_site_of(analysis, call->cause);
+    struct finding_sum *sum = memo_at(&findings->sums, call->wait_kind, findings->groups[at],
+                                      findings->groups[cause], 0, &is_new);
     if (is_new) {
         sum->stride_ns = 1;
         sum->number = findings->sums.map.count - 1;
@@ -91,6 +112,7 @@ void findings_add(struct findings *findings, uint32_t rank, uint32_t index, int6
     finding->ranks.list.items[finding->ranks.list.count - 1].ns += ns;
     uint32_t cause_rank = analysis->trace->threads.items[thread_of(analysis, call->cause)].rank;
     *(int64_t *)memo_at(&findings->cause_ranks, sum->number, cause_rank, 0, 0, &is_new) += ns;
+    *(int64_t *)memo_at(&findings->paths, sum->number, at, cause, 0, &is_new) += ns;
 }
 
 /* Asks what the late thread was doing at the sample's moment, and while the answer is "waiting",
@@ -119,32 +141,67 @@ static struct origin follow(const struct analysis *analysis, struct sample sampl
     }
 }
 
-static void find_origin(const struct analysis *analysis, struct finding_sum *sum)
+static bool is_same_origin(const struct origin *a, const struct origin *b)
 {
-    struct origin origins[MAX_SAMPLES];
-    size_t count = sum->samples.count, best = 0, best_votes = 0;
+    return !memcmp(a, b, sizeof *a);
+}
+
+static size_t votes_for(const struct origin *origins, size_t count, size_t candidate)
+{
+    size_t votes = 0;
     for (size_t i = 0; i < count; i++)
-        origins[i] = follow(analysis, sum->samples.items[i], NULL);
+        votes += is_same_origin(&origins[i], &origins[candidate]);
+    return votes;
+}
+
+/* The samples vote for a group of origins first, and then for one pair of paths in it. */
+static void find_origin(const struct findings *findings, struct finding_sum *sum)
+{
+    const struct analysis *analysis = findings->analysis;
+    struct origin origins[MAX_SAMPLES], groups[MAX_SAMPLES];
+    size_t count = sum->samples.count, best = 0, group_votes = 0, votes = 0;
     for (size_t i = 0; i < count; i++) {
-        size_t votes = 0, middle = i;
-        for (size_t k = i; k < count; k++)
-            votes += !memcmp(&origins[i], &origins[k], sizeof *origins);
-        /* At a wait's very start the other ranks of its chain may not be waiting yet. */
-        for (size_t k = i, seen = 0; seen <= votes / 2 && k < count; k++)
-            if (!memcmp(&origins[i], &origins[k], sizeof *origins)) {
-                middle = k;
-                seen++;
-            }
-        if (votes > best_votes) {
-            best = middle;
-            best_votes = votes;
+        origins[i] = follow(analysis, sum->samples.items[i], NULL);
+        groups[i] = (struct origin){origins[i].rank, grouped_stretch(findings, origins[i].stretch)};
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t for_group = votes_for(groups, count, i), for_paths = votes_for(origins, count, i);
+        if ((ORDER(for_group, group_votes) ?: ORDER(for_paths, votes)) > 0) {
+            best = i;
+            group_votes = for_group;
+            votes = for_paths;
         }
     }
+    /* At a wait's very start the other ranks of its chain may not be waiting yet. */
+    size_t middle = best;
+    for (size_t i = best, seen = 0; seen <= votes / 2 && i < count; i++)
+        if (is_same_origin(&origins[best], &origins[i])) {
+            middle = i;
+            seen++;
+        }
     struct finding *finding = &sum->finding;
-    struct origin origin = follow(analysis, sum->samples.items[best], finding);
+    struct origin origin = follow(analysis, sum->samples.items[middle], finding);
     finding->origin_rank = origin.rank;
     finding->origin = stretch_of(analysis, origin.stretch);
-    finding->origin_share = (double)best_votes / (double)count;
+    finding->origin.paths_share = (double)votes / (double)group_votes;
+    finding->origin_share = (double)group_votes / (double)count;
+}
+
+static void share_out_paths(struct findings *findings)
+{
+    const struct call_site *sites = findings->analysis->call_sites.items;
+    for (size_t i = 0; i < findings->paths.map.count; i++) {
+        const struct finding_paths *key = map_key(&findings->paths.map, i);
+        int64_t ns = *(int64_t *)map_value(&findings->paths.map, i);
+        struct finding_sum *sum = map_value(&findings->sums.map, key->finding);
+        *ARRAY_PUSH(&sum->finding.paths) = (struct path_share){sites[key->at].site, ns};
+        *ARRAY_PUSH(&sum->finding.cause_paths) = (struct path_share){sites[key->cause].site, ns};
+        if (ns > sum->chief_paths_ns) {
+            sum->chief_paths_ns = ns;
+            sum->finding.at = sites[key->at];
+            sum->finding.cause = sites[key->cause];
+        }
+    }
 }
 
 static int by_time(const void *left, const void *right)
@@ -156,14 +213,13 @@ static int by_time(const void *left, const void *right)
 void findings_finish(struct findings *findings, struct wait_report *report)
 {
     const struct analysis *analysis = findings->analysis;
+    share_out_paths(findings);
     for (size_t i = 0; i < findings->sums.map.count; i++) {
         struct finding_sum *sum = map_value(&findings->sums.map, i);
         struct finding *finding = &sum->finding;
         finding->longest = wait_of(analysis, sum->longest_call);
         finding->kind = finding->longest.kind;
-        finding->at = finding->longest.call.at;
-        finding->cause = finding->longest.cause.at;
-        find_origin(analysis, sum);
+        find_origin(findings, sum);
         ARRAY_FREE(&sum->samples);
         *ARRAY_PUSH(&report->findings) = *finding;
     }
@@ -179,4 +235,6 @@ void findings_finish(struct findings *findings, struct wait_report *report)
     ARRAY_SORT(&report->findings, by_time);
     memo_free(&findings->sums);
     memo_free(&findings->cause_ranks);
+    memo_free(&findings->paths);
+    free(findings->groups);
 }

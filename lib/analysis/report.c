@@ -182,12 +182,29 @@ static int unclassified_by_time(const void *left, const void *right)
 
 static void add_unclassified(const struct sums *sums)
 {
-    for (size_t i = 0; i < sums->analysis->call_sites.count; i++) {
-        sums->unclassified[i].at = sums->analysis->call_sites.items[i];
-        if (sums->unclassified[i].ns)
-            *ARRAY_PUSH(&sums->report->unclassified) = sums->unclassified[i];
+    size_t count = sums->analysis->call_sites.count;
+    struct unclassified_site *groups = allocate(count, sizeof *groups);
+    int64_t *chief_ns = allocate(count, sizeof *chief_ns);
+    for (size_t i = 0; i < count; i++) {
+        const struct unclassified_site *path = &sums->unclassified[i];
+        uint32_t first = sums->findings.groups[i];
+        if (!path->ns)
+            continue;
+        if (path->ns > chief_ns[first]) {
+            chief_ns[first] = path->ns;
+            groups[first].at = sums->analysis->call_sites.items[i];
+        }
+        groups[first].ns += path->ns;
+        groups[first].count += path->count;
+        *ARRAY_PUSH(&groups[first].paths) =
+            (struct path_share){sums->analysis->call_sites.items[i].site, path->ns};
     }
+    for (size_t i = 0; i < count; i++)
+        if (groups[i].ns)
+            *ARRAY_PUSH(&sums->report->unclassified) = groups[i];
     ARRAY_SORT(&sums->report->unclassified, unclassified_by_time);
+    free(chief_ns);
+    free(groups);
 }
 
 static void add_to_path(void *context, const struct path_segment *segment,
@@ -206,19 +223,42 @@ static int stretches_by_time(const void *left, const void *right)
     return ORDER(b->ns, a->ns) ?: ORDER(a->rank, b->rank);
 }
 
+static void add_stretches(struct sums *sums)
+{
+    struct stretch_sum {
+        int64_t ns, chief_ns;
+        struct path_key chief;
+    };
+    struct map groups = MAP_OF(struct path_key, struct stretch_sum);
+    for (size_t i = 0; i < sums->path.map.count; i++) {
+        const struct path_key *key = map_key(&sums->path.map, i);
+        int64_t ns = *(int64_t *)map_value(&sums->path.map, i);
+        struct path_key group = {key->rank, grouped_stretch(&sums->findings, key->stretch)};
+        struct stretch_sum *sum = map_at(&groups, &group, NULL);
+        sum->ns += ns;
+        if (ns >= sum->chief_ns)
+            *sum = (struct stretch_sum){sum->ns, ns, *key};
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        const struct stretch_sum *sum = map_value(&groups, i);
+        struct stretch stretch = stretch_of(sums->analysis, sum->chief.stretch);
+        stretch.paths_share = sum->ns ? (double)sum->chief_ns / (double)sum->ns : 1;
+        *ARRAY_PUSH(&sums->report->path_stretches) =
+            (struct path_stretch){sum->chief.rank, stretch, sum->ns};
+    }
+    map_free(&groups);
+}
+
 static void add_path(struct sums *sums)
 {
     struct wait_report *report = sums->report;
     size_t rank_count = sums->analysis->trace->ranks.count;
     int64_t *rank_ns = allocate(rank_count, sizeof *rank_ns);
     walk_critical_path(sums->analysis, add_to_path, sums);
-    for (size_t i = 0; i < sums->path.map.count; i++) {
-        const struct path_key *key = map_key(&sums->path.map, i);
-        int64_t ns = *(int64_t *)map_value(&sums->path.map, i);
-        *ARRAY_PUSH(&report->path_stretches) =
-            (struct path_stretch){key->rank, stretch_of(sums->analysis, key->stretch), ns};
-        rank_ns[key->rank] += ns;
-        report->path_ns += ns;
+    add_stretches(sums);
+    ARRAY_EACH (stretch, &report->path_stretches) {
+        rank_ns[stretch->rank] += stretch->ns;
+        report->path_ns += stretch->ns;
     }
     for (size_t rank = 0; rank < rank_count; rank++)
         if (rank_ns[rank])
@@ -262,10 +302,10 @@ struct wait_report *wait_report_make(const struct analysis *analysis)
     for (uint32_t rank = 0; rank < analysis->trace->ranks.count; rank++)
         if (selects_rank(&analysis->options.selection, rank))
             add_rank(&sums, rank);
-    findings_finish(&sums.findings, report);
     add_regions(&sums);
     add_unclassified(&sums);
     add_path(&sums);
+    findings_finish(&sums.findings, report);
     add_efficiencies(report);
     free(sums.scopes);
     free(sums.unclassified);
@@ -281,7 +321,11 @@ void wait_report_free(struct wait_report *report)
         ARRAY_FREE(&finding->ranks.list);
         ARRAY_FREE(&finding->cause_ranks.list);
         ARRAY_FREE(&finding->chain);
+        ARRAY_FREE(&finding->paths);
+        ARRAY_FREE(&finding->cause_paths);
     }
+    ARRAY_EACH (site, &report->unclassified)
+        ARRAY_FREE(&site->paths);
     ARRAY_FREE(&report->findings);
     ARRAY_FREE(&report->ranks);
     ARRAY_FREE(&report->regions);

@@ -1,7 +1,10 @@
-/* An analysis summed up: where the time went, the ranked waits and the critical path. */
+/* An analysis summed up: where the time went, the ranked waits and the critical path.
+ * Calls are grouped as the trace's groups say. A row has the sites of the paths with most of its
+ * time. */
 #pragma once
 
 #include "analysis/analysis.h"
+#include "groups/groups.h"
 
 /* elapsed = outside MPI + mpi, and mpi = wait + unclassified + listening + the rest of MPI. */
 struct time_split {
@@ -30,6 +33,7 @@ struct region_total {
 struct stretch {
     struct call_site from, to;
     uint32_t in_call;
+    double paths_share; /* of its row, that lay between just these two paths */
 };
 
 struct rank_time {
@@ -51,6 +55,7 @@ struct chain_link {
 struct finding {
     enum wait_kind kind; /* never WAIT_UNCLASSIFIED */
     struct call_site at, cause;
+    path_shares paths, cause_paths;
     int64_t ns;
     uint64_t count;
     struct rank_times ranks, cause_ranks;
@@ -64,6 +69,7 @@ struct finding {
 
 struct unclassified_site {
     struct call_site at;
+    path_shares paths;
     int64_t ns;
     uint64_t count;
 };

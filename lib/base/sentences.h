@@ -131,6 +131,7 @@
     X(NOTE_ONLY_COMMON_RANKS, "This compares only what both runs have the calls of: %s.")          \
     X(NOTE_RANK_COUNTS_DIFFER, "A ran on %s rank%s and B on %s; figures are sums over ranks.")     \
     X(NOTE_SITES_NOT_COMPARED, "Call sites are not compared, since a run has none.")               \
+    X(NOTE_COMPARED_BY_SITE, "Calls are compared by site, since run %c has no call paths.")        \
     /* Traces */                                                                                   \
     X(NOTE_TRACE_RECOVERED, "the job did not end normally; its trace was recovered")               \
     X(NOTE_TRACE_EMPTY, "the trace holds no calls")                                                \

@@ -26,6 +26,12 @@ void table_site(struct table *table, const struct frame *site)
                               .last_line = site->last_line};
 }
 
+void table_path(struct table *table, const struct call_groups *groups, uint32_t site)
+{
+    *ARRAY_PUSH(&table->cells) =
+        (struct cell){.type = groups ? CELL_PATH : CELL_BLANK, .groups = groups, .integer = site};
+}
+
 static struct frame site_in(const struct cell *cell)
 {
     return (struct frame){cell->text, cell->function, cell->integer, cell->last_line};
@@ -100,6 +106,8 @@ static char *shown_text(const struct cell *cell, const struct column *column)
         return printable_text(cell->text);
     if (cell->type == CELL_SITE)
         return site_label((struct frame[]){site_in(cell)});
+    if (cell->type == CELL_PATH)
+        return path_label(cell->groups, cell->integer);
     if (column->is_change && column->kind == COLUMN_PERCENT && fabs(cell->real) < LEAST_PERCENT)
         return copy_text(format_percent(0).text);
     /* Growth from next to nothing, as a percentage, is a row of digits that means nothing. */
@@ -118,7 +126,9 @@ static void print_line(const struct table *table, FILE *out, char **texts, const
         if (!column->heading)
             continue;
         size_t padding = widths[i] - text_width(texts[i]);
-        size_t before = column->kind == COLUMN_TEXT || column->kind == COLUMN_SITE ? 0 : padding;
+        bool is_text = column->kind == COLUMN_TEXT || column->kind == COLUMN_SITE ||
+                       column->kind == COLUMN_PATH;
+        size_t before = is_text ? 0 : padding;
         blanks += before;
         if (*texts[i]) {
             fprintf(out, "%*s%s", (int)blanks, "", texts[i]);
@@ -206,6 +216,11 @@ static void print_csv_cell(const struct cell *cell, enum column_kind kind, FILE 
         fputc(',', out);
         print_csv_text(out, cell->function);
         break;
+    case CELL_PATH: {
+        SCOPED char *label = path_label(cell->groups, cell->integer);
+        print_csv_text(out, label);
+        break;
+    }
     case CELL_INTEGER:
         fprintf(out, "%" PRId64, cell->integer);
         break;
@@ -244,12 +259,24 @@ static json_t *cell_json(const struct cell *cell)
         return json_text(cell->text);
     case CELL_SITE:
         return json_site((struct frame[]){site_in(cell)});
+    case CELL_PATH:
+        return json_path(cell->groups, cell->integer);
     case CELL_INTEGER:
         return json_integer(cell->integer);
     case CELL_REAL:
         return json_real(cell->real);
     default:
         return json_null();
+    }
+}
+
+static void add_member(json_t *object, const struct column *column, const struct cell *cell)
+{
+    json_object_set_new(object, column->key, cell_json(cell));
+    if (column->kind == COLUMN_PATH) {
+        SCOPED char *key = format_text("%s_cut", column->key);
+        bool is_cut = cell->groups && cell->groups->sites.items[cell->integer].is_cut;
+        json_object_set_new(object, key, json_boolean(is_cut));
     }
 }
 
@@ -261,8 +288,7 @@ json_t *table_json(const struct table *table)
         json_t *object = json_object();
         for (size_t i = 0; i < columns; i++)
             if (table->columns[i].key)
-                json_object_set_new(object, table->columns[i].key,
-                                    cell_json(&table->cells.items[row * columns + i]));
+                add_member(object, &table->columns[i], &table->cells.items[row * columns + i]);
         json_array_append_new(rows, object);
     }
     return rows;

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "report/json.h"
+#include "report/path_labels.h"
 #include "report/site_label.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@
 enum column_kind {
     COLUMN_TEXT,    /* table_text */
     COLUMN_SITE,    /* table_site; in CSV the three columns KEY_file, KEY_line, KEY_function */
+    COLUMN_PATH,    /* table_path; JSON has KEY_cut too, and CSV has the text */
     COLUMN_ID,      /* table_integer: a rank or a tag, without thousands separators */
     COLUMN_COUNT,   /* table_integer */
     COLUMN_BYTES,   /* table_integer, or table_real for an average */
@@ -25,8 +27,9 @@ struct column {
 };
 
 struct cell {
-    enum { CELL_BLANK, CELL_TEXT, CELL_SITE, CELL_INTEGER, CELL_REAL } type;
+    enum { CELL_BLANK, CELL_TEXT, CELL_SITE, CELL_PATH, CELL_INTEGER, CELL_REAL } type;
     char *text, *function;
+    const struct call_groups *groups;
     int64_t integer;
     uint32_t last_line;
     double real;
@@ -48,6 +51,8 @@ struct table {
  * site, and a real that is not finite, give a blank: "-" in text, empty in CSV, null in JSON. */
 void table_text(struct table *table, const char *text);
 void table_site(struct table *table, const struct frame *site);
+/* The groups are not copied. NULL gives a blank. */
+void table_path(struct table *table, const struct call_groups *groups, uint32_t site);
 void table_integer(struct table *table, int64_t value);
 void table_real(struct table *table, double value);
 void table_integer_if(struct table *table, bool is_known, int64_t value);

@@ -62,6 +62,37 @@ static void leave_out_startup(const struct summary *summary, struct summary_rank
     rank->run_ns = (figures->elapsed_ns - rank->startup_ns) * (figures->concurrent_threads ?: 1);
 }
 
+static void add_by_path_and_group(struct summary *summary, const struct profile_rank *rank)
+{
+    if (!summary->source->format->has_sites)
+        return;
+    const struct grouped_site *sites = summary->groups.sites.items;
+    struct profile_rank regrouped = {.rank = rank->rank};
+    ARRAY_EACH (row, &rank->rows)
+        *ARRAY_PUSH(&regrouped.rows) = *row;
+    ARRAY_EACH (row, &regrouped.rows)
+        row->site = sites[row->site].same_path;
+    totals_add(&summary->paths, &regrouped);
+    ARRAY_EACH (row, &regrouped.rows)
+        row->site = sites[row->site].group;
+    totals_add(&summary->sites, &regrouped);
+    ARRAY_FREE(&regrouped.rows);
+}
+
+static void share_out_sites(struct summary *summary)
+{
+    for (enum profile_row_kind kind = ROW_CALL; kind <= ROW_MARKER; kind++) {
+        total_list paths = totals_list(&summary->paths, kind, ORDER_BY_TIME, summary->job);
+        ARRAY_EACH (path, &paths) {
+            struct total_key key = path->key;
+            key.site = group_of(&summary->groups, key.site);
+            path_shares *shares = map_at(&summary->shares, &key, NULL);
+            *ARRAY_PUSH(shares) = (struct path_share){path->key.site, path->ns};
+        }
+        ARRAY_FREE(&paths);
+    }
+}
+
 static void add_rank(struct summary *summary, const struct profile_rank *rank)
 {
     struct summary_rank *entry = ARRAY_PUSH(&summary->ranks);
@@ -83,7 +114,7 @@ static void add_rank(struct summary *summary, const struct profile_rank *rank)
     add_counters(summary, entry);
     add_gaps(summary, rank);
     totals_add(&summary->functions, rank);
-    totals_add(&summary->sites, rank);
+    add_by_path_and_group(summary, rank);
     totals_add(&summary->sizes, rank);
     totals_add(&summary->regions, rank);
     totals_add(&summary->region_calls, rank);
@@ -96,16 +127,21 @@ static void add_rank(struct summary *summary, const struct profile_rank *rank)
 }
 
 bool summary_make(struct summary *summary, const struct profile_source *source,
-                  const rank_list *ranks, struct error *error)
+                  const rank_list *ranks, const struct grouping *grouping, struct error *error)
 {
-    *summary = (struct summary){.source = source,
-                                .job = source->job,
-                                .functions = TOTALS(BY_FUNCTION),
-                                .sites = TOTALS(BY_FUNCTION | BY_SITE),
-                                .sizes = TOTALS(BY_FUNCTION | BY_BIN),
-                                .regions = TOTALS(BY_REGION),
-                                .region_calls = TOTALS(BY_REGION | BY_FUNCTION),
-                                .peers = MAP_OF(uint32_t, struct profile_peer)};
+    const struct profile_job *job = source->job;
+    *summary = (struct summary){
+        .source = source,
+        .job = job,
+        .groups = groups_make(job->sites.items, job->sites.count, &job->links, grouping),
+        .functions = TOTALS(BY_FUNCTION),
+        .sites = TOTALS(BY_FUNCTION | BY_SITE),
+        .paths = TOTALS(BY_FUNCTION | BY_SITE),
+        .shares = MAP_OF(struct total_key, path_shares),
+        .sizes = TOTALS(BY_FUNCTION | BY_BIN),
+        .regions = TOTALS(BY_REGION),
+        .region_calls = TOTALS(BY_REGION | BY_FUNCTION),
+        .peers = MAP_OF(uint32_t, struct profile_peer)};
     ARRAY_EACH (range, &source->ranks) {
         for (uint32_t number = range->first; number <= range->last; number++) {
             if (!rank_list_contains(ranks, number))
@@ -119,6 +155,7 @@ bool summary_make(struct summary *summary, const struct profile_source *source,
         }
     }
     progress_clear();
+    share_out_sites(summary);
     return true;
 }
 
@@ -128,6 +165,11 @@ void summary_free(struct summary *summary)
     ARRAY_FREE(&summary->is_startup);
     map_free(&summary->functions.map);
     map_free(&summary->sites.map);
+    map_free(&summary->paths.map);
+    for (size_t i = 0; i < summary->shares.count; i++)
+        ARRAY_FREE((path_shares *)map_value(&summary->shares, i));
+    map_free(&summary->shares);
+    groups_free(&summary->groups);
     map_free(&summary->sizes.map);
     map_free(&summary->regions.map);
     map_free(&summary->region_calls.map);
@@ -135,6 +177,21 @@ void summary_free(struct summary *summary)
     names_free(&summary->hosts);
     for (int gap = 0; gap < RANK_GAPS; gap++)
         ARRAY_FREE(&summary->ranks_with[gap]);
+}
+
+const path_shares *paths_of(const struct summary *summary, const struct total *site)
+{
+    return map_find(&summary->shares, &site->key);
+}
+
+bool has_indirect_calls(const struct summary *summary)
+{
+    for (size_t i = 0; i < summary->paths.map.count; i++) {
+        const struct total_key *key = map_key(&summary->paths.map, i);
+        if (key->kind == ROW_CALL && is_indirect(&summary->groups, key->site))
+            return true;
+    }
+    return false;
 }
 
 bool starts_or_ends_mpi(const char *function)

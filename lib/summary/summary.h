@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/names.h"
+#include "groups/groups.h"
 #include "profile/source.h"
 #include "profile/totals.h"
 
@@ -35,8 +36,11 @@ struct summary {
     uint64_t timed_mpi_ns;  /* run_mpi_ns of the ranks whose elapsed time is known */
     uint64_t calls_ns;      /* of all rows of calls but start-up */
     ARRAY(bool) is_startup; /* by function */
-    struct totals functions, sites, sizes, regions, region_calls;
-    struct map peers; /* of struct profile_peer, by rank */
+    struct call_groups groups;
+    struct totals functions, sizes, regions, region_calls;
+    struct totals sites, paths; /* by group, and by whole path */
+    struct map shares;          /* from a key of `sites` to its path_shares, the longest first */
+    struct map peers;           /* of struct profile_peer, by rank */
     struct names hosts;
     rank_list ranks_with[RANK_GAPS];
 };
@@ -44,8 +48,12 @@ struct summary {
 /* Reads those of the source's ranks that are listed. The source must outlive the summary, which the
  * caller frees, also after a failure. */
 bool summary_make(struct summary *summary, const struct profile_source *source,
-                  const rank_list *ranks, struct error *error);
+                  const rank_list *ranks, const struct grouping *grouping, struct error *error);
 void summary_free(struct summary *summary);
+
+/* The paths of one of `sites`. There is at least one. */
+const path_shares *paths_of(const struct summary *summary, const struct total *site);
+bool has_indirect_calls(const struct summary *summary);
 
 /* MPI_Init and MPI_Finalize measure the launcher more than the program. */
 bool starts_or_ends_mpi(const char *function);

@@ -64,6 +64,7 @@ struct trace {
     frame_list sites; /* site 0 stands for an unknown one */
     struct path_links links;
     ARRAY(struct trace_communicator) communicators;
+    const struct call_groups *groups; /* how a report groups the sites; set by whoever opens it */
     /* If set, it is called now and then while events are read, with those read so far. */
     void (*progress)(void *context, uint64_t done, uint64_t total);
     void *progress_context;

@@ -4,6 +4,7 @@
 #include "tools/common/output.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,15 +19,19 @@ char *name_after_run(const char *anchor_path, const char *suffix)
     return format_text("%s%s", end && end > path ? strrchr(path, '/') + 1 : "trace", suffix);
 }
 
-static bool begins_with(const char *path, const char *signature)
+static bool has_signature(const char *path, const char *signature)
 {
+    enum { LONGEST_FIRST_LINE = 1 << 20 };
     FILE *in = fopen(path, "re");
     if (!in)
         return false;
-    while (*signature && fgetc(in) == *signature)
-        signature++;
+    SCOPED char *start = allocate(LONGEST_FIRST_LINE + 1, 1);
+    start[fread(start, 1, LONGEST_FIRST_LINE, in)] = '\0';
     fclose(in);
-    return !*signature;
+    if (*signature != '*')
+        return !strncmp(start, signature, strlen(signature));
+    *strchrnul(start, '\n') = '\0';
+    return !fnmatch(signature, start, FNM_EXTMATCH);
 }
 
 static char *volatile open_draft;
@@ -77,7 +82,7 @@ bool result_file_open(struct result_file *file, const char *name, const char *si
     bool exists = stat(name, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) {
         file->out = fopen(name, "we");
-    } else if (exists && status.st_size > 0 && !begins_with(name, signature)) {
+    } else if (exists && status.st_size > 0 && !has_signature(name, signature)) {
         return fail(error, "%s holds something else, and is left alone; name another file with -o",
                     name);
     } else {

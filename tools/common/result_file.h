@@ -15,8 +15,9 @@ struct result_file {
 /* The name of the folder that holds an anchor file, followed by a suffix. The caller frees it. */
 char *name_after_run(const char *anchor_path, const char *suffix);
 
-/* The name "-" is standard output. Files of its kind begin with the signature. The name must
- * outlive the file. Returns false with the reason in *error. One file may be open at a time. */
+/* The name "-" is standard output. Files of its kind begin with the signature; or, if that begins
+ * with "*", their first line matches it as a pattern of ksh. The name must outlive the file.
+ * Returns false with the reason in *error. One file may be open at a time. */
 bool result_file_open(struct result_file *file, const char *name, const char *signature,
                       struct error *error);
 /* Gives the file its name, unless *error holds a failure or a write has failed. */

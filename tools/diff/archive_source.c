@@ -84,6 +84,8 @@ static void describe_job(struct archive *archive)
         *ARRAY_PUSH(&job->functions) = function->bytes;
     ARRAY_EACH (site, &trace->sites)
         *ARRAY_PUSH(&job->sites) = *site;
+    ARRAY_EACH (link, &trace->links.list)
+        *ARRAY_PUSH(&job->links.list) = *link;
     *ARRAY_PUSH(&job->regions) = "";
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#include <inttypes.h>
+
 #define UNPAIRED SIZE_MAX
 enum { LONGEST_PATH_ENDING = 16 };
 
@@ -11,9 +13,10 @@ struct candidate {
     size_t partner;
     const char *name; /* a path, or an MPI function */
     const struct total *total;
-    const struct frame *site;
-    uint64_t file;                     /* the same number on both sides for paired files */
-    uint64_t position;                 /* a line, or without debug information an offset */
+    const struct frame *site;                /* the leading frame */
+    char *other_functions, *other_positions; /* of the other frames that make its group */
+    uint64_t file;                           /* the same number on both sides for paired files */
+    uint64_t position;                       /* a line, or without debug information an offset */
     uint64_t procedure_calls, ordinal; /* the procedure's calls in order, and which this one is */
 };
 
@@ -69,21 +72,32 @@ static void site_key(struct buffer *key, const struct candidate *candidate, unsi
 {
     buffer_put_number(key, candidate->file);
     buffer_put_text(key, candidate->name);
+    buffer_put_text(key, candidate->other_functions);
+    buffer_put_text(key, sameness & SAME_POSITION ? candidate->other_positions : "");
     buffer_put_text(key, sameness & SAME_PROCEDURE ? candidate->site->function : "");
     buffer_put_number(key, sameness & SAME_POSITION ? candidate->position : 0);
     buffer_put_number(key, sameness & SAME_ORDINAL ? candidate->procedure_calls : 0);
     buffer_put_number(key, sameness & SAME_ORDINAL ? candidate->ordinal : 0);
 }
 
+/* The "+0x1234" that ends the file of a frame without a line, or NULL. */
+static const char *offset_in(const struct frame *frame)
+{
+    return frame->line ? NULL : strrchr(frame->file, '+');
+}
+
+static uint64_t position_of(const struct frame *frame)
+{
+    return offset_in(frame) ? strtoull(offset_in(frame) + 1, NULL, 16) : frame->line;
+}
+
 /* Gives each site its position, and the number of its file or object among `paths`. */
 static void locate(candidate_list *sites, struct names *paths)
 {
     ARRAY_EACH (candidate, sites) {
-        const struct frame *site = candidate->site;
-        const char *offset = site->line ? NULL : strrchr(site->file, '+');
-        size_t size = offset ? (size_t)(offset - site->file) : strlen(site->file);
-        candidate->file = names_add(paths, site->file, size);
-        candidate->position = offset ? strtoull(offset + 1, NULL, 16) : site->line;
+        const char *file = candidate->site->file, *offset = offset_in(candidate->site);
+        candidate->file = names_add(paths, file, offset ? (size_t)(offset - file) : strlen(file));
+        candidate->position = position_of(candidate->site);
     }
 }
 
@@ -119,7 +133,7 @@ static int by_procedure(const struct candidate *a, const struct candidate *b)
 static int in_source_order(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
-    return by_procedure(a, b) ?: ORDER(a->position, b->position) ?: strcmp(a->name, b->name);
+    return by_procedure(a, b) ?: ORDER(a->position, b->position) ?: strcmp(a->name, b->name) ?: strcmp(a->other_functions, b->other_functions) ?: strcmp(a->other_positions, b->other_positions);
 }
 
 static void number_calls(candidate_list *sites, struct names *sequences)
@@ -128,8 +142,11 @@ static void number_calls(candidate_list *sites, struct names *sequences)
     struct buffer sequence = {0};
     for (size_t first = 0, end = 0; first < sites->count; first = end) {
         sequence.size = 0;
-        for (; end < sites->count && !by_procedure(&sites->items[first], &sites->items[end]); end++)
+        for (; end < sites->count && !by_procedure(&sites->items[first], &sites->items[end]);
+             end++) {
             buffer_put_text(&sequence, sites->items[end].name);
+            buffer_put_text(&sequence, sites->items[end].other_functions);
+        }
         uint32_t calls = names_add(sequences, sequence.bytes, sequence.size);
         for (size_t i = first; i < end; i++) {
             sites->items[i].procedure_calls = calls;
@@ -137,6 +154,28 @@ static void number_calls(candidate_list *sites, struct names *sequences)
         }
     }
     buffer_free(&sequence);
+}
+
+/* Positions are written with one width, so that their texts sort as the numbers do. */
+static void describe_group(struct candidate *candidate, const struct call_groups *groups)
+{
+    uint32_t site = candidate->total->key.site, leading = leading_site(groups, site);
+    struct buffer functions = {0}, positions = {0};
+    for (uint32_t at = site; at != NO_CALLER; at = groups->sites.items[at].outer) {
+        bool makes_group = groups->by == GROUP_BY_PATH || at == site ||
+                           (groups->by == GROUP_BY_CALLER && at == groups->sites.items[site].entry);
+        if (at == leading || !makes_group)
+            continue;
+        SCOPED char *function = format_text("%s;", groups->frames[at].function);
+        SCOPED char *position = format_text("%016" PRIx64, position_of(&groups->frames[at]));
+        buffer_append(&functions, function, strlen(function));
+        buffer_append(&positions, position, strlen(position));
+    }
+    buffer_append(&functions, "", 1);
+    buffer_append(&positions, "", 1);
+    candidate->site = &groups->frames[leading];
+    candidate->other_functions = functions.bytes;
+    candidate->other_positions = positions.bytes;
 }
 
 static candidate_list candidates_of(const struct totals *totals, const struct profile_job *job)
@@ -149,7 +188,6 @@ static candidate_list candidates_of(const struct totals *totals, const struct pr
                 .partner = UNPAIRED,
                 .name = total_name(total, job),
                 .total = total,
-                .site = totals->grouping & BY_SITE ? &job->sites.items[total->key.site] : NULL,
             };
     }
     return list;
@@ -175,8 +213,13 @@ static change_list changes_of(candidate_list sides[SIDES])
     ARRAY_EACH (before, &sides[BEFORE])
         if (before->partner == UNPAIRED)
             fill_side(ARRAY_PUSH(&changes), BEFORE, before);
-    ARRAY_FREE(&sides[BEFORE]);
-    ARRAY_FREE(&sides[AFTER]);
+    for (int side = 0; side < SIDES; side++) {
+        ARRAY_EACH (candidate, &sides[side]) {
+            free(candidate->other_functions);
+            free(candidate->other_positions);
+        }
+        ARRAY_FREE(&sides[side]);
+    }
     return changes;
 }
 
@@ -195,8 +238,11 @@ change_list match_sites(const struct summary summaries[SIDES])
     static const unsigned rules[] = {SAME_PROCEDURE | SAME_ORDINAL, SAME_PROCEDURE | SAME_POSITION,
                                      SAME_PROCEDURE, SAME_POSITION};
     candidate_list sites[SIDES];
-    for (int side = 0; side < SIDES; side++)
+    for (int side = 0; side < SIDES; side++) {
         sites[side] = candidates_of(&summaries[side].sites, summaries[side].job);
+        ARRAY_EACH (site, &sites[side])
+            describe_group(site, &summaries[side].groups);
+    }
     number_files(sites);
     struct names sequences = {0};
     for (int side = 0; side < SIDES; side++)

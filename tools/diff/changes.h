@@ -9,8 +9,9 @@ enum { BEFORE, AFTER, SIDES };
 struct change {
     const char *name;
     struct total figures[SIDES];
-    const struct frame *site[SIDES]; /* NULL where a side lacks it, and for a function */
-    bool exceeds;                    /* the threshold */
+    const struct frame
+        *site[SIDES]; /* the leading frame; NULL where a side lacks it, and for a function */
+    bool exceeds;     /* the threshold */
 };
 
 typedef ARRAY(struct change) change_list;

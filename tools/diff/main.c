@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "run/operand.h"
 #include "summary/input.h"
-#include "tools/common/options.h"
+#include "tools/common/grouping.h"
 #include "tools/common/output.h"
 #include "tools/diff/archive_source.h"
 #include "tools/diff/report.h"
@@ -11,6 +11,7 @@ enum { EXIT_EXCEEDED = 3, DEFAULT_ROWS = 12 };
 
 struct diff_options {
     struct threshold threshold;
+    struct grouping grouping;
     struct choice metric, table;
     struct report_form form;
 };
@@ -37,10 +38,41 @@ static rank_list common_ranks(const struct profile_source sources[SIDES])
     return common;
 }
 
+static bool has_paths(const struct profile_job *job)
+{
+    ARRAY_EACH (link, &job->links.list)
+        if (link->caller != NO_CALLER)
+            return true;
+    return false;
+}
+
+static bool has_libraries(const struct profile_job *job)
+{
+    ARRAY_EACH (link, &job->links.list)
+        if (link->is_library)
+            return true;
+    return false;
+}
+
+/* A run without paths has no callers to hold against the other's. */
+static struct grouping common_grouping(const struct profile_source sources[SIDES],
+                                       struct grouping wanted, struct notes *notes)
+{
+    if (has_paths(sources[BEFORE].job) == has_paths(sources[AFTER].job) ||
+        wanted.by == GROUP_BY_SITE)
+        return wanted;
+    int with_paths = has_paths(sources[BEFORE].job) ? BEFORE : AFTER;
+    if (wanted.by == GROUP_BY_PATH || wanted.libraries.count ||
+        has_libraries(sources[with_paths].job))
+        notes_add(notes, NOTE(NOTE_COMPARED_BY_SITE, 'B' - with_paths));
+    wanted.by = GROUP_BY_SITE;
+    return wanted;
+}
+
 /* Sums over different ranks would show changes that are not there. */
 static bool summarize_runs(const struct profile_source sources[SIDES],
-                           struct summary summaries[SIDES], struct notes *notes,
-                           struct error *error)
+                           const struct grouping *wanted, struct summary summaries[SIDES],
+                           struct notes *notes, struct error *error)
 {
     rank_list common = common_ranks(sources);
     if (!common.count)
@@ -54,9 +86,10 @@ static bool summarize_runs(const struct profile_source sources[SIDES],
         counts[BEFORE] != counts[AFTER])
         notes_add(notes, NOTE(NOTE_RANK_COUNTS_DIFFER, format_count(counts[BEFORE]).text,
                               plural(counts[BEFORE]), format_count(counts[AFTER]).text));
+    struct grouping grouping = common_grouping(sources, *wanted, notes);
     for (int side = 0; side < SIDES && !failed(error); side++) {
         summary_make(&summaries[side], &sources[side], whole ? &sources[side].ranks : &common,
-                     error);
+                     &grouping, error);
         struct notes own = {0};
         note_profile_gaps(&own, &summaries[side]);
         ARRAY_EACH (note, &own.list)
@@ -79,7 +112,7 @@ static bool compare(const struct profile_source sources[SIDES], const struct dif
     if (report.threshold.metric == METRIC_BYTES && !report.has_bytes)
         return fail(error, "%s is an archive without a profile, so its bytes cannot be compared",
                     sources[sources[AFTER].format->has_bytes ? BEFORE : AFTER].path);
-    if (summarize_runs(sources, summaries, &report.notes, error)) {
+    if (summarize_runs(sources, &options->grouping, summaries, &report.notes, error)) {
         report_make(&report);
         if (options->form.json)
             report_print_json(&report);
@@ -98,6 +131,7 @@ int main(int argc, char **argv)
 {
     static const char *const table_names[] = {"functions", "sites", NULL};
     struct diff_options options = {.threshold = {.growth = -1, .noise_ns = -1},
+                                   .grouping = DEFAULT_GROUPING,
                                    .metric = {metric_names, METRIC_TIME},
                                    .table = {table_names, -1},
                                    .form.top = DEFAULT_ROWS};
@@ -112,6 +146,7 @@ int main(int argc, char **argv)
          "a time must also grow by more than this; by default 1% of A's recorded time over all "
          "ranks",
          0},
+        GROUPING_OPTIONS(&options.grouping),
         FORM_OPTIONS(&options.form, "rows of each text table (12); 0 is all", "everything, as JSON",
                      "one table, as CSV"),
         {"table", "NAME", option_choice, &options.table,
@@ -143,6 +178,7 @@ int main(int argc, char **argv)
         source_close(&sources[side]);
     if (failed(&error))
         exit_with(&error);
+    finish_grouping(&options.grouping);
     int status = close_stdout();
     return status == EXIT_SUCCESS && exceeded ? EXIT_EXCEEDED : status;
 }

@@ -71,16 +71,43 @@ static struct table functions_table(const struct report *report)
 }
 
 /* "late.c:24", or "late.c:24->31" for a line that moved. */
-static char *label_of(const struct change *change)
+static char *label_of(const struct change *change, const struct summary summaries[SIDES])
 {
     const struct frame *before = change->site[BEFORE], *after = change->site[AFTER];
-    const struct frame *first = before && (before->line || !after) ? before : after;
-    char *label = first ? site_label(first) : NULL;
-    if (!after || first->line == after->line)
+    int first = before && (before->line || !after) ? BEFORE : AFTER;
+    char *label = leading_label(&summaries[first].groups, change->figures[first].key.site);
+    if (first == AFTER || !after || before->line == after->line)
         return label;
     char *both = format_text("%s->%u", label, (unsigned)after->line);
     free(label);
     return both;
+}
+
+/* The path with the most time on one side, or NO_CALLER. */
+static uint32_t chief_path(const struct report *report, const struct change *change, int side)
+{
+    return change->site[side]
+               ? paths_of(&report->summaries[side], &change->figures[side])->items[0].site
+               : NO_CALLER;
+}
+
+static void add_callers(struct table *table, const struct change *change,
+                        const struct report *report)
+{
+    int shown = change->site[AFTER] ? AFTER : BEFORE;
+    const struct summary *summary = &report->summaries[shown];
+    SCOPED char *context =
+        is_indirect(&summary->groups, chief_path(report, change, shown))
+            ? context_label(&summary->groups, paths_of(summary, &change->figures[shown]))
+            : NULL;
+    table_text(table, context ?: "");
+    for (int side = 0; side < SIDES; side++) {
+        const struct call_groups *groups =
+            change->site[side] ? &report->summaries[side].groups : NULL;
+        uint32_t site = chief_path(report, change, side);
+        table_site(table, groups ? caller_frame(groups, site) : NULL);
+        table_path(table, groups, site);
+    }
 }
 
 static struct table sites_table(const struct report *report)
@@ -91,15 +118,23 @@ static struct table sites_table(const struct report *report)
         {NULL, "site_b", COLUMN_SITE, false},
         {"Function", "name", COLUMN_TEXT, false},
         CHANGE_COLUMNS,
+        {"", NULL, COLUMN_TEXT, false},
+        {NULL, "caller_a", COLUMN_SITE, false},
+        {NULL, "path_a", COLUMN_PATH, false},
+        {NULL, "caller_b", COLUMN_SITE, false},
+        {NULL, "path_b", COLUMN_PATH, false},
         {0},
     };
     struct table table = {.columns = columns};
     ARRAY_EACH (change, &report->sites) {
-        SCOPED char *label = label_of(change);
+        SCOPED char *label = label_of(change, report->summaries);
         table_text(&table, label);
-        for (int side = 0; side < SIDES; side++)
-            table_site(&table, change->site[side]);
+        for (int side = 0; side < SIDES; side++) {
+            const struct frame *frames = report->summaries[side].groups.frames;
+            table_site(&table, change->site[side] ? &frames[change->figures[side].key.site] : NULL);
+        }
         add_change(&table, change, report);
+        add_callers(&table, change, report);
     }
     return table;
 }

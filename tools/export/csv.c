@@ -21,12 +21,15 @@ static const struct column call_columns[] = {
     {.key = "unpaired", .kind = COLUMN_COUNT},
     {.key = "ambiguous", .kind = COLUMN_COUNT},
     {.key = "io_file", .kind = COLUMN_TEXT},
+    {.key = "caller", .kind = COLUMN_SITE},
+    {.key = "path", .kind = COLUMN_TEXT},
     {0},
 };
 
 struct sheet {
     const struct export_job *job;
     struct table row;
+    char **paths; /* for each site, once it is used */
 };
 
 static void write_call(void *context, uint32_t thread, const struct span *span)
@@ -54,13 +57,20 @@ static void write_call(void *context, uint32_t thread, const struct span *span)
     table_integer(row, (int64_t)span->unpaired);
     table_integer(row, (int64_t)span->ambiguous);
     table_text(row, span->file);
+    table_site(row, *site->file ? caller_frame(trace->groups, span->site) : NULL);
+    if (span->site && !sheet->paths[span->site])
+        sheet->paths[span->site] = path_label(trace->groups, span->site);
+    table_text(row, sheet->paths[span->site]);
     table_print_csv_rows(row, sheet->job->out);
     table_free(row);
 }
 
 bool write_csv(const struct export_job *job, struct error *error)
 {
-    struct sheet sheet = {job, {.columns = call_columns}};
+    struct sheet sheet = {
+        job, {.columns = call_columns}, allocate(job->trace->sites.count, sizeof(char *))};
     table_print_csv_heading(&sheet.row, job->out);
-    return each_selected_span(job, write_call, &sheet, error);
+    bool whole = each_selected_span(job, write_call, &sheet, error);
+    free_texts(sheet.paths, job->trace->sites.count);
+    return whole;
 }

@@ -1,4 +1,4 @@
-/* mpitrace export: a trace for Perfetto, or as CSV. */
+/* mpitrace export: a trace for Perfetto, as CSV, or as folded stacks. */
 #include "base/safe_text.h"
 #include "report/progress.h"
 #include "tools/common/options.h"
@@ -18,11 +18,12 @@ struct export_format {
 static const struct export_format perfetto = {".perfetto.json", PERFETTO_SIGNATURE, write_perfetto,
                                               true};
 static const struct export_format csv = {".csv", CSV_SIGNATURE, write_csv, false};
+static const struct export_format folded = {".folded", FOLDED_SIGNATURE, write_folded, false};
 
 struct export_options {
     struct analysis_options analysis;
     const char *output;
-    bool perfetto, csv;
+    bool perfetto, csv, folded;
 };
 
 /* Without an analysis there are no caveats, but this one must not go unsaid. */
@@ -70,7 +71,9 @@ static void write_file(struct trace *trace, const struct export_format *format,
 static void export_trace(struct trace *trace, void *context, struct error *error)
 {
     const struct export_options *options = context;
-    const struct export_format *format = options->csv ? &csv : &perfetto;
+    const struct export_format *format = options->csv      ? &csv
+                                         : options->folded ? &folded
+                                                           : &perfetto;
     SCOPED char *usual_name =
         isatty(STDOUT_FILENO) ? name_after_run(trace->path, format->suffix) : copy_text("-");
     write_file(trace, format, &options->analysis, options->output ? options->output : usual_name,
@@ -81,23 +84,27 @@ int main(int argc, char **argv)
 {
     struct export_options options = {.analysis = ANALYSIS_DEFAULTS};
     options.analysis.with_messages = true;
+    struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"perfetto", NULL, option_flag, &options.perfetto,
          "JSON for Perfetto, with flows for messages (the default)", 0},
         {"csv", NULL, option_flag, &options.csv, "a row for each call, region and gap", 0},
+        {"folded", NULL, option_flag, &options.folded,
+         "folded stacks of the time in MPI, for flame graphs", 0},
         {"output", "FILE", option_text, &options.output,
          "the file to write; by default standard output, or if that is a terminal a file named "
          "after the run folder",
          'o'},
         SELECTION_OPTIONS(&options.analysis.selection),
+        LIBRARY_OPTION(&grouping),
         {0},
     };
-    const struct command command =
-        TRACE_COMMAND("export", option_table, "Write a trace's calls for Perfetto, or as CSV.");
+    const struct command command = TRACE_COMMAND(
+        "export", option_table, "Write a trace's calls for Perfetto, as CSV, or as folded stacks.");
     char **operands = parse_options(&command, argc, argv);
-    if (options.perfetto && options.csv)
-        usage_error(&command, "choose one of --perfetto and --csv");
-    work_on_trace(operands[0], export_trace, &options);
+    if (options.perfetto + options.csv + options.folded > 1)
+        usage_error(&command, "choose one of --perfetto, --csv and --folded");
+    work_on_trace(operands[0], &grouping, export_trace, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     return EXIT_SUCCESS;
 }

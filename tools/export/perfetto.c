@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/units.h"
 #include "report/json.h"
+#include "report/path_labels.h"
 
 #include <inttypes.h>
 
@@ -34,9 +35,19 @@ static const char *name_of(struct writer *writer, uint32_t region)
 
 static const char *site_members(struct writer *writer, uint32_t index)
 {
-    const struct frame *site = &writer->job->trace->sites.items[index];
-    if (!writer->sites[index])
-        writer->sites[index] = encoded(json_site(site), JSON_EMBED);
+    if (writer->sites[index])
+        return writer->sites[index];
+    const struct call_groups *groups = writer->job->trace->groups;
+    json_t *members = json_site(&groups->frames[index]);
+    if (leading_site(groups, index) != index) {
+        SCOPED char *caller = frame_label(leading_frame(groups, index));
+        json_object_set_new(members, "caller", json_text(caller));
+    }
+    if (groups->has_paths) {
+        SCOPED char *path = path_label(groups, index);
+        json_object_set_new(members, "path", json_text(path));
+    }
+    writer->sites[index] = encoded(members, JSON_EMBED);
     return writer->sites[index];
 }
 
@@ -170,13 +181,6 @@ static void write_flow(void *context, const struct message *message)
             send->rank, message->tag, message->bytes);
     open_event(writer, 'f', "\"message\"", recv->thread, arrival_ns);
     fprintf(out, ",\"cat\":\"message\",\"id\":%" PRIu64 ",\"bp\":\"e\"}", id);
-}
-
-static void free_texts(char **texts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        free(texts[i]);
-    free(texts);
 }
 
 bool write_perfetto(const struct export_job *job, struct error *error)

@@ -41,3 +41,10 @@ bool each_selected_span(const struct export_job *job,
             return false;
     return true;
 }
+
+void free_texts(char **texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(texts[i]);
+    free(texts);
+}

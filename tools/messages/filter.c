@@ -69,8 +69,10 @@ static bool find_sites(struct filter *filter, const struct trace *trace, struct 
     filter->sites = allocate(trace->sites.count, sizeof(bool));
     for (size_t i = 0; i < trace->sites.count; i++) {
         const struct frame *site = &trace->sites.items[i];
+        uint32_t outer = trace->groups->sites.items[i].outer;
         filter->sites[i] =
-            path_ends_with(site->file, file, size) && (!has_lines || is_at_lines(site, &lines));
+            (outer != NO_CALLER && filter->sites[outer]) ||
+            (path_ends_with(site->file, file, size) && (!has_lines || is_at_lines(site, &lines)));
         found |= filter->sites[i];
     }
     return found || fail(error, "there is no MPI call at %s in %s", filter->line, trace->path);

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "tools/common/options.h"
+#include "tools/common/grouping.h"
 
 struct filter {
     struct selection selection; /* either end's rank, and the time of sending */
     rank_list senders, receivers, tags;
     const char *communicator;    /* a name or a number */
-    const char *line;            /* "FILE" or "FILE:LINE", of either end */
+    const char *line;            /* "FILE" or "FILE:LINE", on the path of either end */
     bool *communicators, *sites; /* those that the last two mean; NULL for all */
 };
 

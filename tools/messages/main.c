@@ -16,10 +16,25 @@ static const char *const measure_names[] = {"bytes", "messages", NULL};
 
 struct messages_options {
     struct filter filter;
+    struct grouping grouping;
     struct choice table, measure;
     struct report_form form;
     bool matrix, list, heat_map;
 };
+
+/* --by also chooses the heat map's measure. */
+static bool option_by(const char *text, void *target, struct error *error)
+{
+    struct messages_options *options = target;
+    struct error about_one = {0};
+    struct choice measure = options->measure;
+    if (option_choice(text, &measure, &about_one)) {
+        options->measure = measure;
+        return true;
+    }
+    return option_group_by(text, &options->grouping.by, &about_one) ||
+           fail(error, "expected one of site, caller, path, bytes, messages");
+}
 
 static void print_overview(const struct traffic *traffic, const struct notes *notes,
                            const struct messages_options *options)
@@ -94,6 +109,7 @@ static void settle_form(const struct command *command, struct messages_options *
 int main(int argc, char **argv)
 {
     struct messages_options options = {.filter.selection = SELECT_EVERYTHING,
+                                       .grouping = DEFAULT_GROUPING,
                                        .table = {table_names, -1},
                                        .measure = {measure_names, BY_BYTES},
                                        .form.top = USUAL_TOP};
@@ -108,7 +124,7 @@ int main(int argc, char **argv)
         {"comm", "NAME", option_text, &filter->communicator,
          "only on this communicator, by name or number", 0},
         {"line", "FILE[:LINE]", option_text, &filter->line,
-         "only those sent, received or completed there", 0},
+         "only those sent, received or completed there, or in what is called from there", 0},
         {"from", "TIME", option_time, &filter->selection.from_ns,
          "only those sent from this time, such as 1.5 or 20ms", 0},
         {"to", "TIME", option_time, &filter->selection.to_ns, "only those sent before this time",
@@ -119,8 +135,9 @@ int main(int argc, char **argv)
         {"list", NULL, option_flag, &options.list, "single messages: the same as --table messages",
          0},
         {"heat-map", NULL, option_flag, &options.heat_map, "draw the matrix", 0},
-        {"by", "WHAT", option_choice, &options.measure, "shade it by bytes (default) or messages",
-         0},
+        {"by", "WHAT", option_by, &options,
+         GROUPING_HELP "; shade the heat map by bytes (default) or messages", 0},
+        LIBRARY_OPTION(&options.grouping),
         FORM_OPTIONS(&options.form, "rows of each text table (16); 0 is all",
                      "the sums, or one table, as JSON", "the pairs, or one table, as CSV"),
         {0},
@@ -130,7 +147,7 @@ int main(int argc, char **argv)
                       "Show point-to-point messages from line to line, and from rank to rank.");
     char **operands = parse_options(&command, argc, argv);
     settle_form(&command, &options);
-    work_on_trace(operands[0], report_on, &options);
+    work_on_trace(operands[0], &options.grouping, report_on, &options);
     filter_free(filter);
     return close_stdout();
 }

@@ -11,6 +11,7 @@
     {"Sent at", NULL, COLUMN_TEXT, false}, CALL_COLUMNS("send_call", "send"),                      \
         {"Received at", NULL, COLUMN_TEXT, false}, CALL_COLUMNS("recv_call", "recv"),              \
         CALL_COLUMNS("completion_call", "completion")
+#define ROUTE_PATH_COLUMNS PATH_COLUMNS("send_"), PATH_COLUMNS("recv_"), PATH_COLUMNS("completion_")
 
 static void table_volume(struct table *table, const struct volume *volume)
 {
@@ -18,13 +19,22 @@ static void table_volume(struct table *table, const struct volume *volume)
     table_integer(table, volume->bytes);
 }
 
-static void table_route(struct table *table, const struct trace *trace, const struct route *route)
+static void table_route(struct table *table, const struct trace *trace, const struct route *route,
+                        const path_shares *send_paths, const path_shares *recv_paths)
 {
-    table_call_label(table, trace, route->send);
+    table_call_label(table, trace, route->send, send_paths);
     table_call(table, trace, route->send);
-    table_call_label(table, trace, route->recv);
+    table_call_label(table, trace, route->recv, recv_paths);
     table_call(table, trace, route->recv);
     table_call(table, trace, route->completion);
+}
+
+static void table_route_paths(struct table *table, const struct trace *trace,
+                              const struct route *route)
+{
+    table_call_path(table, trace, route->send);
+    table_call_path(table, trace, route->recv);
+    table_call_path(table, trace, route->completion);
 }
 
 /* Blank where the receive is missing. */
@@ -38,12 +48,13 @@ static void add_pair(struct table *table, const void *subject, size_t row)
     const struct traffic *traffic = subject;
     const struct line_pair *pair = &traffic->pairs.items[row];
     double count = (double)pair->volume.messages;
-    table_route(table, traffic->trace, &pair->route);
+    table_route(table, traffic->trace, &pair->route, &pair->send_paths, &pair->recv_paths);
     table_volume(table, &pair->volume);
     table_latency(table, &pair->route, pair->latency_sum_ns / count);
     table_latency(table, &pair->route, (double)pair->least_latency_ns);
     table_latency(table, &pair->route, (double)pair->most_latency_ns);
     table_latency(table, &pair->route, pair->transfer_sum_ns / count);
+    table_route_paths(table, traffic->trace, &pair->route);
 }
 
 struct table pairs_table(const struct traffic *traffic)
@@ -54,6 +65,7 @@ struct table pairs_table(const struct traffic *traffic)
                                             {NULL, "min_latency_s", COLUMN_SECONDS, false},
                                             {"Longest", "max_latency_s", COLUMN_SECONDS, false},
                                             {"Transfer", "mean_transfer_s", COLUMN_SECONDS, false},
+                                            ROUTE_PATH_COLUMNS,
                                             {0}};
     return (struct table){columns, .rows = {traffic->pairs.count, add_pair, traffic}};
 }
@@ -108,7 +120,8 @@ static void add_single_message(struct table *table, const void *subject, size_t 
     table_integer(table, message.tag);
     table_integer(table, message.communicator);
     table_integer(table, message.bytes);
-    table_route(table, traffic->trace, &route);
+    table_route(table, traffic->trace, &route, NULL, NULL);
+    table_route_paths(table, traffic->trace, &route);
 }
 
 struct table messages_table(const struct traffic *traffic)
@@ -122,6 +135,7 @@ struct table messages_table(const struct traffic *traffic)
                                             {"Comm", "communicator", COLUMN_ID, false},
                                             {"Bytes", "bytes", COLUMN_BYTES, false},
                                             ROUTE_COLUMNS,
+                                            ROUTE_PATH_COLUMNS,
                                             {0}};
     return (struct table){columns,
                           .rows = {traffic->departures.count, add_single_message, traffic}};

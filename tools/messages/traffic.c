@@ -48,6 +48,48 @@ static int by_volume(const void *left, const void *right)
     return ORDER(b->volume.bytes, a->volume.bytes) ?: ORDER(b->volume.messages, a->volume.messages) ?: memcmp(&a->route, &b->route, sizeof a->route);
 }
 
+static int most_messages_first(const void *left, const void *right)
+{
+    const struct line_pair *a = left, *b = right;
+    return ORDER(b->volume.messages, a->volume.messages) ?: by_volume(a, b);
+}
+
+static void add_to_group(struct map *groups, const struct trace *trace,
+                         const struct line_pair *pair)
+{
+    struct route key = pair->route;
+    key.send.site = group_of(trace->groups, key.send.site);
+    key.recv.site = group_of(trace->groups, key.recv.site);
+    key.completion.site = group_of(trace->groups, key.completion.site);
+    bool is_new;
+    struct line_pair *group = map_at(groups, &key, &is_new);
+    if (is_new)
+        *group = (struct line_pair){pair->route, .least_latency_ns = INT64_MAX};
+    group->volume.messages += pair->volume.messages;
+    group->volume.bytes += pair->volume.bytes;
+    group->latency_sum_ns += pair->latency_sum_ns;
+    group->transfer_sum_ns += pair->transfer_sum_ns;
+    LOWER(group->least_latency_ns, pair->least_latency_ns);
+    RAISE(group->most_latency_ns, pair->most_latency_ns);
+    *ARRAY_PUSH(&group->send_paths) =
+        (struct path_share){pair->route.send.site, pair->volume.messages};
+    *ARRAY_PUSH(&group->recv_paths) =
+        (struct path_share){pair->route.recv.site, pair->volume.messages};
+}
+
+/* Turns the pairs of paths into pairs of groups. */
+static void group_pairs(struct traffic *traffic)
+{
+    struct map groups = MAP_OF(struct route, struct line_pair);
+    ARRAY_SORT(&traffic->pairs, most_messages_first);
+    ARRAY_EACH (pair, &traffic->pairs)
+        add_to_group(&groups, traffic->trace, pair);
+    traffic->pairs.count = 0;
+    for (size_t i = 0; i < groups.count; i++)
+        *ARRAY_PUSH(&traffic->pairs) = *(struct line_pair *)map_value(&groups, i);
+    map_free(&groups);
+}
+
 static int by_ranks(const void *left, const void *right)
 {
     const struct edge *a = left, *b = right;
@@ -85,6 +127,7 @@ struct traffic traffic_sum(const struct trace *trace, const struct analysis *ana
         *ARRAY_PUSH(&traffic.edges) = *(struct edge *)map_value(&edges, i);
     map_free(&pairs);
     map_free(&edges);
+    group_pairs(&traffic);
     ARRAY_SORT(&traffic.pairs, by_volume);
     ARRAY_SORT(&traffic.edges, by_ranks);
     ARRAY_SORT(&traffic.departures, by_time);
@@ -93,6 +136,10 @@ struct traffic traffic_sum(const struct trace *trace, const struct analysis *ana
 
 void traffic_free(struct traffic *traffic)
 {
+    ARRAY_EACH (pair, &traffic->pairs) {
+        ARRAY_FREE(&pair->send_paths);
+        ARRAY_FREE(&pair->recv_paths);
+    }
     ARRAY_FREE(&traffic->pairs);
     ARRAY_FREE(&traffic->edges);
     ARRAY_FREE(&traffic->departures);

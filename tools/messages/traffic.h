@@ -13,7 +13,8 @@ struct route {
 };
 
 struct line_pair {
-    struct route route;
+    struct route route; /* the paths of most of its messages */
+    path_shares send_paths, recv_paths;
     struct volume volume;
     double latency_sum_ns, transfer_sum_ns;
     int64_t least_latency_ns, most_latency_ns;

@@ -4,17 +4,7 @@
 
 enum { MAX_SIZE_RANGES = 8 };
 
-/* clang-format off */
-#define FIGURE_COLUMNS                                  \
-    {"Calls", "calls", COLUMN_COUNT, false},            \
-    {"Bytes", "bytes", COLUMN_BYTES, false},            \
-    {"Time", "seconds", COLUMN_SECONDS, false},         \
-    {"Of MPI", "share_of_mpi", COLUMN_PERCENT, false},  \
-    {"Per call", NULL, COLUMN_SECONDS, false}
-/* clang-format on */
-
-static void add_figures(struct table *table, const struct total *total,
-                        const struct summary *summary)
+void add_figures(struct table *table, const struct total *total, const struct summary *summary)
 {
     table_integer(table, total->calls);
     table_integer(table, total->bytes);
@@ -24,9 +14,28 @@ static void add_figures(struct table *table, const struct total *total,
     table_real(table, ratio(total->ns - total->unfinished_ns, total->calls) / 1e9);
 }
 
+// clang-format off
+#define SITE_COLUMNS(heading) {heading, NULL, COLUMN_TEXT, false}, {NULL, "site", COLUMN_SITE, false}
+#define CALLER_COLUMNS(heading)                                                                    \
+    {heading, NULL, COLUMN_TEXT, false}, {NULL, "caller", COLUMN_SITE, false},                     \
+    {NULL, "path", COLUMN_PATH, false}
+// clang-format on
+
 static void add_site(struct table *table, const struct total *total, const struct summary *summary)
 {
+    SCOPED char *label = leading_label(&summary->groups, total->key.site);
+    table_text(table, label);
     table_site(table, &summary->job->sites.items[total->key.site]);
+}
+
+static void add_caller(struct table *table, const struct total *total,
+                       const struct summary *summary)
+{
+    const path_shares *paths = paths_of(summary, total);
+    SCOPED char *text = context_label(&summary->groups, paths);
+    table_text(table, text);
+    table_site(table, caller_frame(&summary->groups, paths->items[0].site));
+    table_path(table, &summary->groups, paths->items[0].site);
 }
 
 typedef void row_maker(struct table *table, const struct total *total,
@@ -72,25 +81,22 @@ static void add_call_site(struct table *table, const struct total *total,
     add_figures(table, total, summary);
     table_integer(table, total->ranks);
     table_integer(table, total->throttled_calls);
-    /* Without a line, the site's label names the function. */
-    const struct frame *site = &summary->job->sites.items[total->key.site];
-    table_text(table, site->line ? site->function : "");
+    add_caller(table, total, summary);
 }
 
 struct table sites_table(const struct summary *summary)
 {
     static const struct column columns[] = {
-        {"Call site", "site", COLUMN_SITE, false},
+        SITE_COLUMNS("Call site"),
         {"Function", "name", COLUMN_TEXT, false},
         FIGURE_COLUMNS,
         {"Ranks", "ranks", COLUMN_COUNT, false},
         {NULL, "throttled_calls", COLUMN_COUNT, false},
-        {"In", NULL, COLUMN_TEXT, false},
+        CALLER_COLUMNS("In"),
         {0},
     };
     struct table table = {.columns = columns};
-    if (summary->source->format->has_sites)
-        add_rows(&table, summary, &summary->sites, ROW_CALL, add_call_site);
+    add_rows(&table, summary, &summary->sites, ROW_CALL, add_call_site);
     return table;
 }
 
@@ -103,15 +109,17 @@ static void add_throttled(struct table *table, const struct total *total,
     table_text(table, total_name(total, summary->job));
     table_integer(table, total->calls);
     table_integer(table, total->throttled_calls);
+    add_caller(table, total, summary);
 }
 
 struct table throttled_table(const struct summary *summary)
 {
     static const struct column columns[] = {
-        {"Throttled site", "site", COLUMN_SITE, false},
+        SITE_COLUMNS("Throttled site"),
         {"Name", "name", COLUMN_TEXT, false},
         {"Calls", "calls", COLUMN_COUNT, false},
         {"Not traced (TRACE_THROTTLE)", "throttled_calls", COLUMN_COUNT, false},
+        CALLER_COLUMNS(NULL),
         {0},
     };
     struct table table = {.columns = columns};

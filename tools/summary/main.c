@@ -6,7 +6,7 @@
 #include "run/operand.h"
 #include "summary/gaps.h"
 #include "summary/input.h"
-#include "tools/common/options.h"
+#include "tools/common/grouping.h"
 #include "tools/common/output.h"
 #include "tools/summary/tables.h"
 
@@ -26,6 +26,8 @@ static const struct section {
     {"ranks", ranks_table, notable_ranks_table, false},
     {"functions", functions_table, functions_table, false},
     {"sites", sites_table, sites_table, false},
+    {"paths", paths_table, NULL, false},
+    {"tree", tree_table, tree_glance_table, false},
     {"sizes", sizes_table, size_ranges_table, false},
     {"regions", regions_table, regions_table, false},
     {"region_functions", region_functions_table, NULL, false},
@@ -37,6 +39,7 @@ static const struct section {
 
 struct summary_options {
     rank_list ranks;
+    struct grouping grouping;
     struct choice table;
     struct report_form form;
 };
@@ -175,8 +178,9 @@ static bool summarize(const struct profile_source *source, const struct summary_
                       struct error *error)
 {
     struct summary summary;
-    bool read = summary_make(&summary, source,
-                             options->ranks.count ? &options->ranks : &source->ranks, error);
+    bool read =
+        summary_make(&summary, source, options->ranks.count ? &options->ranks : &source->ranks,
+                     &options->grouping, error);
     if (read) {
         struct notes notes = {0};
         note_profile_gaps(&notes, &summary);
@@ -200,13 +204,15 @@ int main(int argc, char **argv)
     const char *table_names[COUNT_OF(sections) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         table_names[i] = sections[i].name;
-    struct summary_options options = {.table = {table_names, -1}, .form.top = USUAL_TOP};
+    struct summary_options options = {
+        .grouping = DEFAULT_GROUPING, .table = {table_names, -1}, .form.top = USUAL_TOP};
     const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &options.ranks, "only this rank", 'r'},
         {"ranks", "LIST", option_ranks, &options.ranks, "only these, such as 0-15,64", 0},
+        GROUPING_OPTIONS(&options.grouping),
         {"table", "NAME", option_choice, &options.table,
-         "one table in full: ranks, functions, sites, sizes, regions, region_functions, markers, "
-         "throttled, losses or peers",
+         "one table in full: ranks, functions, sites, paths, tree, sizes, regions, "
+         "region_functions, markers, throttled, losses or peers",
          't'},
         FORM_OPTIONS(&options.form, "rows of each text table (8); 0 is all",
                      "everything, or one --table, as JSON",
@@ -234,5 +240,6 @@ int main(int argc, char **argv)
     ARRAY_FREE(&options.ranks);
     if (!done)
         exit_with(&error);
+    finish_grouping(&options.grouping);
     return close_stdout();
 }

@@ -4,11 +4,25 @@
 #include "report/table.h"
 #include "summary/summary.h"
 
+/* clang-format off */
+#define FIGURE_COLUMNS                                  \
+    {"Calls", "calls", COLUMN_COUNT, false},            \
+    {"Bytes", "bytes", COLUMN_BYTES, false},            \
+    {"Time", "seconds", COLUMN_SECONDS, false},         \
+    {"Of MPI", "share_of_mpi", COLUMN_PERCENT, false},  \
+    {"Per call", NULL, COLUMN_SECONDS, false}
+/* clang-format on */
+
+void add_figures(struct table *table, const struct total *total, const struct summary *summary);
+
 typedef struct table table_maker(const struct summary *summary);
 
 /* Of calls, the longest first. */
 table_maker functions_table, sites_table, throttled_table;
 table_maker regions_table, region_functions_table, markers_table;
+table_maker paths_table, tree_table;
+/* The branches that lead to the longest calls; empty if all calls are direct. */
+table_maker tree_glance_table;
 /* A row for each function and power of two. */
 table_maker sizes_table;
 /* All functions together, in ranges wide enough for a few rows. */

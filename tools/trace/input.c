@@ -9,7 +9,7 @@ static void show_reading(void *context, uint64_t done, uint64_t total)
     progress_show(context, done, total);
 }
 
-void work_on_trace(const char *operand, trace_work *work, void *options)
+void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options)
 {
     struct error error = {0};
     SCOPED char *anchor = find_run_archive(operand, &error);
@@ -17,11 +17,16 @@ void work_on_trace(const char *operand, trace_work *work, void *options)
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";
+        struct call_groups groups =
+            groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
+        trace->groups = &groups;
         work(trace, options, &error);
+        groups_free(&groups);
     }
     trace_close(trace);
     if (failed(&error))
         exit_with(&error);
+    finish_grouping(grouping);
 }
 
 bool check_selected_times(const struct trace *trace, const struct selection *selection,

@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "run/operand.h"
+#include "tools/common/grouping.h"
 
 #define ARCHIVE_HELP RUN_FOLDER_HELP " Another tracer's folder or\n.otf2 file will also do."
 
@@ -15,9 +16,9 @@
 
 typedef void trace_work(struct trace *trace, void *options, struct error *error);
 
-/* Opens the archive that find_run_archive finds, and has the work done. Reading the trace shows
- * progress. Exits with the reason if either fails. */
-void work_on_trace(const char *operand, trace_work *work, void *options);
+/* Opens the archive that find_run_archive finds, groups its sites, has the work done and finishes
+ * the grouping. Reading the trace shows progress. Exits with the reason if anything fails. */
+void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options);
 
 /* Rows of an option table, for tools that write out a part of the trace. */
 // clang-format off

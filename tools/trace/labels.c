@@ -8,38 +8,81 @@ const char *region_name(const struct trace *trace, uint32_t region)
     return region == TRACE_NONE ? NULL : trace->regions.items[region].name;
 }
 
+bool has_place(const struct trace *trace, struct call_site at)
+{
+    return *leading_frame(trace->groups, at.site)->file;
+}
+
 char *call_label(const struct trace *trace, struct call_site at)
 {
-    const struct frame *site = &trace->sites.items[at.site];
-    if (*site->file || at.region == TRACE_NONE)
-        return site_label(site);
+    const struct frame *site = leading_frame(trace->groups, at.site);
+    if (has_place(trace, at) || at.region == TRACE_NONE)
+        return leading_label(trace->groups, at.site);
     SCOPED char *text = format_text("%s%s%s", region_name(trace, at.region),
                                     *site->function ? " in " : "", site->function);
     return printable_text(text);
 }
 
+/* " in VecNorm", or by path " in" and every frame; "" if the call's own line says it all. */
+static char *within_label(const struct trace *trace, struct call_site at)
+{
+    const struct call_groups *groups = trace->groups;
+    if (at.region == TRACE_NONE || !is_indirect(groups, at.site))
+        return copy_text("");
+    SCOPED char *within =
+        groups->by == GROUP_BY_PATH ? path_label(groups, at.site) : library_label(groups, at.site);
+    return within ? format_text(" in %s", within) : copy_text("");
+}
+
+static char *stretch_end_label(const struct trace *trace, struct call_site at)
+{
+    SCOPED char *label = call_label(trace, at);
+    SCOPED char *within = within_label(trace, at);
+    return format_text("%s%s", label, within);
+}
+
 static char *inside_label(const struct trace *trace, struct call_site at, const char *site)
 {
     SCOPED char *name = printable_text(region_name(trace, at.region));
-    return *trace->sites.items[at.site].file ? format_text("inside %s at %s", name, site)
-                                             : format_text("inside %s", site);
+    return has_place(trace, at) ? format_text("inside %s at %s", name, site)
+                                : format_text("inside %s", site);
+}
+
+static char *ends_label(const struct trace *trace, const struct stretch *stretch)
+{
+    bool has_from = stretch->from.region != TRACE_NONE, has_to = stretch->to.region != TRACE_NONE;
+    SCOPED char *from = stretch_end_label(trace, stretch->from);
+    SCOPED char *to = stretch_end_label(trace, stretch->to);
+    if (stretch->in_call)
+        return has_from ? inside_label(trace, stretch->from, from)
+                        : copy_text("not being recorded");
+    if (has_from)
+        return format_text("between %s and %s", from, has_to ? to : "the end of the recording");
+    return has_to ? format_text("between the start of the recording and %s", to)
+                  : copy_text("in code without MPI calls");
+}
+
+/* " from advect (app.c:26)" if the call's line has several callers, else "". */
+static char *branch_phrase(const struct trace *trace, const char *word, struct call_site at)
+{
+    if (at.region == TRACE_NONE || !trace->groups->sites.items[at.site].is_shared)
+        return copy_text("");
+    SCOPED char *branch = branch_label(trace->groups, at.site);
+    return format_text(" %s %s", word, branch);
 }
 
 char *stretch_label(const struct trace *trace, const struct stretch *stretch)
 {
-    bool has_from = stretch->from.region != TRACE_NONE, has_to = stretch->to.region != TRACE_NONE;
-    char *from = call_label(trace, stretch->from), *to = call_label(trace, stretch->to), *label;
-    if (stretch->in_call)
-        label =
-            has_from ? inside_label(trace, stretch->from, from) : copy_text("not being recorded");
-    else if (has_from)
-        label = format_text("between %s and %s", from, has_to ? to : "the end of the recording");
-    else
-        label = has_to ? format_text("between the start of the recording and %s", to)
-                       : copy_text("in code without MPI calls");
-    free(from);
-    free(to);
-    return label;
+    SCOPED char *ends = ends_label(trace, stretch);
+    SCOPED char *from = branch_phrase(trace, stretch->in_call ? "from" : "after", stretch->from);
+    SCOPED char *to = stretch->in_call
+                          ? copy_text("")
+                          : branch_phrase(trace, *from ? "and before" : "before", stretch->to);
+    if (!*from && !*to)
+        return copy_text(ends);
+    return stretch->paths_share < 0.995
+               ? format_text("%s, %.0f%% of it%s%s", ends, 100 * stretch->paths_share, from, to)
+               : format_text("%s,%s%s", ends, from, to);
 }
 
 void table_call(struct table *table, const struct trace *trace, struct call_site at)
@@ -49,19 +92,24 @@ void table_call(struct table *table, const struct trace *trace, struct call_site
     table_site(table, at.region == TRACE_NONE ? NULL : site);
 }
 
-void table_call_label(struct table *table, const struct trace *trace, struct call_site at)
+void table_call_path(struct table *table, const struct trace *trace, struct call_site at)
 {
-    SCOPED char *label = call_label(trace, at);
-    SCOPED char *text = *trace->sites.items[at.site].file
-                            ? format_text("%s %s", label, region_name(trace, at.region))
-                            : copy_text(label);
-    table_text(table, text);
+    bool is_call = at.region != TRACE_NONE;
+    table_site(table, is_call ? caller_frame(trace->groups, at.site) : NULL);
+    table_path(table, is_call ? trace->groups : NULL, at.site);
 }
 
-json_t *json_call_site(const struct trace *trace, struct call_site at)
+void table_call_label(struct table *table, const struct trace *trace, struct call_site at,
+                      const path_shares *paths)
 {
-    const struct frame *site = &trace->sites.items[at.site];
-    return json_site(at.region == TRACE_NONE ? NULL : site);
+    SCOPED char *label = call_label(trace, at);
+    SCOPED char *within = within_label(trace, at);
+    SCOPED char *callers = callers_label(trace->groups, at.site, paths);
+    bool is_placed = has_place(trace, at);
+    SCOPED char *text =
+        format_text("%s%s%s%s%s", label, is_placed ? " " : "",
+                    is_placed ? region_name(trace, at.region) : "", within, callers);
+    table_text(table, text);
 }
 
 void print_trace_title(const struct trace *trace, const struct selection *selection)

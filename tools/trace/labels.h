@@ -8,16 +8,21 @@
 
 /* NULL for TRACE_NONE. */
 const char *region_name(const struct trace *trace, uint32_t region);
-/* Printable: "late.c:24"; without a call site "MPI_Recv in solve" or "MPI_Recv"; "?" for no call.
- * The caller frees it. */
+/* Whether the call has a file or an object to be named by. */
+bool has_place(const struct trace *trace, struct call_site at);
+/* Printable: the leading frame, as "late.c:24"; without a call site "MPI_Recv in solve" or
+ * "MPI_Recv"; "?" for no call. The caller frees it. */
 char *call_label(const struct trace *trace, struct call_site at);
 /* Printable: "between late.c:21 and late.c:22", or "inside late.c:21". The caller frees it. */
 char *stretch_label(const struct trace *trace, const struct stretch *stretch);
 /* Adds two cells, for the columns of CALL_COLUMNS. */
 void table_call(struct table *table, const struct trace *trace, struct call_site at);
-/* Adds the cell that stands for those two in text. */
-void table_call_label(struct table *table, const struct trace *trace, struct call_site at);
-json_t *json_call_site(const struct trace *trace, struct call_site at);
+/* Adds the cell that stands for those two in text. `paths` are those of its row, or NULL for one
+ * call. */
+void table_call_label(struct table *table, const struct trace *trace, struct call_site at,
+                      const path_shares *paths);
+/* Adds two cells, for the columns of PATH_COLUMNS. */
+void table_call_path(struct table *table, const struct trace *trace, struct call_site at);
 
 /* The MPI function and its site, for CSV and JSON only. */
 #define CALL_COLUMNS(call_key, site_key)                                                           \
@@ -25,6 +30,12 @@ json_t *json_call_site(const struct trace *trace, struct call_site at);
     {                                                                                              \
         .key = (site_key), .kind = COLUMN_SITE                                                     \
     }
+
+/* A call's caller and path, likewise. */
+// clang-format off
+#define PATH_COLUMNS(prefix)                                                                       \
+    {.key = prefix "caller", .kind = COLUMN_SITE}, {.key = prefix "path", .kind = COLUMN_PATH}
+// clang-format on
 
 /* "4 ranks in PATH", and what is selected of them. */
 void print_trace_title(const struct trace *trace, const struct selection *selection);

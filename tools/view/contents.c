@@ -2,7 +2,7 @@
 
 enum { MOST_MATRIX_CELLS = 1 << 18 };
 
-enum { SPAN_PEER, SPAN_TAG, SPAN_COMMUNICATOR, SPAN_UNPAIRED, SPAN_AMBIGUOUS };
+enum { SPAN_PEER, SPAN_TAG, SPAN_COMMUNICATOR, SPAN_UNPAIRED, SPAN_AMBIGUOUS, SPAN_PATH };
 enum { WAIT_CALL_END, WAIT_CAUSE_THREAD, WAIT_CAUSE_SITE, WAIT_CAUSE_END };
 
 #define INTERVAL(member) offsetof(struct interval, member)
@@ -19,6 +19,7 @@ static const struct packed_column span_columns[] = {
     {"communicator", INTERVAL(details[SPAN_COMMUNICATOR])},
     {"unpaired", INTERVAL(details[SPAN_UNPAIRED])},
     {"ambiguous", INTERVAL(details[SPAN_AMBIGUOUS])},
+    {"path", INTERVAL(details[SPAN_PATH])},
     {0},
 };
 
@@ -59,6 +60,7 @@ static const struct packed_column matrix_columns[] = {
 static struct site_total *site_of(struct contents *contents, struct call_site at)
 {
     bool added;
+    at.site = group_of(contents->trace->groups, at.site);
     struct site_total *site = map_at(&contents->sites, &at, &added);
     if (added)
         site->number = (int64_t)contents->sites.count - 1;
@@ -119,6 +121,7 @@ static bool add_span(void *context, const struct span *span)
     interval.details[SPAN_COMMUNICATOR] = index_or_none(span->communicator);
     interval.details[SPAN_UNPAIRED] = (int64_t)span->unpaired;
     interval.details[SPAN_AMBIGUOUS] = (int64_t)span->ambiguous;
+    interval.details[SPAN_PATH] = span->site;
     lane_add(&contents->spans, &interval);
     return true;
 }

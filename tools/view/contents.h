@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "groups/groups.h"
 #include "tools/view/lane.h"
 
 struct site_total {

@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "tools/view/columns.h"
 
-enum { INTERVAL_DETAILS = 5 };
+enum { INTERVAL_DETAILS = 6 };
 
 struct interval {
     int64_t thread, site, variant; /* only those that agree in these are merged */

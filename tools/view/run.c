@@ -21,6 +21,18 @@ static const struct packed_column thread_columns[] = {
     {0},
 };
 
+struct frame_row {
+    int64_t label, outer, own, cut;
+};
+
+static const struct packed_column frame_columns[] = {
+    {"label", offsetof(struct frame_row, label)},
+    {"outer", offsetof(struct frame_row, outer)},
+    {"own", offsetof(struct frame_row, own)},
+    {"cut", offsetof(struct frame_row, cut)},
+    {0},
+};
+
 struct rank_row {
     int64_t rank;
     struct time_split time;
@@ -136,6 +148,28 @@ static void add_report(json_t *run, struct contents *contents, const struct wait
     json_object_set_new(run, "pathStretches", path_json(contents, report));
 }
 
+/* The tree of all paths, whose frames' labels are added to `labels`. */
+static json_t *pack_frames(const struct call_groups *groups, json_t *labels)
+{
+    ARRAY(struct frame_row) rows = {0};
+    for (uint32_t site = 0; groups->has_paths && site < groups->sites.count; site++) {
+        const struct grouped_site *frame = &groups->sites.items[site];
+        int64_t label = (int64_t)json_array_size(labels);
+        if (frame->same_frame < rows.count) {
+            label = rows.items[frame->same_frame].label;
+        } else {
+            SCOPED char *text = frame_label(&groups->frames[site]);
+            json_array_append_new(labels, json_text(text));
+        }
+        *ARRAY_PUSH(&rows) =
+            (struct frame_row){label, frame->outer == NO_CALLER ? -1 : (int64_t)frame->outer,
+                               frame->caller == site, frame->is_cut};
+    }
+    json_t *table = PACK_ARRAY(&rows, frame_columns);
+    ARRAY_FREE(&rows);
+    return table;
+}
+
 static json_t *sites_json(const struct contents *contents, struct sources *sources)
 {
     json_t *sites = json_array();
@@ -143,8 +177,11 @@ static json_t *sites_json(const struct contents *contents, struct sources *sourc
         const struct call_site *at = map_key(&contents->sites, number);
         const struct site_total *total = map_value(&contents->sites, number);
         const struct trace_region *region = &contents->trace->regions.items[at->region];
-        const struct frame *frame = &contents->trace->sites.items[at->site];
+        const struct frame *frame = leading_frame(contents->trace->groups, at->site);
         json_t *site = json_site(frame);
+        SCOPED char *library = library_label(contents->trace->groups, at->site);
+        json_object_set_new(site, "library", json_text(library ?: ""));
+        set_integer(site, "innermostLine", contents->trace->sites.items[at->site].line);
         json_object_set_new(site, "name", json_text(region->name));
         set_integer(site, "kind", region->kind);
         set_integer(site, "source",
@@ -170,8 +207,11 @@ json_t *run_json(struct contents *contents, const struct wait_report *report,
     json_t *tables =
         json_pack("{so so}", "threads", pack_threads(contents, hosts), "ranks", pack_ranks(report));
     contents_pack(contents, tables);
+    json_t *frame_labels = json_array();
+    json_object_set_new(tables, "frames", pack_frames(contents->trace->groups, frame_labels));
     json_t *run = json_pack("{so so so so}", "hosts", hosts, "communicators", communicators,
                             "waitKinds", wait_kinds, "tables", tables);
+    json_object_set_new(run, "frameLabels", frame_labels);
     set_integer(run, "begin", contents->begin_ns);
     set_integer(run, "end", contents->end_ns);
     set_integer(run, "unclassifiedKind", WAIT_UNCLASSIFIED);

@@ -1,5 +1,4 @@
 /* mpitrace waits: who waited for whom, where and for how long. */
-#include "tools/common/options.h"
 #include "tools/common/output.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
@@ -46,6 +45,7 @@ int main(int argc, char **argv)
 {
     struct waits_options options = {ANALYSIS_DEFAULTS, {table_names, -1}, .form.top = USUAL_TOP};
     struct selection *selection = &options.analysis.selection;
+    struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &selection->ranks, "only this rank's waits", 'r'},
         {"ranks", "LIST", option_ranks, &selection->ranks, "only these, such as 0-15,64", 0},
@@ -55,6 +55,7 @@ int main(int argc, char **argv)
         {"poll-gap", "TIME", option_time, &options.analysis.poll_gap_ns,
          "take a loop that polls at least this often to be waiting, whatever it does between polls",
          0},
+        GROUPING_OPTIONS(&grouping),
         {"table", "NAME", option_choice, &options.table,
          "one table in full: waits, kinds, ranks, regions, unclassified, path_ranks or "
          "path_stretches",
@@ -68,7 +69,7 @@ int main(int argc, char **argv)
         "Show who waited for whom and where, the critical path and the efficiencies.");
     char **operands = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
-    work_on_trace(operands[0], report_on, &options);
+    work_on_trace(operands[0], &grouping, report_on, &options);
     ARRAY_FREE(&selection->ranks);
     return close_stdout();
 }

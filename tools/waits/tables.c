@@ -126,6 +126,8 @@ struct table waits_table(const struct results *results)
                                             CALL_COLUMNS("cause_call", "cause"),
                                             {NULL, "longest_s", COLUMN_SECONDS, false},
                                             {NULL, "longest_begin_s", COLUMN_SECONDS, false},
+                                            PATH_COLUMNS(""),
+                                            PATH_COLUMNS("cause_"),
                                             {0}};
     struct table table = {.columns = columns};
     ARRAY_EACH (finding, &results->report->findings) {
@@ -133,13 +135,15 @@ struct table waits_table(const struct results *results)
         table_time(&table, finding->ns, results->report->total.elapsed_ns);
         table_integer(&table, finding->count);
         table_integer(&table, finding->ranks.list.items[0].rank);
-        table_call_label(&table, results->trace, finding->at);
+        table_call_label(&table, results->trace, finding->at, &finding->paths);
         table_call(&table, results->trace, finding->at);
         table_integer(&table, finding->cause_ranks.list.items[0].rank);
-        table_call_label(&table, results->trace, finding->cause);
+        table_call_label(&table, results->trace, finding->cause, &finding->cause_paths);
         table_call(&table, results->trace, finding->cause);
         table_real(&table, in_seconds(finding->longest.end_ns - finding->longest.call.begin_ns));
         table_real(&table, in_seconds(finding->longest.call.begin_ns));
+        table_call_path(&table, results->trace, finding->at);
+        table_call_path(&table, results->trace, finding->cause);
     }
     return table;
 }
@@ -152,13 +156,15 @@ struct table unclassified_table(const struct results *results)
         {"Time", "seconds", COLUMN_SECONDS, false},
         {"%", "share", COLUMN_PERCENT, false},
         {"Calls", "count", COLUMN_COUNT, false},
+        PATH_COLUMNS(""),
         {0}};
     struct table table = {.columns = columns};
     ARRAY_EACH (site, &results->report->unclassified) {
-        table_call_label(&table, results->trace, site->at);
+        table_call_label(&table, results->trace, site->at, &site->paths);
         table_call(&table, results->trace, site->at);
         table_time(&table, site->ns, results->report->total.elapsed_ns);
         table_integer(&table, site->count);
+        table_call_path(&table, results->trace, site->at);
     }
     return table;
 }
@@ -179,11 +185,16 @@ struct table path_ranks_table(const struct results *results)
 
 struct table path_stretches_table(const struct results *results)
 {
-    static const struct column columns[] = {
-        {"Rank", "rank", COLUMN_ID, false},    {"On the path", "seconds", COLUMN_SECONDS, false},
-        {"%", "share", COLUMN_PERCENT, false}, {"Stretch", NULL, COLUMN_TEXT, false},
-        {NULL, "in", COLUMN_TEXT, false},      CALL_COLUMNS("from_call", "from"),
-        CALL_COLUMNS("to_call", "to"),         {0}};
+    static const struct column columns[] = {{"Rank", "rank", COLUMN_ID, false},
+                                            {"On the path", "seconds", COLUMN_SECONDS, false},
+                                            {"%", "share", COLUMN_PERCENT, false},
+                                            {"Stretch", NULL, COLUMN_TEXT, false},
+                                            {NULL, "in", COLUMN_TEXT, false},
+                                            CALL_COLUMNS("from_call", "from"),
+                                            CALL_COLUMNS("to_call", "to"),
+                                            PATH_COLUMNS("from_"),
+                                            PATH_COLUMNS("to_"),
+                                            {0}};
     struct table table = {.columns = columns};
     ARRAY_EACH (piece, &results->report->path_stretches) {
         SCOPED char *label = stretch_label(results->trace, &piece->stretch);
@@ -193,6 +204,8 @@ struct table path_stretches_table(const struct results *results)
         table_text(&table, piece->stretch.in_call ? "mpi" : "code");
         table_call(&table, results->trace, piece->stretch.from);
         table_call(&table, results->trace, piece->stretch.to);
+        table_call_path(&table, results->trace, piece->stretch.from);
+        table_call_path(&table, results->trace, piece->stretch.to);
     }
     return table;
 }
@@ -206,27 +219,41 @@ static json_t *json_rank_times(const struct rank_times *times)
     return list;
 }
 
+/* Adds a call's members to an object, as a table's row would have them. */
+static json_t *with_call(json_t *object, const struct column *columns, const struct trace *trace,
+                         struct call_site at)
+{
+    struct table table = {.columns = columns};
+    table_call(&table, trace, at);
+    table_call_path(&table, trace, at);
+    json_t *rows = json_section(table);
+    json_object_update(object, json_array_get(rows, 0));
+    json_decref(rows);
+    return object;
+}
+
 static void add_finding_details(json_t *row, const struct trace *trace,
                                 const struct finding *finding)
 {
+    static const struct column at[] = {CALL_COLUMNS("call", "site"), PATH_COLUMNS(""), {0}};
+    static const struct column from[] = {
+        CALL_COLUMNS("from_call", "from"), PATH_COLUMNS("from_"), {0}};
+    static const struct column to[] = {CALL_COLUMNS("to_call", "to"), PATH_COLUMNS("to_"), {0}};
     json_t *chain = json_array();
-    ARRAY_EACH (link, &finding->chain)
-        json_array_append_new(chain, json_pack("{sI ss so so}", "rank", (json_int_t)link->rank,
-                                               "kind", wait_names[link->kind].key, "call",
-                                               json_text(region_name(trace, link->at.region)),
-                                               "site", json_call_site(trace, link->at)));
-    const struct stretch *origin = &finding->origin;
+    ARRAY_EACH (link, &finding->chain) {
+        json_t *wait = json_pack("{sI ss}", "rank", (json_int_t)link->rank, "kind",
+                                 wait_names[link->kind].key);
+        json_array_append_new(chain, with_call(wait, at, trace, link->at));
+    }
+    json_t *origin =
+        json_pack("{sI sf ss}", "rank", (json_int_t)finding->origin_rank, "share",
+                  finding->origin_share, "in", finding->origin.in_call ? "mpi" : "code");
+    with_call(origin, from, trace, finding->origin.from);
+    with_call(origin, to, trace, finding->origin.to);
     json_object_set_new(row, "ranks", json_rank_times(&finding->ranks));
     json_object_set_new(row, "cause_ranks", json_rank_times(&finding->cause_ranks));
     json_object_set_new(row, "chain", chain);
-    json_object_set_new(row, "origin",
-                        json_pack("{sI sf ss so so so so}", "rank",
-                                  (json_int_t)finding->origin_rank, "share", finding->origin_share,
-                                  "in", origin->in_call ? "mpi" : "code", "from_call",
-                                  json_text(region_name(trace, origin->from.region)), "from",
-                                  json_call_site(trace, origin->from), "to_call",
-                                  json_text(region_name(trace, origin->to.region)), "to",
-                                  json_call_site(trace, origin->to)));
+    json_object_set_new(row, "origin", origin);
 }
 
 json_t *report_json(const struct results *results)

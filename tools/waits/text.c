@@ -58,7 +58,7 @@ static void print_ranks(const struct rank_times *times, int64_t total_ns)
 static void print_at(const struct trace *trace, struct call_site at)
 {
     SCOPED char *label = call_label(trace, at);
-    printf(" %s %s", *trace->sites.items[at.site].file ? "at" : "in", label);
+    printf(" %s %s", has_place(trace, at) ? "at" : "in", label);
 }
 
 static void print_chain(const struct trace *trace, const struct finding *finding)
@@ -83,6 +83,31 @@ static void print_chain(const struct trace *trace, const struct finding *finding
     putchar('\n');
 }
 
+/* "MPI_Allreduce in VecNorm, from chemistry (app.c:9) < main (app.c:30)", for the chief paths. */
+static void print_paths(const struct trace *trace, const char *opening, struct call_site at,
+                        const path_shares *paths)
+{
+    if (!is_indirect(trace->groups, at.site))
+        return;
+    struct chief_labels labels = chief_labels(trace->groups, paths, own_path_label);
+    for (size_t i = 0; i < labels.count; i++) {
+        printf(DETAIL "%s", opening);
+        print_text(stdout, region_name(trace, at.region));
+        printf(" in %s", labels.list[i].text);
+        if (labels.list[i].share < 0.995)
+            printf(": %.0f%%", 100 * labels.list[i].share);
+        putchar('\n');
+    }
+    chief_labels_free(&labels);
+}
+
+static bool waits_for_its_like(const struct trace *trace, const struct finding *finding)
+{
+    const struct grouped_site *sites = trace->groups->sites.items;
+    return finding->at.region == finding->cause.region &&
+           sites[finding->at.site].same_path == sites[finding->cause.site].same_path;
+}
+
 static void print_finding(const struct results *results, const struct finding *finding,
                           size_t number)
 {
@@ -105,6 +130,9 @@ static void print_finding(const struct results *results, const struct finding *f
         printf("%s times, longest %s", format_count(finding->count).text,
                format_ns(longest->end_ns - longest->call.begin_ns).text);
     printf(" at %.6f s\n", in_seconds(longest->call.begin_ns));
+    print_paths(trace, "", finding->at, &finding->paths);
+    if (!waits_for_its_like(trace, finding))
+        print_paths(trace, "for ", finding->cause, &finding->cause_paths);
     print_chain(trace, finding);
 }
 

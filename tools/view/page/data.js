@@ -7,7 +7,7 @@ import { byId } from "./dom.js";
  * @typedef {Record<Name, Float64Array> & {rows: number}} Table
  */
 /**
- * A function or a region at one place in the source, with its totals.
+ * A function or a region at one place in the user's own source, with its totals.
  * @typedef {object} Site
  * @property {string} name
  * @property {number} kind an index into KINDS
@@ -15,6 +15,8 @@ import { byId } from "./dom.js";
  * @property {number} line 0 if unknown
  * @property {number} [last_line] if the call is on some line from `line` up to this
  * @property {string} function
+ * @property {string} library the function of a library between that place and the call, or ""
+ * @property {number} innermostLine
  * @property {number} source an index into the run's sources, or -1
  * @property {number} calls
  * @property {number} ns
@@ -48,6 +50,7 @@ import { byId } from "./dom.js";
  * @property {number} findingCount
  * @property {Stretch[]} pathStretches
  * @property {Site[]} sites
+ * @property {string[]} frameLabels
  * @property {Source[]} sources
  * @property {string[]} hosts
  * @property {string[]} communicators
@@ -110,6 +113,8 @@ function unpack(name) {
 export const threads = unpack("threads");
 /** @type {Table<"rank" | "elapsed" | "mpi" | "wait" | "unclassified">} */
 export const rankTotals = unpack("ranks");
+/** The tree of call paths; empty if the trace has none. @type {Table<"label" | "outer" | "own" | "cut">} */
+export const frames = unpack("frames");
 /** @type {Table<"from" | "to" | "messages" | "bytes">} */
 export const matrix = unpack("matrix");
 /**
@@ -139,7 +144,7 @@ function unpackLane(name) {
   return { ...lane, first, reach };
 }
 
-/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "ambiguous">} */
+/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "ambiguous" | "path">} */
 export const spans = unpackLane("spans");
 /** The calls' ends count from the wait's beginning. @type {Lane & Table<"kind" | "callEnd" | "causeThread" | "causeSite" | "causeEnd">} */
 export const waits = unpackLane("waits");
@@ -198,5 +203,6 @@ export const briefPlaceOf = (site) => (site.line || !site.function ? placeOf(sit
 /** @param {Site} site */
 export function siteName(site) {
   const place = briefPlaceOf(site);
+  if (site.library) return `${site.name} in ${site.library}, from ${place}`;
   return place ? `${site.name} ${place === placeOf(site) ? "at" : "in"} ${place}` : site.name;
 }

@@ -1,5 +1,5 @@
 // The selected call with its source, beside the call and the source at its other end.
-import { KINDS, endOf, isCall, messages, placeOf, run, siteName, spans, threadName, threads, waits } from "./data.js";
+import { KINDS, endOf, frames, isCall, messages, placeOf, run, siteName, spans, threadName, threads, waits } from "./data.js";
 import { byId, fill, make, swatch } from "./dom.js";
 import { counted, formatBytes, formatMoment, formatTime } from "./format.js";
 import { causeOf, exchangesOf, findSpan, keyOf, unfinishedSpans, waitOf } from "./relations.js";
@@ -88,15 +88,26 @@ function sourceOf(site) {
   ];
 }
 
+/** Its frames from the innermost outwards, with the user's own set off. @param {number} span */
+function pathOf(span) {
+  const innermost = span < 0 ? -1 : spans.path[span];
+  if (!(innermost in frames.outer) || (frames.outer[innermost] < 0 && !frames.cut[innermost])) return null;
+  const items = [];
+  for (let frame = innermost; frame >= 0; frame = frames.outer[frame])
+    items.push(make("li", frames.own[frame] ? { class: "own" } : {}, run.frameLabels[frames.label[frame]]));
+  if (frames.cut[innermost]) items.push(make("li", {}, "(path cut)"));
+  return make("ol", { class: "frames", tabindex: "0", "aria-label": "Call path, innermost first" }, ...items);
+}
+
 /** @param {HTMLElement} pane @param {import("./relations.js").CallKey} key @param {number} span @param {import("./dom.js").Child} last */
 function fillPane(pane, key, span, last) {
   const site = run.sites[key.site];
-  const name = `${site.name} on ${threadName(key.thread)}`;
+  const name = `${site.name}${site.library && ` in ${site.library}`} on ${threadName(key.thread)}`;
   const place = [placeOf(site), site.function].filter(Boolean).join(" in ");
   fill(pane,
     make("h3", {}, swatch(KINDS[site.kind].colour), span < 0 ? name : link(around(span), name), make("span", { title: `${site.file} ${site.function}` }, place)),
     make("p", {}, span < 0 ? "This call is outside the part that this file holds." : [timingOf(span), argumentsOf(span)].filter(Boolean).join(" · ")),
-    last, ...sourceOf(site));
+    pathOf(span), last, ...sourceOf(site));
   const marked = pane.querySelector("mark");
   const code = marked?.parentElement;
   if (code) code.scrollTop = marked.offsetTop - (code.clientHeight - marked.offsetHeight) / 2;

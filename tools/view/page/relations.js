@@ -85,7 +85,7 @@ export function endingSpan() {
   for (let span = 0; site && span < spans.rows; span++) {
     if (threads.rank[spans.thread[span]] === rank && isCall(span) && (last < 0 || spans.begin[span] >= spans.begin[last])) last = span;
   }
-  return last >= 0 && run.sites[spans.site[last]].line === site?.line ? last : -1;
+  return last >= 0 && run.sites[spans.site[last]].innermostLine === site?.line ? last : -1;
 }
 
 /** The call whose source the page opens with. */

@@ -17,7 +17,7 @@ export function startSites() {
   const markChosen = sortableTable(byId("sites"), [...sites.keys()].filter((row) => sites[row].calls), [
     { heading: "Call", rising: true, value: (row) => sites[row].name, show: (name, row) => make("span", {}, swatch(KINDS[sites[row].kind].colour), name) },
     { heading: "Site", rising: true, value: (row) => placeOf(sites[row]), show: (place, row) => make("span", { title: sites[row].file }, place) },
-    { heading: "In", rising: true, value: (row) => briefFunctionOf(sites[row]), show: (name, row) => make("span", { title: sites[row].function }, name) },
+    { heading: "In", rising: true, value: (row) => [sites[row].library, briefFunctionOf(sites[row])].filter(Boolean).join(", from "), show: (name, row) => make("span", { title: sites[row].function }, name) },
     { heading: "Calls", value: (row) => sites[row].calls, show: formatCount },
     { heading: "Bytes", value: (row) => sites[row].bytes, show: unlessZero(formatBytes) },
     { heading: "Mean", value: (row) => sites[row].ns / sites[row].calls, show: formatTime },
