@@ -1,7 +1,9 @@
 /* The slow path of a call: the first one in a bracket, nested ones, and selective tracing. */
 #include "record/call.h"
 
+#include "base/hash.h"
 #include "record/objects.h"
+#include "record/paths.h"
 #include "record/selection.h"
 #include "record/sites.h"
 
@@ -108,7 +110,7 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
         return PASS_THROUGH;
     end_abandoned_calls(caller);
     bool selective = (gate_read() & GATE_SELECTIVE) && !self.muted;
-    uintptr_t origin = selective || (gate_read() & GATE_SCOPE)
+    uintptr_t origin = selective || ((gate_read() & GATE_SCOPE) && !paths_are_recorded())
                            ? caller_beyond_wrapper(function, caller.return_address)
                            : caller.return_address;
     if (selective)
@@ -122,7 +124,9 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
     self.ready_word = (word & (GATE_SELECTIVE | GATE_OFF)) || thread_has_callback_edge() ? 0 : word;
     if (!scope)
         return 0;
-    uint64_t site = recorder.settings.traceback_level ? site_with_callers(origin) : site_of(origin);
+    uint64_t site = paths_are_recorded() && stacks_prepare()
+                        ? site_on_path(function, caller.return_address)
+                        : site_of(origin);
     return event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head;
 }
 
@@ -151,11 +155,20 @@ static bool may_throttle(const struct call *call)
     return call_is_traced(call) && function_table[event_function(&slot)].role == ROLE_LOCAL;
 }
 
+/* By site, since calls that come by ever new paths must be throttled too. */
+static uint64_t throttle_key(const struct call *call)
+{
+    struct slot slot = {.head = call->head};
+    if (recorder.settings.traceback_level)
+        return call->head;
+    return hash_mix(site_frame_key(event_site(&slot)), event_function(&slot));
+}
+
 bool plain_call_enter(struct call *call, unsigned function, bool from_c, struct caller caller)
 {
     if (!call_enter(call, function, from_c, caller))
         return false;
-    if (may_throttle(call) && is_throttled(call->head)) {
+    if (may_throttle(call) && is_throttled(throttle_key(call))) {
         call->scope = SCOPE_PROFILE;
         call->head =
             slot_as((struct slot){.head = call->head}, SLOT_CALL_THROTTLED, call->scope).head;
@@ -168,6 +181,6 @@ void plain_call_leave(struct call *call)
 {
     struct slot ended = call_end(call, false);
     if (may_throttle(call))
-        count_towards_throttle(call->head, event_duration(&ended));
+        count_towards_throttle(throttle_key(call), event_duration(&ended));
     call_leave(call, &ended);
 }

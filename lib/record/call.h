@@ -4,6 +4,7 @@
 #pragma once
 
 #include "record/gate.h"
+#include "record/stacks.h"
 #include "record/thread.h"
 
 struct call {
@@ -24,13 +25,19 @@ static inline bool call_is_traced(const struct call *call)
     return call_scope(call) == SCOPE_TRACE;
 }
 
+/* Never where calls have paths. */
+static inline bool is_from_last_object(struct caller caller)
+{
+    return caller.return_address - self.code_begin < self.code_bytes;
+}
+
 /* Whether the thread is prepared for the gate as it stands, with that scope, and for this caller.
  */
 static inline bool call_is_ready(enum scope scope, struct caller caller)
 {
     uint64_t word = gate_read();
     return word == self.ready_word && (word & GATE_SCOPE) == scope && !self.frame &&
-           (!scope || caller.return_address - self.code_begin < self.code_bytes);
+           (!scope || is_from_last_object(caller) || self.stacks);
 }
 
 static inline void call_enter_as(struct call *call, enum scope scope, uint64_t head,
@@ -47,7 +54,9 @@ static inline void call_enter_as(struct call *call, enum scope scope, uint64_t h
 static inline void call_enter_ready(struct call *call, enum scope scope, unsigned function,
                                     struct caller caller)
 {
-    uint64_t site = caller.return_address + self.site_bias;
+    uint64_t site = !scope || is_from_last_object(caller)
+                        ? caller.return_address + self.site_bias
+                        : site_on_path(function, caller.return_address);
     call_enter_as(call, scope, event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head, caller);
 }
 

@@ -14,8 +14,20 @@ static struct code_object *objects[OBJECT_PATH]; /* read without the lock, up to
 static uint32_t object_count = OBJECT_UNKNOWN + 1;
 static struct images first_images;
 
+/* Asked once and early, since dlsym waits for a dlopen in another thread. */
+static uintptr_t mpi_core(void)
+{
+    static bool asked;
+    static void *core;
+    if (!asked)
+        core = dlsym(RTLD_DEFAULT, "PMPI_Get_version");
+    asked = true;
+    return (uintptr_t)core;
+}
+
 __attribute__((constructor)) static void remember_first_images(void)
 {
+    mpi_core();
     first_images = images_loaded();
 }
 
@@ -70,9 +82,9 @@ static bool mark_function(const struct symbol_use *reference, void *called)
 static bool *functions_called_by_mpi(const struct dl_phdr_info *image)
 {
     const char *name = image->dlpi_name;
-    void *core = dlsym(RTLD_DEFAULT, "PMPI_Get_version");
+    uintptr_t core = mpi_core();
     bool linked_statically = !core && !name[0],
-         part_of_mpi = (image_code_at(image, (uintptr_t)core) && name[0]) || is_named_as_mpi(name);
+         part_of_mpi = (image_code_at(image, core) && name[0]) || is_named_as_mpi(name);
     if (!part_of_mpi && !linked_statically)
         return NULL;
     bool *called =
@@ -97,6 +109,18 @@ static struct code_span *wrappers_in(const struct dl_phdr_info *image)
     return wrappers;
 }
 
+static void classify(struct code_object *object, const struct dl_phdr_info *image)
+{
+    const char *name = basename(image->dlpi_name);
+    object->is_loader = has_prefix(name, "ld-linux");
+    object->is_libc =
+        object->is_loader || has_prefix(name, "libc.so") || has_prefix(name, "libpthread.so");
+    object->is_mpi = object->called_by_mpi && name[0];
+    object->is_mpi_core = object->is_mpi && image_code_at(image, mpi_core());
+    object->has_tracer = image_has_tracer(image);
+    object->is_tracer = object->has_tracer && has_prefix(name, "libmpitrace");
+}
+
 static struct code_object *describe(const struct object_search *search, char *build_id)
 {
     struct code_object *object = allocate(1, sizeof *object);
@@ -113,12 +137,12 @@ static struct code_object *describe(const struct object_search *search, char *bu
     *object = (struct code_object){
         .code_begin = search->image.dlpi_addr + search->code->p_vaddr,
         .code_bytes = search->code->p_memsz < UINT32_MAX ? search->code->p_memsz : UINT32_MAX,
-        .is_libc = strstr(search->image.dlpi_name, "/libc.so") != NULL,
         .checked_at_unloads = search->image.dlpi_subs,
         .definition = {file, search->code->p_vaddr},
         .loader_name = copy_text(search->image.dlpi_name),
         .called_by_mpi = functions_called_by_mpi(&search->image)};
-    if (!object->called_by_mpi && !image_has_tracer(&search->image))
+    classify(object, &search->image);
+    if (!object->called_by_mpi && !object->has_tracer)
         object->wrappers = wrappers_in(&search->image);
     ARRAY_EACH (image, &first_images.list)
         object->permanent |= image->dlpi_phdr == search->image.dlpi_phdr;
@@ -179,7 +203,7 @@ static void run_lookup(void *context)
     lookup->object = look_up(lookup->address);
 }
 
-const struct code_object *object_at(uintptr_t address)
+const struct code_object *object_known_at(uintptr_t address)
 {
     for (uint32_t id = __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) - 1; id > OBJECT_UNKNOWN;
          id--) {
@@ -190,7 +214,14 @@ const struct code_object *object_at(uintptr_t address)
             images_unloaded() == __atomic_load_n(&object->checked_at_unloads, __ATOMIC_RELAXED))
             return object;
     }
-    struct lookup lookup = {address, NULL};
+    return NULL;
+}
+
+const struct code_object *object_at(uintptr_t address)
+{
+    struct lookup lookup = {address, object_known_at(address)};
+    if (lookup.object)
+        return lookup.object;
     with_room_on_stack(run_lookup, &lookup);
     const struct code_object *object = lookup.object;
     return object && address - object->code_begin < object->code_bytes ? object : NULL;

@@ -3,8 +3,10 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "record/gate.h"
+#include "record/paths.h"
 #include "record/selection.h"
 #include "record/sites.h"
+#include "record/stacks.h"
 #include "record/thread.h"
 
 #include <errno.h>
@@ -68,9 +70,18 @@ static uint64_t region_site(struct open_region *region)
     return region->site;
 }
 
+/* While the caller is on the stack. TRACEBACK_LEVEL moves each site that has a path, and must leave
+ * those of regions alone. */
+static void take_path(struct open_region *region, enum scope scope)
+{
+    if (scope && !region->site && paths_are_recorded() && !recorder.settings.traceback_level &&
+        stacks_prepare())
+        region->site = site_on_path(NOT_AN_MPI_FUNCTION, region->return_address);
+}
+
 static uint64_t throttle_key(struct open_region *region)
 {
-    return hash_mix(region_site(region), region->name);
+    return hash_mix(site_frame_key(region_site(region)), region->name);
 }
 
 static void put_edge(enum slot_kind kind, struct open_region *region, size_t depth, uint64_t ticks)
@@ -128,8 +139,10 @@ void region_begin(uint32_t name, uint64_t site, uintptr_t return_address)
 {
     int saved_errno = errno;
     struct thread_details *details = thread_details();
-    bool traced = current_scope() == SCOPE_TRACE;
+    enum scope scope = current_scope();
+    bool traced = scope == SCOPE_TRACE;
     struct open_region region = {.name = name, .site = site, .return_address = return_address};
+    take_path(&region, scope);
     region.throttled = traced && is_throttled(throttle_key(&region));
     region.begin_ticks = clock_ticks();
     region.at_begin = gate_state_at(region.begin_ticks);
@@ -209,6 +222,7 @@ void region_mark(uint32_t name, uint64_t site, uintptr_t return_address)
     int saved_errno = errno;
     enum scope scope = current_scope();
     struct open_region marker = {.name = name, .site = site, .return_address = return_address};
+    take_path(&marker, scope);
     if (scope == SCOPE_TRACE) {
         marker.throttled = is_throttled(throttle_key(&marker));
         put_edge(SLOT_MARKER, &marker, 0, clock_ticks());

@@ -24,8 +24,7 @@ static bool still_selective(void)
 {
     const struct settings *settings = &recorder.settings;
     return due_ticks[0] != NO_NUMBER || due_ticks[1] != NO_NUMBER ||
-           counts_visits(&settings->steps) || settings->disabled || settings->traceback_level ||
-           program_filters_calls();
+           counts_visits(&settings->steps) || settings->disabled || program_filters_calls();
 }
 
 static uint64_t ticks_after_init(uint64_t ns)

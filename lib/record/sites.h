@@ -3,11 +3,8 @@
 
 #include <stdint.h>
 
-/* Also prepares the thread's fast path for that object. */
+/* With no path. Unless calls have paths, it prepares the thread's fast path for that object. */
 uint64_t site_of(uintptr_t return_address);
-/* With enough callers for TRACEBACK_LEVEL. Which of them is meant is known only once inlining is.
- */
-uint64_t site_with_callers(uintptr_t return_address);
 /* May be called before MPI_Init. */
 uint64_t site_at_line(const char *file, uint32_t line);
 /* Defines those that were made before MPI_Init. */

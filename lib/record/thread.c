@@ -3,6 +3,7 @@
 #include "base/stack.h"
 #include "record/gate.h"
 #include "record/regions.h"
+#include "record/stacks.h"
 
 _Thread_local struct thread self;
 
@@ -31,6 +32,7 @@ static void thread_ends(void *context)
     ARRAY_FREE(&details->regions);
     map_free(&details->short_visits);
     free(details);
+    stacks_release();
     self = (struct thread){0};
 }
 

@@ -33,6 +33,7 @@ struct thread {
     uintptr_t frame, return_address;  /* of the call in progress; the frame is 0 if there is none */
     uintptr_t code_begin, code_bytes; /* of the object that called last */
     uint64_t site_bias;               /* added to an address in it, gives the site */
+    struct thread_stacks *stacks;     /* NULL until it needs a call path */
     struct ring *ring;
     struct thread_details *details;
     uint16_t region;

@@ -36,6 +36,8 @@ const struct setting setting_table[] = {
     {"TRACE_THROTTLE", "throttle", &number_type, FIELD(throttle),
      "after this many short local calls, short regions or markers from one site in one thread, "
      "only profile it; 0 is never (default: 100000)"},
+    {"TRACE_CALL_PATHS", "call-paths", &switch_type, FIELD(call_paths),
+     "record each call's whole path, and not only its site (default: yes)"},
     {"TRACEBACK_LEVEL", "traceback-level", &level_type, FIELD(traceback_level),
      "charge a call to the Nth caller above its call site (default: 0)"},
     {"OUTPUT_ALL_RANKS", "output-all-ranks", &switch_type, FIELD(output_all_ranks),

@@ -28,7 +28,7 @@ struct steps {
 /* What it points to lives as long as the process. */
 struct settings {
     enum choice_of_three all_events, all_tasks, output_all_ranks, save_all_tasks, send_pattern;
-    enum choice_of_three keep_last, standalone, piggyback, cycle_counter;
+    enum choice_of_three keep_last, standalone, piggyback, cycle_counter, call_paths;
     uint64_t rank_limit, min_rank, max_rank;
     rank_list ranks, save_list;
     uint64_t traceback_level, throttle;

@@ -170,17 +170,18 @@ static void read_site(struct definitions *definitions, struct cursor *cursor)
     site->file = cursor_text(cursor);
 }
 
-struct buffer define_path(uint32_t id, const struct path_node *node)
+void define_path(uint32_t id, const struct path_node *node, struct buffer *record)
 {
-    struct buffer record = RECORD_OF(DEFINE_PATH, id, node->caller, node->kind);
+    const uint64_t numbers[] = {DEFINE_PATH, id, node->caller, node->kind};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        buffer_put_number(record, numbers[i]);
     if (node->kind == PATH_NATIVE)
-        buffer_put_number(&record, node->address);
+        buffer_put_number(record, node->address);
     if (node->kind == PATH_LINE) {
-        buffer_put_number(&record, node->line);
-        buffer_put_text(&record, node->file);
-        buffer_put_text(&record, node->function);
+        buffer_put_number(record, node->line);
+        buffer_put_text(record, node->file);
+        buffer_put_text(record, node->function);
     }
-    return record;
 }
 
 static void read_path(struct definitions *definitions, struct cursor *cursor)

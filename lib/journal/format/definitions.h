@@ -131,12 +131,14 @@ struct buffer define_object(uint32_t id, const struct object_definition *object)
 struct buffer define_comm(const struct comm_definition *comm);
 struct buffer define_region(uint32_t id, const char *name);
 struct buffer define_site(uint32_t id, const struct site_definition *site);
-struct buffer define_path(uint32_t id, const struct path_node *node);
 struct buffer define_alignment(struct alignment alignment);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
 /* Here the first record counts, since MPI_Abort may go on to call exit. */
 struct buffer define_departure(struct departure departure);
+
+/* Appends a record, so that the caller may provide the room. */
+void define_path(uint32_t id, const struct path_node *node, struct buffer *record);
 
 /* Reads what follows the kind in a record of define_comm. */
 struct comm_definition comm_definition_decode(struct cursor *cursor, uint32_t world_size);

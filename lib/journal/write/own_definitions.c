@@ -3,16 +3,36 @@
 
 enum { FREED_COMMS_PER_COMPACTION = 1024 };
 
-void journal_define(struct journal_writer *writer, struct buffer record)
+static void append(struct journal_writer *writer, const struct buffer *record,
+                   struct buffer *framed)
 {
     struct writer_guard guard = writer_enter(writer);
-    struct buffer framed = {0};
-    definition_frame(&record, &framed);
+    definition_frame(record, framed);
     writer_set_unsaved(writer, UNSAVED_DEFINITIONS,
-                       !mirror_append(&writer->definitions, framed.bytes, framed.size));
+                       !mirror_append(&writer->definitions, framed->bytes, framed->size));
+    writer_leave(&guard);
+}
+
+void journal_define(struct journal_writer *writer, struct buffer record)
+{
+    struct buffer framed = {0};
+    append(writer, &record, &framed);
     buffer_free(&framed);
     buffer_free(&record);
-    writer_leave(&guard);
+}
+
+void journal_define_path(struct journal_writer *writer, uint32_t id, const struct path_node *node)
+{
+    struct buffer record = {0};
+    if (node->kind == PATH_LINE) {
+        define_path(id, node, &record);
+        journal_define(writer, record);
+        return;
+    }
+    char room[2][64]; /* five numbers and a prefix */
+    record = (struct buffer){room[0], .capacity = sizeof *room};
+    define_path(id, node, &record);
+    append(writer, &record, &(struct buffer){room[1], .capacity = sizeof *room});
 }
 
 void journal_note(struct journal_writer *writer, struct note note)

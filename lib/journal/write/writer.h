@@ -47,6 +47,8 @@ bool journal_has_files(const struct journal_writer *writer);
 
 /* Frees the record. */
 void journal_define(struct journal_writer *writer, struct buffer record);
+/* It needs no memory from malloc, unless the node has texts. */
+void journal_define_path(struct journal_writer *writer, uint32_t id, const struct path_node *node);
 void journal_note(struct journal_writer *writer, struct note note);
 /* Lets a flight recorder drop the definition, once no slot refers to it. */
 void journal_free_comm(struct journal_writer *writer, uint32_t id);
