@@ -95,13 +95,11 @@ static struct fatal_act act_of_rank(const struct rank_status *rank)
         return (struct fatal_act){CAUSE_FAULT, thread, thread->since_ns, rank->end.ns};
     if (has_exited(rank) && !is_in_call(rank))
         return (struct fatal_act){CAUSE_EXIT, thread, end_ns_of(rank), end_ns_of(rank)};
+    /* After a fatal error, Open MPI leaves by _exit with the error's code. */
+    if (has_exited(rank) && !rank->departure && rank->end.exit_code)
+        return (struct fatal_act){CAUSE_FIRST_TO_END, thread, thread->since_ns, rank->end.ns};
     return (struct fatal_act){0};
 }
-
-/* An exit or MPI_Abort may be a handler's answer to the signal that cancels the job. */
-struct reactions {
-    int64_t exits_from_ns, aborts_from_ns;
-};
 
 static bool all_exited(const struct job_status *job)
 {
@@ -111,19 +109,43 @@ static bool all_exited(const struct job_status *job)
     return true;
 }
 
+/* An exit or MPI_Abort may be a handler's answer to the signal that cancels the job. */
+struct reactions {
+    int64_t cancelled_ns, exits_from_ns;
+    const struct rank_status *unhandled; /* the first that such a signal ended, or NULL */
+};
+
 static struct reactions find_reactions(const struct job_status *job)
 {
-    int64_t cancelled_ns = job->cancelled_ns ? job->cancelled_ns : INT64_MAX;
-    struct reactions reactions = {job->size > 1 && all_exited(job) ? 0 : cancelled_ns,
-                                  cancelled_ns};
+    struct reactions reactions = {.cancelled_ns = job->cancelled_ns ?: INT64_MAX};
+    reactions.exits_from_ns = job->size > 1 && all_exited(job) ? 0 : reactions.cancelled_ns;
     for (const struct rank_status *rank = job->ranks; rank < job->ranks + job->size; rank++) {
-        /* An exit inside a call shows that there is such a handler. */
+        /* An exit inside a call suggests that there is such a handler. */
         if (has_exited(rank) && is_in_call(rank))
             LOWER(reactions.exits_from_ns, end_ns_of(rank) - CLEAR_LEAD_NS);
-        if (is_request_to_end(rank->end.signal))
-            LOWER(reactions.exits_from_ns, rank->end.ns);
+        if (is_request_to_end(rank->end.signal) &&
+            (!reactions.unhandled || rank->end.ns < reactions.unhandled->end.ns))
+            reactions.unhandled = rank;
     }
     return reactions;
+}
+
+static bool is_reaction(const struct rank_status *rank, struct fatal_act act,
+                        struct reactions reactions)
+{
+    const struct rank_status *unhandled = reactions.unhandled;
+    bool follows_signal =
+        unhandled && act.latest_ns > unhandled->end.ns + doubt_between(rank, unhandled);
+    switch (act.cause) {
+    case CAUSE_ABORT:
+        return act.latest_ns >= reactions.cancelled_ns;
+    case CAUSE_EXIT:
+        return follows_signal || act.latest_ns >= reactions.exits_from_ns;
+    case CAUSE_FIRST_TO_END:
+        return follows_signal || !unhandled || act.latest_ns >= reactions.cancelled_ns;
+    default:
+        return false;
+    }
 }
 
 static struct fatal_act unprovoked_act(const struct job_status *job, uint32_t number,
@@ -133,9 +155,7 @@ static struct fatal_act unprovoked_act(const struct job_status *job, uint32_t nu
     if (!is_cut_short(rank) || (job->running && !rank->died))
         return (struct fatal_act){0};
     struct fatal_act act = act_of_rank(rank);
-    bool is_reaction = (act.cause == CAUSE_EXIT && act.latest_ns >= reactions.exits_from_ns) ||
-                       (act.cause == CAUSE_ABORT && act.latest_ns >= reactions.aborts_from_ns);
-    return is_reaction ? (struct fatal_act){0} : act;
+    return is_reaction(rank, act, reactions) ? (struct fatal_act){0} : act;
 }
 
 static struct ending ending_by_act(const struct job_status *job)

@@ -192,7 +192,7 @@ static void append_first_seen(struct buffer *text, const struct job_status *job)
             return;
         first = rank->end.ns < first->end.ns ? rank : first;
     }
-    if (first->end.signal || first->threads.count > 1)
+    if (first->end.signal || first->end.has_exit_code || first->threads.count > 1)
         return;
     append_words(text, "; the first end to be noticed was rank %td's", first - job->ranks);
     append_place(text, job, first - job->ranks, first->threads.items);

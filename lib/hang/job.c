@@ -19,6 +19,25 @@ static void resolve_call_sites(struct job_status *job)
     notes_add_all(&job->notes, &job->resolver.notes);
 }
 
+static void cycles_free(struct cycles *cycles)
+{
+    ARRAY_EACH (cycle, &cycles->list) {
+        ARRAY_FREE(&cycle->ranks);
+        ARRAY_FREE(&cycle->circle);
+    }
+    ARRAY_FREE(&cycles->list);
+    ARRAY_FREE(&cycles->ranks);
+}
+
+/* A rank that died in a call which had only just begun was not waiting in it. */
+static void drop_doubtful_cycles(struct job_status *job)
+{
+    const struct ending *ending = &job->ending;
+    if (ending->thread && job->ranks[ending->rank].died && !ending->thread->stalled &&
+        rank_list_contains(&job->possible_deadlocks.ranks, ending->rank))
+        cycles_free(&job->possible_deadlocks);
+}
+
 bool job_examine(struct job_status *job, const char *journal_folder, struct status_options options,
                  struct error *error)
 {
@@ -34,20 +53,11 @@ bool job_examine(struct job_status *job, const char *journal_folder, struct stat
     find_mismatches(job);
     find_unreceived(job);
     find_ending(job);
+    drop_doubtful_cycles(job);
     find_verdict(job);
     note_blind_spots(job);
     resolve_call_sites(job);
     return true;
-}
-
-static void cycles_free(struct cycles *cycles)
-{
-    ARRAY_EACH (cycle, &cycles->list) {
-        ARRAY_FREE(&cycle->ranks);
-        ARRAY_FREE(&cycle->circle);
-    }
-    ARRAY_FREE(&cycles->list);
-    ARRAY_FREE(&cycles->ranks);
 }
 
 void job_free(struct job_status *job)

@@ -25,12 +25,10 @@ static void spoil(void)
     }
     if (is("rank"))
         MPI_Send(out, 10, MPI_DOUBLE, 7, 0, world); /* bad rank */
-    if (is("source"))
-        MPI_Irecv(in, 10, MPI_DOUBLE, 3, 0, world, &request); /* bad source */
     if (is("root"))
         MPI_Bcast(in, 10, MPI_DOUBLE, 5, world); /* bad root */
-    if (is("negative_tag"))
-        MPI_Send(out, 10, MPI_DOUBLE, 0, -9, world); /* bad tag */
+    if (is("type"))
+        MPI_Send(out, 10, MPI_DATATYPE_NULL, 0, 0, world); /* bad type */
     if (is("count"))
         MPI_Send(out, -4, MPI_DOUBLE, 0, 0, world); /* bad count */
     if (is("abort"))

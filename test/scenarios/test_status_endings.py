@@ -10,7 +10,7 @@ import pytest
 
 import harness
 import journals
-from faults import keepers
+from faults import await_keepers, keepers
 from hanging import Hang
 
 
@@ -63,6 +63,7 @@ def lasting_ending(job, folder):
 @pytest.mark.parametrize("how, kind, mark, words", [
     ("rank", "bad_argument", "bad rank", f"died in MPI_Send {at('bad rank')}, with destination 7 of 3 ranks"),
     ("root", "bad_argument", "bad root", f"died in MPI_Bcast {at('bad root')}, with root 5 of 3 ranks"),
+    ("count", "bad_argument", "bad count", f"died in MPI_Send {at('bad count')}, with count -4"),
     ("truncate", "truncate", "receive",
      f"died in MPI_Recv {at('receive')}: 800 bytes from rank 0 {at('send')} met a buffer of 80"),
     ("truncate_later", "truncate", "wait",
@@ -98,6 +99,15 @@ def test_the_mistake_behind_a_hang_is_named(job, program, how, mark, words):
     lasted = [rank["seconds"] for rank in status["ranks"]]
     hung = [row["seconds"] for row in job.report("summary", hang.folder)["functions"] if row["name"] != "MPI_Init"]
     assert sum(hung) >= sum(lasted) > 1.2
+
+
+@pytest.mark.skipif(not harness.OPEN_MPI, reason="MPICH has all ranks killed at once")
+def test_the_call_in_which_mpi_gave_up_is_named(job, program):
+    need_wait_status()
+    job.mpirun(3, program, "type", check=False, TRACE_ALL_EVENTS="yes")
+    await_keepers(job.folder)
+    status = job.report("status")
+    assert (status["ending"]["rank"], status["ending"]["site"]["line"], status["verdict"]) == (1, line("bad type"), [])
 
 
 def test_a_suspended_job_is_not_dead_and_a_dead_rank_cannot_go_on(job, program):

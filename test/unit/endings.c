@@ -8,7 +8,7 @@ enum { RANKS = 3, NODE_DOUBT_MS = 20, NS_PER_MS = 1000000 };
 
 /* Times are in ms. Every rank made its last move at 1. */
 struct fate {
-    int end_ms, signal;
+    int end_ms, signal, exit_code;
     enum departure_kind departure; /* at end_ms */
     bool in_call, unseen, finalized;
     int node;
@@ -17,6 +17,7 @@ struct fate {
 #define SIGNAL(number, ms) .end_ms = (ms), .signal = (number)
 #define EXITS(ms) .end_ms = (ms), .departure = DEPARTS_BY_EXIT
 #define ABORTS(ms) .end_ms = (ms), .departure = DEPARTS_BY_ABORT
+#define FAILS(ms) .end_ms = (ms), .exit_code = 15, .in_call = true
 #define NOBODY NO_INDEX
 
 static const struct {
@@ -65,6 +66,12 @@ static const struct {
      0, NOBODY, "too close together"},
     {"MPI ends one", {{SIGNAL(SIGKILL, 101)}, {EXITS(100), .in_call = true}, {SIGNAL(SIGKILL, 101)}},
      0, 1, "rank 1 ended first, in MPI_Send"},
+    {"MPI ends one unannounced", {{SIGNAL(SIGTERM, 100)}, {FAILS(100)}, {SIGNAL(SIGTERM, 101)}},
+     0, 1, "rank 1 ended first, in MPI_Send, with exit code 15"},
+    {"one alone has a handler", {{SIGNAL(SIGTERM, 100)}, {FAILS(101)}, {SIGNAL(SIGTERM, 101)}},
+     0, NOBODY, "too close together"},
+    {"all have a handler", {{FAILS(100)}, {FAILS(101)}, {SIGNAL(SIGKILL, 102)}},
+     0, NOBODY, "rank 1 ended early too"},
     {"a node falls silent", {{SIGNAL(SIGKILL, 9000)}, {.end_ms = 1000, .unseen = true}, {SIGNAL(SIGKILL, 9600)}},
      0, NOBODY, "nothing was heard of rank 1 for the last 8.60 s"},
     {"no signal is known", {{.end_ms = 101, .in_call = true}, {.end_ms = 100}, {.end_ms = 101, .in_call = true}},
@@ -88,7 +95,10 @@ static struct rank_status rank_with(struct fate fate, struct thread_status *thre
                                 .clock_identity = fate.node,
                                 .clock_doubt_ns = (int64_t)NODE_DOUBT_MS * NS_PER_MS,
                                 .last_life_ns = end_ns,
-                                .end = {.ns = fate.unseen ? 0 : end_ns, .signal = fate.signal},
+                                .end = {.ns = fate.unseen ? 0 : end_ns,
+                                        .signal = fate.signal,
+                                        .exit_code = fate.exit_code,
+                                        .has_exit_code = fate.exit_code},
                                 .departure = fate.departure,
                                 .departure_ns = fate.departure ? end_ns : 0};
 }
