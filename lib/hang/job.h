@@ -313,7 +313,8 @@ static inline uint32_t culprit_of(const struct ending *ending)
 
 static inline bool is_aborting(const struct thread_status *thread)
 {
-    return thread->activity == IN_CALL && !strcmp(thread->function, "MPI_Abort");
+    return thread->activity == IN_CALL && thread->function &&
+           !strcmp(thread->function, "MPI_Abort");
 }
 
 static inline bool is_send(enum slot_kind kind)
