@@ -278,6 +278,8 @@ static struct ending ending_of_whole_job(const struct job_status *job)
 
 void find_ending(struct job_status *job)
 {
+    if (!job->size)
+        return;
     struct ending by_act = ending_by_act(job), by_order = ending_by_order(job);
     /* Whoever ends a hung job may begin with any of its ranks. */
     bool hung = !job->running &&
