@@ -76,7 +76,7 @@ void bypass_note_callers(void)
 static int look_before_closing(void *handle)
 {
     struct link_map *image;
-    if (handle && !(gate_read() & GATE_OFF) && dlinfo(handle, RTLD_DI_LINKMAP, &image) == 0)
+    if (!(gate_read() & GATE_OFF) && dlinfo(handle, RTLD_DI_LINKMAP, &image) == 0)
         with_room_on_stack(note_callers, image);
     return dlclose(handle);
 }

@@ -24,11 +24,11 @@ static const char *rank_variable(void)
 
 long launched_rank(void)
 {
-    const char *variable = rank_variable();
+    const char *variable = rank_variable(), *rank = variable ? getenv(variable) : NULL;
     /* Slurm gives a batch script the rank 0 too, but no step. */
-    if (!variable || (!strcmp(variable, "SLURM_PROCID") && !getenv("SLURM_STEP_ID")))
+    if (!rank || (!strcmp(variable, "SLURM_PROCID") && !getenv("SLURM_STEP_ID")))
         return NO_RANK;
-    return strtol(getenv(variable), NULL, 10);
+    return strtol(rank, NULL, 10);
 }
 
 bool launched_by_spawn(void)

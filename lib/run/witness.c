@@ -2,6 +2,7 @@
 
 #include "base/helper.h"
 #include "base/memory.h"
+#include "journal/store/processes.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -19,11 +20,10 @@
 
 enum { LOOK_EVERY_MS = 100 };
 
-/* A zombie has no program. Its launcher may wait for our standard error before it reaps it. */
+/* A zombie counts: its launcher may wait for our standard error to close before it reaps it. */
 static bool has_ended(pid_t pid)
 {
-    SCOPED char *program = format_text("/proc/%d/exe", pid);
-    return readlink(program, &(char){0}, 1) < 0 && errno == ENOENT;
+    return process_facts((struct process_id){.pid = pid}).state == PROCESS_GONE;
 }
 
 static int watch_process(pid_t pid)
