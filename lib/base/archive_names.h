@@ -20,6 +20,8 @@
 #define ATTRIBUTE_SITE "SOURCE_CODE_LOCATION"
 #define ATTRIBUTE_CALLS "calls"
 #define ATTRIBUTE_TIME_IN_CALLS "time_in_calls"
+#define ATTRIBUTE_IDLE_BETWEEN_CALLS "idle_between_calls"
+#define ATTRIBUTE_WORK_BETWEEN_CALLS "work_between_calls"
 #define ATTRIBUTE_UNFINISHED "unfinished"
 
 /* Attributes of Leave, for what has no record of its own. */
@@ -31,5 +33,3 @@
 #define ATTRIBUTE_AMBIGUOUS "ambiguous"
 #define ATTRIBUTE_MEETING "meeting"
 #define ATTRIBUTE_MEETING_COMMUNICATOR "meeting_communicator"
-#define ATTRIBUTE_IDLE_BETWEEN_CALLS "idle_between_calls"
-#define ATTRIBUTE_WORK_BETWEEN_CALLS "work_between_calls"

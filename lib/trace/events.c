@@ -142,6 +142,7 @@ static OTF2_CallbackCode enter(struct stream *stream, OTF2_TimeStamp ticks, uint
 {
     if (region == TRACE_NONE)
         return stream_fault(stream, "an event refers to a region that is not defined");
+    int64_t earliest_ns = stream->started && !stream->in_gap ? stream->now_ns : INT64_MAX;
     if (!advance(stream, ticks))
         return OTF2_CALLBACK_INTERRUPT;
     if (region == WHOLE_PROGRAM)
@@ -157,6 +158,11 @@ static OTF2_CallbackCode enter(struct stream *stream, OTF2_TimeStamp ticks, uint
     span->site = site;
     if (OTF2_AttributeList_GetNumberOfElements(attributes))
         read_attributes(stream, attributes, span);
+    /* A run of polls is entered late by the work between them. */
+    if (span->work_ns && earliest_ns < span->begin_ns) {
+        span->begin_ns -= span->work_ns;
+        RAISE(span->begin_ns, earliest_ns);
+    }
     if (!span->site && depth)
         span->site = stream->trace->reader->region_sites.items[span[-1].region];
     if (stream->visitor->enter)

@@ -86,7 +86,7 @@ struct span {
     uint32_t depth;           /* how many spans enclose it */
     uint64_t calls;           /* 1, or the length of a run of unsuccessful polls */
     int64_t calls_ns;         /* the time inside those */
-    int64_t idle_ns, work_ns; /* of the long pauses in the run of polls that it ends */
+    int64_t idle_ns, work_ns; /* of the long pauses between them */
     bool unfinished;
     uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
     /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import archive
 import harness
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
@@ -72,12 +73,16 @@ def test_work_sleep_constructors_files_and_the_end(job):
     [asleep] = waits_at(report, harness.line_of("shares.c", "between sleeps"))
     assert asleep["seconds"] > 0.05 and report["unclassified"] == []
 
+    events = [line.split() for line in archive.otf2_print("-L", 0, job.latest / "traces.otf2") if '"MPI_Test"' in line]
+    entered_ns = int(events[1][2]) - int(events[0][2])
     rows = list(csv.DictReader(io.StringIO(job.tool("export", "--csv").stdout)))
+    worked = next(row for row in rows if row["name"] == "MPI_Test")
+    assert float(worked["end_s"]) - float(worked["begin_s"]) > entered_ns / 1e9 + 0.01, "other tools see no work in the call"
     begins = {(row["name"], row["rank"]): float(row["begin_s"]) for row in rows}
     for call, kind in ("MPI_Comm_split", "all_to_all"), ("MPI_Finalize", "finalize"):
         assert [(wait["kind"], wait["seconds"]) for wait in report["waits"] if wait["call"] == call] == [
             (kind, pytest.approx(abs(begins[call, "1"] - begins[call, "0"]), abs=1e-8))]
-    assert [wait for wait in report["waits"] if (wait["kind"], wait["cause_rank"]) == ("file", 1)]
+    assert [wait for wait in report["waits"] if wait["kind"] == "file" and wait["call"] != "MPI_File_open"]
     assert len({row["end_s"] for row in rows if row["name"] == "MPI_Finalize"}) == 1
 
     slices = [event for event in json.loads(job.tool("export").stdout)["traceEvents"] if event["ph"] == "X"]

@@ -131,7 +131,7 @@ def test_sendrecv_waits_for_a_late_sender(job):
 def test_a_polling_loop_waits_unless_it_computes(job, polls, inside, idle, work, last_call, options, expected):
     archive = Archive(2)
     archive.call(0, "Irecv", 1, 0, 0, posted(1))
-    archive.call(0, "Test", 2, 0, 100, calls=polls, time_in_calls=inside * 10**6,
+    archive.call(0, "Test", 2, work, 100, calls=polls, time_in_calls=inside * 10**6,
                  idle_between_calls=idle * 10**6, work_between_calls=work * 10**6)
     archive.call(0, last_call, 2, 100, 101, recv(1, request=1))
     archive.call(1, "Send", 3, 100, 101, send(0))

@@ -101,11 +101,17 @@ static inline void enter(struct event_writer *self, uint32_t region, uint32_t si
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
-static inline void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+static inline void open_call_at(struct event_writer *self, const struct slot *slot,
+                                uint64_t begin_ns, uint64_t end_ns)
 {
     const struct known_head *known = known_head(self, slot);
-    enter(self, known->region, known->site, ns_of(self, event_begin(slot)));
+    enter(self, known->region, known->site, begin_ns);
     self->call = (struct open_call){.open = true, .region = known->region, .end_ns = end_ns};
+}
+
+static inline void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+{
+    open_call_at(self, slot, ns_of(self, event_begin(slot)), end_ns);
 }
 
 static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
@@ -141,7 +147,19 @@ static void resume_call(struct event_writer *self, const struct slot *slot)
                                     .end_ns = end_of_call(self, slot)};
 }
 
-/* The first site's event spans the whole run, which leaves no length for the others. */
+/* Returns the time of the work in a run's pauses, if they fall to an event of this length. */
+static uint64_t attach_pauses(struct event_writer *self, const struct slot *pauses, int64_t room_ns)
+{
+    uint64_t idle_ns = length_ns(self, pauses->a), work_ns = length_ns(self, pauses->b);
+    if (room_ns <= 0 || idle_ns + work_ns > (uint64_t)room_ns)
+        return 0;
+    encoder_attach(self->encoder, AT_IDLE_BETWEEN_CALLS, idle_ns);
+    encoder_attach(self->encoder, AT_WORK_BETWEEN_CALLS, work_ns);
+    return work_ns;
+}
+
+/* The first site's event spans the whole run, which leaves no length for the others. It is entered
+ * late by the work between the polls, which other tools would otherwise take for time in MPI. */
 static void write_polls(struct event_writer *self, const struct slot *slot, const struct slot *end)
 {
     struct decoded_polls polls = decode_polls(slot, end);
@@ -149,22 +167,18 @@ static void write_polls(struct event_writer *self, const struct slot *slot, cons
         return;
     uint64_t end_ns = end_of(self, slot);
     const struct slot *last = end - slot > 2 * MAX_POLL_SITES ? slot + 2 * MAX_POLL_SITES : end;
-    for (const struct slot *next = slot + 2; next < last && slot_kind(next) == SLOT_POLLS;
-         next += 2)
+    const struct slot *next = slot + 2;
+    for (; next < last && slot_kind(next) == SLOT_POLLS; next += 2)
         if (slot_scope(next) == SCOPE_TRACE && ns_of(self, event_begin(next)) < end_ns &&
             end_of(self, next) > end_ns)
             end_ns = end_of(self, next);
     encoder_attach(self->encoder, AT_CALLS, polls.calls);
     encoder_attach(self->encoder, AT_TIME_IN_CALLS, length_ns(self, polls.inside_ticks));
-    open_call(self, slot, end_ns);
-}
-
-static void write_pauses(struct event_writer *self, const struct slot *slot)
-{
-    if (slot->a)
-        encoder_attach(self->encoder, AT_IDLE_BETWEEN_CALLS, length_ns(self, slot->a));
-    if (slot->b)
-        encoder_attach(self->encoder, AT_WORK_BETWEEN_CALLS, length_ns(self, slot->b));
+    uint64_t begin_ns = ns_of(self, event_begin(slot));
+    RAISE(begin_ns, self->now_ns);
+    if (next < end && slot_kind(next) == SLOT_PAUSES)
+        begin_ns += attach_pauses(self, next, (int64_t)(end_ns - begin_ns));
+    open_call_at(self, slot, begin_ns, end_ns);
 }
 
 /* A named region never ends a call that it was begun outside of. */
@@ -257,8 +271,6 @@ static void write_slots(const struct slot *slots, const struct slot *end, void *
             write_event(self, slot, end);
         else if (kind_is(kind, KIND_BOUNDARY) && (traced || kind != SLOT_BRACKET))
             cross_boundary(self, slot);
-        else if (traced && kind == SLOT_PAUSES && self->call.open)
-            write_pauses(self, slot);
     }
 }
 
