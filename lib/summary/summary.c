@@ -20,6 +20,7 @@ static void add_counters(struct summary *summary, const struct summary_rank *ran
     summary->sum.startup_ns += rank->startup_ns;
     summary->sum.run_mpi_ns += rank->run_mpi_ns;
     summary->sum.run_ns += rank->run_ns;
+    summary->has_uncounted_threads |= figures->threads > (figures->concurrent_threads ?: 1);
     summary->timed_mpi_ns += figures->elapsed_ns ? rank->run_mpi_ns : 0;
     RAISE(summary->longest_elapsed_ns, figures->elapsed_ns);
 }

@@ -32,9 +32,10 @@ struct summary {
     ARRAY(struct summary_rank) ranks; /* in order */
     struct summary_rank sum;          /* of their counters */
     uint64_t longest_elapsed_ns;
-    uint64_t timed_mpi_ns;  /* run_mpi_ns of the ranks whose elapsed time is known */
-    uint64_t calls_ns;      /* of all rows of calls but start-up */
-    ARRAY(bool) is_startup; /* by function */
+    uint64_t timed_mpi_ns;      /* run_mpi_ns of the ranks whose elapsed time is known */
+    uint64_t calls_ns;          /* of all rows of calls but start-up */
+    bool has_uncounted_threads; /* which may visit regions, but are no part of run_ns */
+    ARRAY(bool) is_startup;     /* by function */
     struct totals functions, sites, sizes, regions, region_calls;
     struct map peers; /* of struct profile_peer, by rank */
     struct names hosts;

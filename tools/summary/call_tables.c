@@ -129,7 +129,8 @@ static void add_region(struct table *table, const struct total *visits,
     table_text(table, total_name(visits, summary->job));
     table_integer(table, visits->calls);
     table_real(table, in_seconds(visits->ns));
-    table_real(table, ratio(visits->ns, summary->sum.run_ns));
+    table_real(table,
+               summary->has_uncounted_threads ? NAN : ratio(visits->ns, summary->sum.run_ns));
     table_integer(table, calls.calls);
     table_integer(table, calls.bytes);
     table_real(table, in_seconds(calls.ns));
