@@ -95,7 +95,7 @@ function is_hot(name)
 function hooked_call(name, binding, forward, scope,    words, idle)
 {
     print "    { struct mpi_call call;"
-    print "    if (mpi_call_enter" (scope ? "_simply" : "") "(&call, &room, " id_of[name] \
+    print "    if (" (scope ? "ready == " scope " && " : "") "mpi_call_enter" (scope ? "_simply" : "") "(&call, &room, " id_of[name] \
         ", BINDING_" binding ", CALLER" (scope ? ", " scope : "") ")) {"
     keep_handles(name, binding, scope)
     hooks(name, "before", binding)
@@ -123,6 +123,7 @@ function body(name, binding, forward)
     } else if (has_hooks(name)) {
         print "    struct call_room room;\n    do {"
         if (is_hot(name)) {
+            print "    int ready = simple_scope();"
             hooked_call(name, binding, forward, "SCOPE_TRACE")
             hooked_call(name, binding, forward, "SCOPE_NONE")
         }

@@ -30,7 +30,7 @@ static inline void begin_with_root(struct mpi_call *call, enum operation operati
     call->bytes = call->sent_bytes = call->received_bytes = 0;
     *post = (struct post){{comm->definition.id, root, operation}, comm->collectives += !persistent};
     if (scope_of(call) && !persistent)
-        call_intend(&call->recorded, SLOT_COLLECTIVE, post->id, post->envelope, 0);
+        call_intend_first(&call->recorded, SLOT_COLLECTIVE, post->id, post->envelope, 0);
 }
 
 static inline bool needs_bytes(const struct mpi_call *call)

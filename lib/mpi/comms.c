@@ -10,7 +10,7 @@ struct comm unknown_comm = {
     .peers = {.count = PEER_FOREIGN_BASE - 1, .first = PEER_FOREIGN_BASE, .stride = 1}};
 struct comm *comm_cache[1 << COMM_CACHE_BITS];
 int largest_tag;
-uint32_t usual_argument_limit;
+uint64_t usual_argument_limit;
 
 struct registry_key {
     uint64_t kind, handle;
@@ -122,9 +122,11 @@ struct comm *comm_add(struct comm_definition definition, int rank, uintptr_t han
         struct comm **entry =
             map_at(&registry, &(struct registry_key){definition.kind, handle}, NULL);
         if (*entry)
-            (*entry)->handle = 0;
+            (*entry)->handle = (*entry)->plain_handle = 0;
         *entry = comm;
-        __atomic_store_n(&comm->handle, handle, __ATOMIC_RELEASE);
+        comm->handle = handle;
+        if (definition.kind == COMM_PLAIN)
+            __atomic_store_n(&comm->plain_handle, handle, __ATOMIC_RELEASE);
     }
     unlock_comms();
     return comm;
@@ -201,7 +203,7 @@ void comm_retire(struct comm *comm)
         map_remove(&registry, &(struct registry_key){comm->definition.kind, comm->handle});
         __atomic_store_n(comm_cache_entry(comm->handle), &unknown_comm, __ATOMIC_RELEASE);
     }
-    comm->handle = 0;
+    comm->handle = comm->plain_handle = 0;
     unlock_comms();
     comm_release(comm);
 }

@@ -6,8 +6,9 @@
 
 /* The memory is used again but never freed, so a stale cache entry is safe to look at. */
 struct comm {
-    uintptr_t handle; /* 0 once the program has freed it */
-    bool defined;     /* in the journal; that waits until a slot needs it */
+    uintptr_t handle;       /* 0 once the program has freed it */
+    uintptr_t plain_handle; /* the same, but 0 unless it is a communicator's */
+    bool defined;           /* in the journal; that waits until a slot needs it */
     int rank;
     struct members peers; /* shares the definition's list */
     uint64_t collectives; /* how many were begun */
@@ -31,7 +32,7 @@ extern INTERNAL struct comm *comm_cache[1 << COMM_CACHE_BITS];
 
 /* MPI_TAG_UB, and a power of two below which both a tag and a count need no second look. */
 extern INTERNAL int largest_tag;
-extern INTERNAL uint32_t usual_argument_limit;
+extern INTERNAL uint64_t usual_argument_limit;
 
 void comms_start(void);
 /* Tells the journal how many collectives each communicator has had. */
@@ -49,7 +50,7 @@ static inline struct comm **comm_cache_entry(uintptr_t handle)
 static inline struct comm *comm_of(MPI_Comm handle)
 {
     struct comm *comm = __atomic_load_n(comm_cache_entry((uintptr_t)handle), __ATOMIC_ACQUIRE);
-    if (LIKELY(comm->handle == (uintptr_t)handle && comm->definition.kind == COMM_PLAIN))
+    if (LIKELY(comm->plain_handle == (uintptr_t)handle))
         return comm;
     return comm_registered(COMM_PLAIN, (uintptr_t)handle);
 }
@@ -75,7 +76,7 @@ static inline struct envelope envelope_on(const struct comm *comm, int peer, int
     return envelope;
 }
 
-void comm_define(struct comm *comm);
+__attribute__((cold)) void comm_define(struct comm *comm);
 
 static inline void comm_mention(struct comm *comm)
 {

@@ -52,17 +52,28 @@ static inline void take_requests(struct mpi_call *call, int count, const void *r
     unlock_order(call);
 }
 
-/* Puts back the requests that are still there, and unlocks the order. */
-static inline void return_requests(struct mpi_call *call)
+static inline void put_back_taken(struct mpi_call *call, int index)
 {
-    for (int i = 0; i < call->taken_count; i++)
-        if (call->taken[i])
-            request_put_back(&open_requests, call->taken[i]);
+    if (call->taken[index])
+        request_put_back(&open_requests, call->taken[index]);
+}
+
+/* Once all are put back. Unlocks the order. */
+static inline void end_taking(struct mpi_call *call)
+{
     unlock_order(call);
     if (UNLIKELY(call->taken_count > FEW_REQUESTS))
         free(call->taken);
     if (UNLIKELY(with_piggyback(call)))
         piggyback_answer();
+}
+
+/* Puts back the requests that are still there, and unlocks the order. */
+static inline void return_requests(struct mpi_call *call)
+{
+    for (int i = 0; i < call->taken_count; i++)
+        put_back_taken(call, i);
+    end_taking(call);
 }
 
 static inline void completion_begins(struct mpi_call *call, int count, const void *requests)
@@ -105,10 +116,13 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
     struct request *request = call->taken[index];
     if (!request)
         return;
-    bool plain =
-        !(request->persistent | request->cancel_asked | request->fixed_size | request->guessed |
-          request->confused | with_piggyback(call) | with_threads(call)) &&
-        !request->second && request->scope == scope_of(call);
+    static const struct request unusual = {.persistent = true,
+                                           .cancel_asked = true,
+                                           .fixed_size = true,
+                                           .guessed = true,
+                                           .confused = true};
+    bool plain = !(request->flags & unusual.flags) && !with_piggyback(call) &&
+                 !with_threads(call) && !request->second && request->scope == scope_of(call);
     if (plain && request->kind == REQUEST_SEND) {
         if (is_traced(call))
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);
@@ -144,8 +158,12 @@ static inline void all_completed(struct mpi_call *call, const void *requests, co
         struct mpi_call copy = *call;
         complete_after_error(&copy, requests, call->taken_count, NULL);
     } else if (!flag || *flag) {
-        for (int i = 0; i < call->taken_count; i++)
+        for (int i = 0; i < call->taken_count; i++) {
             complete_taken(call, i, i);
+            put_back_taken(call, i);
+        }
+        end_taking(call);
+        return;
     }
     return_requests(call);
 }

@@ -78,12 +78,21 @@ static inline bool mpi_call_enter(struct mpi_call *call, struct call_room *room,
     return call_enter(&call->recorded, function, binding == BINDING_C, caller);
 }
 
-/* For the copies of a hot wrapper that serve one scope, with neither threads nor piggyback. */
+/* A hot wrapper has a copy for SCOPE_TRACE and one for SCOPE_NONE, with neither threads nor
+ * piggyback. Gives the scope that the thread is prepared for, or -1. */
+static inline int simple_scope(void)
+{
+    uint64_t word = gate_read();
+    return LIKELY(word == self.ready_word && !self.frame && !order.needs_care)
+               ? (int)(word & GATE_SCOPE)
+               : -1;
+}
+
 static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room *room,
                                          unsigned function, enum binding binding,
                                          struct caller caller, enum scope scope)
 {
-    if (UNLIKELY(!call_is_ready(scope, caller) || order.threaded | order.piggyback))
+    if (UNLIKELY(scope && !is_from_last_object(caller)))
         return false;
     mpi_call_prepare(call, room, binding, true, caller);
     call_enter_ready(&call->recorded, scope, function, caller);

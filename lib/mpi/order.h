@@ -18,7 +18,12 @@ struct outside_channel {
 };
 
 struct message_order {
-    bool threaded, piggyback;
+    union {
+        struct {
+            bool threaded, piggyback;
+        };
+        uint16_t needs_care; /* either of them */
+    };
     bool freed_receives; /* while they were active */
     uint64_t last_id;
     uint64_t outside_posts; /* counted only if threaded */
@@ -44,7 +49,7 @@ static inline void order_unlock(void)
 }
 
 /* Puts all that happened outside the trace into the journal, ahead of the next traced post. */
-void order_flush(void);
+__attribute__((cold)) void order_flush(void);
 /* Tells the journal the last counts, as recording ends. It takes the lock itself. */
 void order_end(bool may_hide_messages);
 void order_add_channel(struct outside_channel *bucket, struct outside_channel channel);

@@ -39,7 +39,7 @@ static inline void post_begins(struct mpi_call *call, enum slot_kind kind,
     if (LIKELY(peer_is_valid && count_and_tag < usual_argument_limit &&
                cached->type == given.type)) {
         uint32_t size = intent_size((uint32_t)given.count * cached->size_bytes);
-        call_intend(&call->recorded, kind, id, envelope, call->sizes[direction] = size);
+        call_intend_first(&call->recorded, kind, id, envelope, call->sizes[direction] = size);
     } else {
         call->sizes[direction] = intend_unusual_post(
             call->recorded.ring, call->comm, plain_slot(kind, scope_of(call), id, 0, 0).head,

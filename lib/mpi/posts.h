@@ -41,6 +41,15 @@ static inline void add_spanning(struct mpi_call *call, struct slot slot, struct 
                    span.last ? 2 : 1);
 }
 
+/* A hot wrapper makes one post at most, and its call has reserved the room for that. */
+static inline void add_traced_post(struct mpi_call *call, struct slot post, struct place_span span)
+{
+    if (call->simple)
+        ring_put(call->recorded.ring, post);
+    else
+        add_spanning(call, post, span);
+}
+
 static inline void count_outside(struct mpi_call *call, enum direction direction,
                                  struct envelope envelope, struct place_span span)
 {
@@ -61,7 +70,7 @@ static inline struct place_span add_message(struct mpi_call *call, enum slot_kin
     if (post.envelope.peer == PEER_NONE)
         bytes = 0;
     if (is_traced(call)) {
-        add_spanning(call, part_slot(kind, SCOPE_TRACE, post.id, post.envelope, bytes), span);
+        add_traced_post(call, part_slot(kind, SCOPE_TRACE, post.id, post.envelope, bytes), span);
         return span;
     }
     if (scope_of(call))
@@ -97,7 +106,8 @@ static inline void post_receive(struct mpi_call *call, struct request *request, 
     if (request->scope)
         request->post = call->ended;
     if (is_traced(call)) {
-        call_add(&call->recorded, SLOT_IRECV, id, request->envelope, 0);
+        add_traced_post(call, part_slot(SLOT_IRECV, SCOPE_TRACE, id, request->envelope, 0),
+                        (struct place_span){0, 0});
     } else if (LIKELY(!request->span.last && (gate_read() & GATE_SCOPE) != SCOPE_TRACE)) {
         request->unnumbered = true;
         order.unnumbered++;

@@ -25,16 +25,21 @@ struct request {
     struct request *older, *newer; /* a circle, in its bucket */
     uintptr_t handle;
     const void *variable; /* where the program got the handle; it tells equal handles apart */
-    uint8_t kind, scope;
-    bool persistent, inactive;
-    bool cancel_asked;
-    bool unnumbered; /* a receive that the journal does not know of yet */
-    bool holds_comm; /* else `comm` is valid only while it has the envelope's id */
-    bool fixed_size; /* a receive whose status is not to be trusted: `bytes` is its size */
-    bool guessed;    /* it was found by its handle alone, which others may share */
-    bool confused;   /* it may have been taken for another, so its completion is unknown */
+    union {
+        struct {
+            bool persistent, inactive;
+            bool cancel_asked;
+            bool unnumbered; /* a receive that the journal does not know of yet */
+            bool holds_comm; /* else `comm` is valid only while it has the envelope's id */
+            bool fixed_size; /* a receive whose status is not to be trusted: `bytes` is its size */
+            bool guessed;    /* it was found by its handle alone, which others may share */
+            bool confused;   /* it may have been taken for another, so its completion is unknown */
+        };
+        uint64_t flags; /* all of those, for one test */
+    };
     struct envelope envelope;
     uint32_t room; /* of a receive: its buffer, as intent_size gives it */
+    uint8_t kind, scope;
     uint64_t id, bytes;
     struct comm *comm;
     struct request *second;    /* the receive of an Isendrecv */
@@ -74,8 +79,7 @@ static inline struct request *request_new(enum request_kind kind, enum scope sco
     open_requests.spares = request->newer;
     request->kind = kind;
     request->scope = scope;
-    request->persistent = request->inactive = request->cancel_asked = request->unnumbered = false;
-    request->holds_comm = request->fixed_size = request->guessed = request->confused = false;
+    request->flags = 0;
     request->envelope = envelope;
     request->room = 0;
     request->comm = comm;

@@ -24,13 +24,18 @@ static inline bool call_is_traced(const struct call *call)
     return call_scope(call) == SCOPE_TRACE;
 }
 
+static inline bool is_from_last_object(struct caller caller)
+{
+    return caller.return_address - self.code_begin < self.code_bytes;
+}
+
 /* Whether the thread is prepared for the gate as it stands, with that scope, and for this caller.
  */
 static inline bool call_is_ready(enum scope scope, struct caller caller)
 {
     uint64_t word = gate_read();
     return word == self.ready_word && (word & GATE_SCOPE) == scope && !self.frame &&
-           (!scope || caller.return_address - self.code_begin < self.code_bytes);
+           (!scope || is_from_last_object(caller));
 }
 
 static inline void call_enter_as(struct call *call, enum scope scope, uint64_t head,
@@ -48,7 +53,8 @@ static inline void call_enter_ready(struct call *call, enum scope scope, unsigne
                                     struct caller caller)
 {
     uint64_t site = caller.return_address + self.site_bias;
-    call_enter_as(call, scope, event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head, caller);
+    uint64_t head = event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head;
+    call_enter_as(call, scope, scope ? head : 0, caller);
 }
 
 /* Returns false if the tracer is off, or if it is MPI itself that makes the call. */
@@ -61,10 +67,19 @@ static inline void call_intend(struct call *call, enum slot_kind kind, uint64_t 
     ring_put_intent(call->ring, part_slot(kind, call_scope(call), id, envelope, bytes));
 }
 
+/* The same, and cheaper, if the call has no intent yet. */
+static inline void call_intend_first(struct call *call, enum slot_kind kind, uint64_t id,
+                                     struct envelope envelope, uint64_t bytes)
+{
+    call->ring->header->intents[0] = part_slot(kind, call_scope(call), id, envelope, bytes);
+    call->ring->header->intent_count = 1;
+}
+
 static inline void call_begin_at(struct call *call, uint64_t ticks)
 {
-    struct slot slot = event_slot(0, 0, 0, 0, self.region, ticks, 0);
-    slot.head = call->head;
+    /* As event_slot makes it. Two loads of a byte cost less than taking the region apart. */
+    const uint8_t *region = (const uint8_t *)&self.region;
+    struct slot slot = {call->head, ticks << 8 | region[1], region[0]};
     ring_show_call(call->ring, slot);
 }
 
@@ -81,10 +96,11 @@ static inline struct slot call_end(struct call *call, bool idle)
         return (struct slot){0};
     uint64_t ticks = clock_ticks();
     struct slot slot = call->ring->header->call;
-    int64_t duration = ticks_between(event_begin(&slot), ticks);
-    slot.b |= duration > 0 ? (uint64_t)duration << 8 : 0;
+    event_set_end(&slot, ticks);
     if (idle && slot_kind(&slot) == SLOT_CALL && !self.nested)
         ring_add_poll(call->ring, slot);
+    else if (call_is_traced(call))
+        ring_put_traced_call(call->ring, slot);
     else
         ring_put_event(call->ring, slot);
     return slot;

@@ -12,7 +12,9 @@ struct members {
 
 static inline int32_t members_at(const struct members *members, int32_t position)
 {
-    return members->list ? members->list[position] : members->first + members->stride * position;
+    if (__builtin_expect(!members->list, true))
+        return members->first + members->stride * position;
+    return members->list[position];
 }
 
 struct members members_from(const int32_t *world_ranks, int32_t count);

@@ -58,8 +58,9 @@ size_t pack_slots(const struct slot *slots, size_t count, unsigned char *packed)
     struct prediction predictions[1 << CONTEXT_BITS] = {0};
     unsigned char *next = packed;
     uint64_t context = 0;
+    /* Carried from slot to slot, or else gcc works its address out twice. */
+    struct prediction *prediction = prediction_in(predictions, context);
     for (const struct slot *slot = slots; slot < slots + count; slot++) {
-        struct prediction *prediction = prediction_in(predictions, context);
         word_pair words;
         memcpy(&words, slot, sizeof words);
         word_pair step = words - prediction->last, missed = step ^ prediction->step;
@@ -68,6 +69,7 @@ size_t pack_slots(const struct slot *slots, size_t count, unsigned char *packed)
         prediction->step = step;
         prediction->last_b = slot->b;
         context = context_after(context, slot);
+        prediction = prediction_in(predictions, context);
         if (!(head | (a | b) >> 24)) {
             uint64_t differs = -(uint64_t)((a | b) != 0),
                      whole = (SHORT_CALL & differs) | a << 8 | b << 32;

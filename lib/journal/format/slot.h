@@ -288,6 +288,14 @@ static inline uint64_t event_end(const struct slot *slot)
     return event_begin(slot) + event_duration(slot);
 }
 
+/* For an event that has no duration yet. An end before its beginning gives it none. */
+static inline void event_set_end(struct slot *slot, uint64_t end_ticks)
+{
+    int64_t shifted_duration = (int64_t)((end_ticks << 8) - (slot->a & ~UINT64_C(255)));
+    if (__builtin_expect(shifted_duration >= 0, true))
+        slot->b |= (uint64_t)shifted_duration;
+}
+
 struct envelope {
     uint32_t comm;
     int32_t peer, tag;

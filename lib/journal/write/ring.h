@@ -74,6 +74,15 @@ static inline void ring_put_event(struct ring *ring, struct slot event)
     ring_put(ring, event);
 }
 
+/* The same, with no look at the slot's kind and scope. */
+static inline void ring_put_traced_call(struct ring *ring, struct slot call)
+{
+    if (UNLIKELY(ring->header->poll_count))
+        ring_flush_polls(ring);
+    ring_reserve(ring, EVENT_ROOM);
+    *ring->cursor++ = call;
+}
+
 static inline void ring_put_intent(struct ring *ring, struct slot part)
 {
     uint64_t count = ring->header->intent_count;
