@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import OPEN_MPI, Job
+from harness import Job
 
 DISAGREE, OUTSIDE = "disagree in number, size or order", "outside the trace"
 
@@ -104,8 +104,6 @@ def test_a_copied_request_is_never_shown_completing_in_the_wrong_call(job, arrow
 
 @pytest.mark.parametrize("call", ["MPI_Ssend", "MPI_Reduce"])
 def test_another_thread_may_free_the_handles_of_a_blocking_call(job, call):
-    if call == "MPI_Reduce" and not OPEN_MPI:
-        pytest.skip("MPICH lets no other thread in while an operator runs")
     job.mpirun(2, job.compile("calls/freed_meanwhile.c", "-pthread"), *["reduce"] * (call == "MPI_Reduce"))
     [row] = [row for row in job.report("summary")["functions"] if row["name"] == call]
     assert row["bytes"] == 400 * row["calls"]
