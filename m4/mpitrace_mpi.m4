@@ -39,7 +39,9 @@ AS_IF([test -z "$MPI_LIBRARIES$mpitrace_missing"],
 AC_MSG_CHECKING([which MPI this is])
 cat >conftest.c <<'END'
 #include <mpi.h>
-#if defined OPEN_MPI
+#if defined MPI_ABI_VERSION
+mpitrace_name MPI ABI MPI_ABI_VERSION . MPI_ABI_SUBVERSION
+#elif defined OPEN_MPI
 mpitrace_name Open MPI OMPI_MAJOR_VERSION . OMPI_MINOR_VERSION . OMPI_RELEASE_VERSION
 #elif defined MPICH_VERSION
 mpitrace_name "MPICH" MPICH_VERSION
@@ -63,6 +65,8 @@ dnl Finds MPI's Fortran libraries. The wrappers are generated for the entry poin
 AC_DEFUN([MPITRACE_FORTRAN], [
 AC_ARG_VAR([MPIFC], [MPI's Fortran compiler wrapper])
 AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [build for C and C++ programs only])])
+dnl The standard ABI has no Fortran.
+AS_CASE([$MPI_NAME], ["MPI ABI"*], [enable_fortran=no])
 AS_IF([test "$enable_fortran" != no], [
     AC_CHECK_PROGS([MPIFC], [mpif90 mpifort], [mpif90])
     AC_MSG_CHECKING([for MPI's Fortran libraries])

@@ -7,6 +7,16 @@
 
 enum binding { BINDING_C, BINDING_F, BINDING_F08, BINDING_F08_DESCRIPTORS };
 
+/* The standard ABI of MPI 5 covers only C, and converts handles under other names. */
+#ifdef MPI_ABI_VERSION
+typedef int MPI_Fint;
+#define HANDLE_FROM_INT(Kind) MPI_##Kind##_fromint
+#define HANDLE_TO_INT(Kind) MPI_##Kind##_toint
+#else
+#define HANDLE_FROM_INT(Kind) MPI_##Kind##_f2c
+#define HANDLE_TO_INT(Kind) MPI_##Kind##_c2f
+#endif
+
 static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's integers are read as ints");
 
 #if defined HAVE_STATUS_UCOUNT || defined HAVE_STATUS_COUNT_LO
@@ -14,7 +24,7 @@ static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's integers are read as i
 #endif
 
 /* Some of these are macros, and only some MPIs have a PMPI_ form of them. None is ever wrapped. */
-#define FROM_FORTRAN(Kind, address) MPI_##Kind##_f2c(*(const MPI_Fint *)(address))
+#define FROM_FORTRAN(Kind, address) HANDLE_FROM_INT(Kind)(*(const MPI_Fint *)(address))
 
 /* Filled when the first Fortran entry point is looked up. */
 struct fortran_sentinels {
