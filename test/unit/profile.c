@@ -40,8 +40,8 @@ static void append_rank(struct profile_writer *writer, uint32_t number)
                                 .elapsed_ns = 1000 * MS,
                                 .mpi_ns = 100 * MS * (RANKS - number) + 10 * MS,
                                 .dropped_calls = UINT64_MAX,
-                                .rows = {rows, COUNT_OF(rows)},
-                                .peers = {peers, number == 2 ? COUNT_OF(peers) : 0}};
+                                .rows = {rows, COUNT_OF(rows), 0},
+                                .peers = {peers, number == 2 ? COUNT_OF(peers) : 0, 0}};
     struct buffer encoded = {0};
     profile_encode_rank(&rank, &encoded);
     profile_append(writer, encoded.bytes, encoded.size);
@@ -55,9 +55,9 @@ static bool write_profile(struct error *error)
         {"/src/a.c", "main", 7, 0}, {"b\n.c", "f", 9, 0}, {"/src/a.c", "main", 7, 0}};
     struct profile_job job = {.program = "app",
                               .rank_count = RANKS,
-                              .functions = {functions, COUNT_OF(functions)},
-                              .regions = {regions, COUNT_OF(regions)},
-                              .sites = {sites, COUNT_OF(sites)}};
+                              .functions = {functions, COUNT_OF(functions), 0},
+                              .regions = {regions, COUNT_OF(regions), 0},
+                              .sites = {sites, COUNT_OF(sites), 0}};
     struct profile_writer *writer = profile_create(PROFILE_FILE, error);
     ck_assert_ptr_nonnull(writer);
     for (uint32_t rank = RANKS; rank--;)
