@@ -17,10 +17,15 @@ static bool shares_position_with_branch(const struct located_call *call)
     return false;
 }
 
+static bool is_call_on_line(const struct located_call *call, size_t index, uint32_t line)
+{
+    return instruction_at(call, index)->kind == INSTRUCTION_CALL && line_at(call, index) == line;
+}
+
 static bool has_call_on_line(const struct located_call *call, uint32_t line)
 {
     for (size_t i = 0; i < call->flow->instructions.list.count; i++)
-        if (instruction_at(call, i)->kind == INSTRUCTION_CALL && line_at(call, i) == line)
+        if (is_call_on_line(call, i, line))
             return true;
     return false;
 }
@@ -53,14 +58,28 @@ static const struct fortran_source *source_of(const struct located_call *call, t
     return source;
 }
 
-/* The first and the last among the lines; 0 if there is none. */
-static struct line_range call_statements_in(const struct fortran_source *source, bool is_traced,
+/* Whether another call is on that line, and cannot have borrowed it. */
+static bool is_taken(const struct located_call *call, uint32_t line)
+{
+    struct located_call other = *call;
+    other.line = line;
+    for (other.index = 0; line != call->line && other.index < call->flow->instructions.list.count;
+         other.index++)
+        if (is_call_on_line(call, other.index, line) && !shares_position_with_branch(&other) &&
+            !is_followed_by_earlier_line(&other))
+            return true;
+    return false;
+}
+
+/* The first and the last among the lines that the call may be; 0 if there is none. */
+static struct line_range call_statements_in(const struct located_call *call,
+                                            const struct fortran_source *source, bool is_traced,
                                             struct line_range lines)
 {
     struct line_range found = {lines.file, 0, 0};
     ARRAY_EACH (statement, &source->calls)
         if ((statement->is_traced || !is_traced) && statement->last_line >= lines.line &&
-            statement->last_line <= lines.last_line) {
+            statement->last_line <= lines.last_line && !is_taken(call, statement->last_line)) {
             found.line = found.line ?: statement->last_line;
             found.last_line = statement->last_line;
         }
@@ -72,7 +91,7 @@ bool find_borrowed_line(const struct located_call *call, time_t built, bool is_t
 {
     const struct fortran_source *source = source_of(call, built);
     struct line_range own = {call->file, call->line, call->line};
-    bool is_no_call = source->is_known && !call_statements_in(source, is_traced, own).line;
+    bool is_no_call = source->is_known && !call_statements_in(call, source, is_traced, own).line;
     bool may_be_earlier_line = !call->line || shares_position_with_branch(call);
     if (!may_be_earlier_line && !(is_traced && is_no_call) && !is_followed_by_earlier_line(call))
         return false;
@@ -83,9 +102,9 @@ bool find_borrowed_line(const struct located_call *call, time_t built, bool is_t
         lines->line++;
     if (!may_be_earlier_line && !is_no_call)
         lines->last_line = call->line;
-    struct line_range calls = call_statements_in(source, is_traced, *lines);
+    struct line_range calls = call_statements_in(call, source, is_traced, *lines);
     if (is_traced && !calls.line)
-        calls = call_statements_in(source, true,
+        calls = call_statements_in(call, source, true,
                                    (struct line_range){call->file, lines->line, UINT32_MAX});
     /* Any other call may be a function's, which has its own line. */
     if (!is_traced && call->line && source->is_known) {
