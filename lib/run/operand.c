@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <pwd.h>
 #include <sys/stat.h>
@@ -112,6 +113,12 @@ char *find_run_folder(const char *operand, struct error *error)
     if (operand && !folder_has(operand, LATEST_LINK))
         return folder_of(operand, "", error);
     SCOPED char *link = latest_link(operand ? operand : default_parent(), operand, error);
+    /* A network file system may remember where the link led before the last job, until it changes
+     * something of the link's itself. */
+    if (link)
+        utimensat(AT_FDCWD, link,
+                  (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
+                  AT_SYMLINK_NOFOLLOW);
     return link ? folder_of(link, "; name a run folder, or trace a program with `mpitrace run`",
                             error)
                 : NULL;

@@ -102,3 +102,9 @@ def test_an_old_listing_in_the_login_nodes_cache_hides_no_node(rig):
         file.rename(place)
     rig.tool("recover")
     rig.check_whole()
+
+
+def test_the_login_node_finds_a_new_run_at_once(rig):
+    for _ in range(2):
+        rig.await_success(rig.launch(until_told=LEISURELY))
+        assert rig.latest.resolve().name in rig.tool("status").stdout
