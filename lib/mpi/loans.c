@@ -184,7 +184,8 @@ void recall_type(MPI_Datatype type, int64_t size_bytes)
             size_bytes = (int64_t)asked_type_size(type);
         keep_size(loan, key, size_bytes < 0 ? UNKNOWN_SIZE : size_bytes);
         if (loan->all_types && size_bytes >= 0 && fortran_is_in_use())
-            keep_size(loan, (struct type_key){true, (uint64_t)HANDLE_TO_INT(Type)(type)}, size_bytes);
+            keep_size(loan, (struct type_key){true, (uint64_t)HANDLE_TO_INT(Type)(type)},
+                      size_bytes);
     }
     pthread_mutex_unlock(&lock);
 }
