@@ -20,18 +20,32 @@ static uint32_t same_frame(const struct call_groups *groups, uint32_t site)
     return site == NO_CALLER ? NO_CALLER : groups->sites.items[site].same_frame;
 }
 
+static uint32_t same_label(const struct call_groups *groups, uint32_t site)
+{
+    return site == NO_CALLER ? NO_CALLER : groups->sites.items[site].same_label;
+}
+
+size_t object_size(const struct frame *frame)
+{
+    const char *offset = strrchr(frame->file, '+');
+    return offset ? (size_t)(offset - frame->file) : strlen(frame->file);
+}
+
 static void find_equal_frames(struct call_groups *groups, size_t count)
 {
     struct names texts = {0}, places = {0};
-    struct map firsts = FIRST_SITES;
+    struct map frames = FIRST_SITES, functions = FIRST_SITES;
     for (uint32_t site = 0; site < count; site++) {
         const struct frame *frame = &groups->frames[site];
-        uint32_t place[] = {names_add_text(&texts, frame->file),
-                            names_add_text(&texts, frame->function)};
-        ARRAY_PUSH(&groups->sites)->same_frame = first_with(
-            &firsts, names_add(&places, place, sizeof place), frame->line, frame->last_line, site);
+        struct grouped_site *here = ARRAY_PUSH(&groups->sites);
+        uint32_t function = names_add_text(&texts, frame->function);
+        uint32_t place[] = {names_add_text(&texts, frame->file), function};
+        here->same_label = here->same_frame = first_with(&frames, names_add(&places, place, sizeof place), frame->line, frame->last_line, site);
+        if (is_named_without_line(frame))
+            here->same_label = first_with(&functions, names_add(&texts, frame->file, object_size(frame)), function, 0, site);
     }
-    map_free(&firsts);
+    map_free(&functions);
+    map_free(&frames);
     names_free(&places);
     names_free(&texts);
 }
@@ -92,7 +106,7 @@ static uint32_t parting_depth(const struct call_groups *groups, uint32_t a, uint
     a = leading_site(groups, a);
     b = leading_site(groups, b);
     for (uint32_t depth = 0; depth < limit && a != b; depth++) {
-        if (same_frame(groups, a) != same_frame(groups, b))
+        if (same_label(groups, a) != same_label(groups, b))
             return depth;
         a = next_own_frame(groups, a);
         b = next_own_frame(groups, b);
@@ -171,5 +185,6 @@ bool is_indirect(const struct call_groups *groups, uint32_t site)
     const struct grouped_site *here = &groups->sites.items[site];
     if (!groups->has_paths || groups->by == GROUP_BY_SITE)
         return false;
-    return groups->by == GROUP_BY_PATH || here->caller != site || here->is_shared || here->is_cut;
+    bool is_in_library = here->caller != site && here->outer != NO_CALLER;
+    return groups->by == GROUP_BY_PATH || is_in_library || here->is_shared || here->is_cut;
 }

@@ -25,6 +25,7 @@ struct grouping {
 
 struct grouped_site {
     uint32_t group, same_frame, same_path;
+    uint32_t same_label; /* as same_frame, but a function without lines is one, whatever the offset */
     uint32_t outer;         /* the next frame of the path, or NO_CALLER */
     uint32_t caller, entry; /* NO_CALLER without own code, and without a library between */
     uint32_t
@@ -45,6 +46,14 @@ struct call_groups {
 struct call_groups groups_make(const struct frame *frames, size_t count,
                                const struct path_links *links, const struct grouping *grouping);
 void groups_free(struct call_groups *groups);
+
+static inline bool is_named_without_line(const struct frame *frame)
+{
+    return !frame->line && *frame->function;
+}
+
+/* Of the object's name in the "object+0x1234" of a frame without a line. */
+size_t object_size(const struct frame *frame);
 
 /* NULL groups leave each site alone. */
 static inline uint32_t group_of(const struct call_groups *groups, uint32_t site)

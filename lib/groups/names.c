@@ -36,16 +36,16 @@ char *brief_function(const char *function)
 {
     static const char unnamed[] = "(anonymous namespace)::", qualifier[] = " const";
     char *brief = allocate(strlen(function) + 1, 1), *end = brief;
+    /* Python's "<module>" and "solve.<locals>.step" have brackets that follow no name. */
+    bool follows_name = false;
     for (const char *next = function, *after; *next;) {
-        /* Python's "<module>" and "solve.<locals>.step" follow no name. */
-        bool follows_name =
-            end > brief && (isalnum((unsigned char)end[-1]) || strchr("_)]", end[-1]));
         if (begins_with(next, unnamed)) {
             next += strlen(unnamed);
         } else if (follows_name && strchr("(<", *next) && (after = after_brackets(next))) {
             next = after + (*next == '(' && begins_with(after, qualifier) ? strlen(qualifier) : 0);
         } else {
             size_t size = operator_size(next) ?: 1;
+            follows_name = size > 1 || isalnum((unsigned char)*next) || strchr("_]", *next);
             end = mempcpy(end, next, size);
             next += size;
         }

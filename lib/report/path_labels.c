@@ -6,7 +6,7 @@
 #include "report/json.h"
 #include "report/site_label.h"
 
-enum { OWN_FRAMES_SHOWN = 5, LONGEST_FULL_NAME = 48 };
+enum { USUAL_PATH_WIDTH = 70, LONGEST_FULL_NAME = 48 };
 
 /* Takes over the part, which may be NULL. The text stays terminated. */
 static void add_part(struct buffer *text, const char *separator, char *part)
@@ -94,8 +94,12 @@ char *own_path_label(const struct call_groups *groups, uint32_t site)
     struct buffer text = {0};
     add_part(&text, "", library_label(groups, site));
     uint32_t at = leading_site(groups, site);
-    for (int shown = 0; at != NO_CALLER && shown < OWN_FRAMES_SHOWN; shown++) {
-        add_part(&text, shown ? " < " : ", from ", frame_label(&groups->frames[at]));
+    bool lacks_branch = groups->sites.items[site].is_shared;
+    for (bool is_first = true;
+         at != NO_CALLER && (is_first || lacks_branch || text.size < USUAL_PATH_WIDTH);
+         is_first = false) {
+        add_part(&text, is_first ? ", from " : " < ", frame_label(&groups->frames[at]));
+        lacks_branch &= at != groups->sites.items[site].branch;
         at = next_own_frame(groups, at);
     }
     if (at != NO_CALLER)
@@ -110,7 +114,7 @@ static char *chief_callers(const struct call_groups *groups, const path_shares *
     for (size_t i = 0; i < callers.count; i++) {
         const struct chief_label *caller = &callers.list[i];
         add_part(&text, ", ",
-                 caller->share == 1
+                 caller->share >= NEARLY_ALL
                      ? format_text("from %s", caller->text)
                      : format_text("%.0f%% from %s", 100 * caller->share, caller->text));
     }
@@ -163,7 +167,7 @@ struct chief_labels chief_labels(const struct call_groups *groups, const path_sh
         for (size_t i = 1; i < texts.list.count; i++)
             largest = sums[i] > sums[largest] ? i : largest;
         double share = (double)sums[largest] / (double)total;
-        if (labels.count && share < 0.01)
+        if (labels.count && share < LEAST_CHIEF_SHARE)
             break;
         labels.list[labels.count++] =
             (struct chief_label){copy_text(names_text(&texts, largest)), share};

@@ -32,6 +32,9 @@ char *callers_label(const struct call_groups *groups, uint32_t site, const path_
 char *context_label(const struct call_groups *groups, const path_shares *shares);
 
 enum { CHIEF_LABELS = 3 };
+#define LEAST_CHIEF_SHARE 0.03
+/* A share that would be printed as 100% is left unsaid. */
+#define NEARLY_ALL 0.995
 
 struct chief_labels {
     size_t count;
@@ -41,7 +44,7 @@ struct chief_labels {
     } list[CHIEF_LABELS];
 };
 
-/* Adds up the shares that have one label, and keeps the largest few of 1% or more. */
+/* Adds up the shares that have one label, and keeps the largest few. */
 struct chief_labels chief_labels(const struct call_groups *groups, const path_shares *shares,
                                  char *(*label_of)(const struct call_groups *, uint32_t));
 void chief_labels_free(struct chief_labels *labels);

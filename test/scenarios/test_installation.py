@@ -68,7 +68,8 @@ def test_an_unknown_command_is_named(job):
     assert done.returncode == 2 and '"sumary"' in done.stderr
 
 
-@pytest.mark.parametrize("words, expected", [("su", "summary"), ("summary --js", "--json"), ("run --keep", "--keep-last")])
+@pytest.mark.parametrize("words, expected", [("su", "summary"), ("summary --js", "--json"), ("run --keep", "--keep-last"),
+                                             ("waits --lib", "--library"), ("waits --by c", "caller")])
 def test_bash_completes_commands_and_options(job, words, expected):
     script = f'. "$0"; COMP_WORDS=(mpitrace {words}); COMP_CWORD={len(words.split())}; _mpitrace "$1"; echo "${{COMPREPLY[@]}}"'
     done = job.run(["bash", "-c", script, SHARE / "bash-completion/completions/mpitrace", BIN / "mpitrace"])

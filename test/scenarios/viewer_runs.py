@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 
 from archives import Archive, collective, number_in, recv, send
+from path_runs import layers
+
+__all__ = ["layers"]
 
 NS = 1e-6
 HOSTILE = "=1+1</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;\\,\x1b[31m\u2028"

@@ -32,6 +32,20 @@ pageTest("the cause of death comes first, and leads to its line", { run: "trunca
   assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
 });
 
+pageTest("a call in a library is named by the user's line, and lists its own path", { run: "layers" }, async (viewer) => {
+  assert.match(await viewer.text("#waits a"), /MPI_Allreduce in VecNorm, from app\.c:9/);
+  await viewer.click("#waits a");
+  assert.match(await viewer.text("#here h3"), /^MPI_Allreduce in VecNorm on rank 0app\.c:9 in chemistry$/);
+  assert.deepEqual(await viewer.page.locator("#here .frames li").allTextContents(), ["reduce", "VecNorm", "chemistry (app.c:9)", "main (app.c:43)"]);
+  assert.equal(await viewer.page.locator("#here .frames .own").count(), 2);
+  await viewer.click("#waits a:has-text('layer.c:17')");
+  assert.match(await viewer.text("#there .frames"), /react \(app\.c:33\)/);
+  await viewer.click("#waits a:has-text('Late sender')");
+  assert.match(await viewer.text("#here .frames"), /\(path cut\)$/);
+  await viewer.click("#tab-sites");
+  assert.equal(await viewer.page.locator("#sites tbody tr").count(), 5);
+});
+
 pageTest("the findings give the planted times and lead to the wait", EVERYTHING, async (viewer) => {
   assert.deepEqual(await viewer.range(), WHOLE_RUN);
   assert.match(await viewer.text(".part"), /Waiting in MPI2\.00 s/);

@@ -15,7 +15,7 @@ static const struct {
     {"waits", "who waited for whom and at which line, and the critical path"},
     {"messages", "messages from line to line, and the rank-to-rank matrix"},
     {"view", "write one HTML file with the timeline and the source"},
-    {"export", "write the trace for Perfetto, or as CSV"},
+    {"export", "write the trace for Perfetto, as CSV, or for a flame graph"},
     {"diff", "what changed between two runs"},
     {"status", "where each rank of a running or dead job is, and whom it waits for"},
     {"recover", "make the archive and profiles from what a crashed job left"},

@@ -29,16 +29,19 @@ static char *within_label(const struct trace *trace, struct call_site at)
     const struct call_groups *groups = trace->groups;
     if (at.region == TRACE_NONE || !is_indirect(groups, at.site))
         return copy_text("");
-    SCOPED char *within =
-        groups->by == GROUP_BY_PATH ? path_label(groups, at.site) : library_label(groups, at.site);
+    bool is_whole = groups->by == GROUP_BY_PATH;
+    SCOPED char *within = is_whole ? path_label(groups, at.site) : library_label(groups, at.site);
+    /* Without a place, the call's label already ends in the path's first function. */
+    if (is_whole && !has_place(trace, at) && leading_site(groups, at.site) == at.site)
+        return copy_text(strstr(within, " < ") ?: "");
     return within ? format_text(" in %s", within) : copy_text("");
 }
 
-static char *stretch_end_label(const struct trace *trace, struct call_site at)
+static char *stretch_end_label(const struct trace *trace, struct call_site at, bool with_library)
 {
     SCOPED char *label = call_label(trace, at);
-    SCOPED char *within = within_label(trace, at);
-    return format_text("%s%s", label, within);
+    SCOPED char *within = with_library ? within_label(trace, at) : NULL;
+    return format_text("%s%s", label, within ?: "");
 }
 
 static char *inside_label(const struct trace *trace, struct call_site at, const char *site)
@@ -51,8 +54,13 @@ static char *inside_label(const struct trace *trace, struct call_site at, const 
 static char *ends_label(const struct trace *trace, const struct stretch *stretch)
 {
     bool has_from = stretch->from.region != TRACE_NONE, has_to = stretch->to.region != TRACE_NONE;
-    SCOPED char *from = stretch_end_label(trace, stretch->from);
-    SCOPED char *to = stretch_end_label(trace, stretch->to);
+    const struct call_groups *groups = trace->groups;
+    /* Between two lines of the user's, the library's functions would only be in the way. */
+    bool with_library = groups->by == GROUP_BY_PATH ||
+                        groups->sites.items[leading_site(groups, stretch->from.site)].same_frame ==
+                            groups->sites.items[leading_site(groups, stretch->to.site)].same_frame;
+    SCOPED char *from = stretch_end_label(trace, stretch->from, with_library);
+    SCOPED char *to = stretch_end_label(trace, stretch->to, with_library);
     if (stretch->in_call)
         return has_from ? inside_label(trace, stretch->from, from)
                         : copy_text("not being recorded");
@@ -80,7 +88,7 @@ char *stretch_label(const struct trace *trace, const struct stretch *stretch)
                           : branch_phrase(trace, *from ? "and before" : "before", stretch->to);
     if (!*from && !*to)
         return copy_text(ends);
-    return stretch->paths_share < 0.995
+    return stretch->paths_share < NEARLY_ALL
                ? format_text("%s, %.0f%% of it%s%s", ends, 100 * stretch->paths_share, from, to)
                : format_text("%s,%s%s", ends, from, to);
 }

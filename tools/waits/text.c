@@ -94,7 +94,7 @@ static void print_paths(const struct trace *trace, const char *opening, struct c
         printf(DETAIL "%s", opening);
         print_text(stdout, region_name(trace, at.region));
         printf(" in %s", labels.list[i].text);
-        if (labels.list[i].share < 0.995)
+        if (labels.list[i].share < NEARLY_ALL)
             printf(": %.0f%%", 100 * labels.list[i].share);
         putchar('\n');
     }
