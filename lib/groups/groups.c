@@ -40,9 +40,11 @@ static void find_equal_frames(struct call_groups *groups, size_t count)
         struct grouped_site *here = ARRAY_PUSH(&groups->sites);
         uint32_t function = names_add_text(&texts, frame->function);
         uint32_t place[] = {names_add_text(&texts, frame->file), function};
-        here->same_label = here->same_frame = first_with(&frames, names_add(&places, place, sizeof place), frame->line, frame->last_line, site);
+        here->same_label = here->same_frame = first_with(
+            &frames, names_add(&places, place, sizeof place), frame->line, frame->last_line, site);
         if (is_named_without_line(frame))
-            here->same_label = first_with(&functions, names_add(&texts, frame->file, object_size(frame)), function, 0, site);
+            here->same_label = first_with(
+                &functions, names_add(&texts, frame->file, object_size(frame)), function, 0, site);
     }
     map_free(&functions);
     map_free(&frames);

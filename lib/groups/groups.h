@@ -25,8 +25,9 @@ struct grouping {
 
 struct grouped_site {
     uint32_t group, same_frame, same_path;
-    uint32_t same_label; /* as same_frame, but a function without lines is one, whatever the offset */
-    uint32_t outer;         /* the next frame of the path, or NO_CALLER */
+    uint32_t
+        same_label; /* as same_frame, but a function without lines is one, whatever the offset */
+    uint32_t outer; /* the next frame of the path, or NO_CALLER */
     uint32_t caller, entry; /* NO_CALLER without own code, and without a library between */
     uint32_t
         branch;     /* of a shared group: the first frame in which its paths differ, or NO_CALLER */

@@ -64,14 +64,17 @@ static bool is_in_tree(const struct call_groups *groups, uint32_t site)
     return groups->by != GROUP_BY_CALLER || frame->entry == NO_CALLER || frame->entry == site;
 }
 
-static void add_to_tree(struct map *tree, const struct call_groups *groups, const struct total *total, bool is_in_glance)
+static void add_to_tree(struct map *tree, const struct call_groups *groups,
+                        const struct total *total, bool is_in_glance)
 {
     const struct grouped_site *sites = groups->sites.items;
     ARRAY(struct tree_key) inside_out = {0};
     *ARRAY_PUSH(&inside_out) = (struct tree_key){0, NODE_CALL, total->key.function};
     for (uint32_t at = total->key.site; at != NO_CALLER; at = sites[at].outer)
         if (is_in_tree(groups, at))
-            *ARRAY_PUSH(&inside_out) = (struct tree_key){0, NODE_FRAME, groups->by == GROUP_BY_PATH ? sites[at].same_frame : sites[at].same_label};
+            *ARRAY_PUSH(&inside_out) = (struct tree_key){
+                0, NODE_FRAME,
+                groups->by == GROUP_BY_PATH ? sites[at].same_frame : sites[at].same_label};
     if (sites[total->key.site].is_cut)
         *ARRAY_PUSH(&inside_out) = (struct tree_key){0, NODE_CUT, 0};
     for (uint32_t parent = 0; inside_out.count;) {
@@ -133,7 +136,8 @@ static void add_node_row(struct table *table, const struct summary *summary,
     table_integer(table, node->depth - 1);
     /* Such a node stands for all offsets in its function. */
     bool is_function = frame && summary->groups.by != GROUP_BY_PATH && is_named_without_line(frame);
-    SCOPED char *object = is_function ? format_text("%.*s", (int)object_size(frame), frame->file) : NULL;
+    SCOPED char *object =
+        is_function ? format_text("%.*s", (int)object_size(frame), frame->file) : NULL;
     table_site(table, object ? &(struct frame){object, frame->function, 0, 0} : frame);
     table_text(table, call);
     add_figures(table, &node->total, summary);
