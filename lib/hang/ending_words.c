@@ -7,6 +7,14 @@
 
 enum { NAMED_SIDES = 3 };
 
+static bool has_other_sites(const struct job_status *job, const struct mismatch_side *side)
+{
+    ARRAY_EACH (site, &side->sites)
+        if (job_group(job, *site) != job_group(job, side->sites.items[0]))
+            return true;
+    return false;
+}
+
 static char *side_text(const struct job_status *job, const struct mismatch *mismatch,
                        const struct mismatch_side *side)
 {
@@ -14,13 +22,13 @@ static char *side_text(const struct job_status *job, const struct mismatch *mism
     ARRAY_EACH (other, &mismatch->sides)
         roots_differ |= other != side && other->operation == side->operation;
     int32_t root = root_of(job, &(struct intent){.comm = mismatch->comm, .peer = side->root});
-    SCOPED char *call = call_text(job, side->function, side->site);
+    SCOPED char *call = call_text(job, side->function, side->sites.items[0]);
     SCOPED char *with_root = roots_differ ? format_text(" with root %d", root) : copy_text("");
     return format_text("%s %s %s%s%s", format_ranks(&side->ranks, NAMED_RANGES).text,
                        side->has_left                      ? "called"
                        : rank_list_size(&side->ranks) == 1 ? "is in"
                                                            : "are in",
-                       call, side->has_other_sites ? " or elsewhere" : "", with_root);
+                       call, has_other_sites(job, side) ? " or elsewhere" : "", with_root);
 }
 
 char *mismatch_text(const struct job_status *job, const struct mismatch *mismatch)

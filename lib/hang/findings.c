@@ -4,6 +4,7 @@
 #include "base/safe_text.h"
 #include "hang/words.h"
 #include "report/note_forms.h"
+#include "report/path_labels.h"
 
 json_t *ranks_json(const rank_list *ranks)
 {
@@ -18,12 +19,23 @@ json_t *site_json(const struct job_status *job, uint32_t site)
     return json_site(job_site(job, site));
 }
 
+json_t *caller_json(const struct job_status *job, uint32_t site)
+{
+    return json_site(site == NO_INDEX ? NULL : caller_frame(&job->groups, job->sites[site]));
+}
+
+json_t *path_json(const struct job_status *job, uint32_t site)
+{
+    return site == NO_INDEX ? json_null() : json_path(&job->groups, job->sites[site]);
+}
+
 static uint32_t site_of_ending(const struct job_status *job)
 {
     const struct ending *ending = &job->ending;
     if (ending->rank == NO_INDEX)
         return NO_INDEX;
-    return ending->thread ? ending->thread->site : job->mismatches.items[0].sides.items[0].site;
+    return ending->thread ? ending->thread->site
+                          : job->mismatches.items[0].sides.items[0].sites.items[0];
 }
 
 static json_t *ending_json(const struct job_status *job)
@@ -44,11 +56,11 @@ static json_t *ending_json(const struct job_status *job)
     if (!ending->cause)
         return json_null();
     SCOPED char *text = ending_text(job);
-    uint32_t culprit = culprit_of(ending);
-    return json_pack("{s:o, s:s, s:o, s:o}", "rank",
+    uint32_t culprit = culprit_of(ending), site = site_of_ending(job);
+    return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "rank",
                      culprit == NO_INDEX ? json_null() : json_integer(culprit), "kind",
-                     kinds[ending->cause], "site", site_json(job, site_of_ending(job)), "text",
-                     json_text(text));
+                     kinds[ending->cause], "site", site_json(job, site), "caller",
+                     caller_json(job, site), "path", path_json(job, site), "text", json_text(text));
 }
 
 static json_t *cycles_json(const struct cycles *cycles)

@@ -23,6 +23,10 @@ static void resolve_call_sites(struct job_status *job)
     for (size_t i = 0; i < count; i++)
         job->sites[i] = resolver_site(&job->resolver, i);
     resolver_conclude(&job->resolver);
+    const struct path_tree *tree = &job->resolver.tree;
+    job->groups = groups_make(tree->frames.items, tree->frames.count,
+                              job->resolver.has_paths ? &tree->links : &(struct path_links){0},
+                              &(struct grouping){.by = GROUP_BY_CALLER});
     notes_add_all(&job->notes, &job->resolver.notes);
 }
 
@@ -93,6 +97,7 @@ void job_free(struct job_status *job)
     ARRAY_FREE(&job->awaited_sets);
     map_free(&job->comm_indexes);
     map_free(&job->balances);
+    groups_free(&job->groups);
     resolver_free(&job->resolver);
     notes_free(&job->notes);
     names_free(&job->texts);

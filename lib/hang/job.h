@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/rank_list.h"
 #include "calls/traits.h"
+#include "groups/groups.h"
 #include "journal/read/reader.h"
 #include "sites/resolver.h"
 
@@ -192,9 +193,8 @@ struct mismatch_side {
     rank_list ranks;
     int32_t operation, root;
     const char *function;
-    uint32_t site; /* of the first */
-    bool has_other_sites;
-    bool has_left; /* some are not in that call now */
+    ARRAY(uint32_t) sites; /* of each member */
+    bool has_left;         /* some are not in that call now */
 };
 
 /* The members of a communicator disagree on its collective of that number. */
@@ -263,7 +263,8 @@ struct job_status {
     struct map comm_indexes; /* from a name */
     ARRAY(struct job_comm) comms;
     struct resolver resolver;
-    uint32_t *sites; /* for each of the resolver's keys, an index in its tree */
+    uint32_t *sites;           /* for each of the resolver's keys, an index in its tree */
+    struct call_groups groups; /* over that tree */
     ARRAY(struct awaited_set) awaited_sets;
     struct map balances; /* see traffic.h */
     struct cycles deadlocks, possible_deadlocks;
@@ -305,6 +306,12 @@ void add_awaited(const struct job_status *job, uint32_t rank, const struct threa
 static inline const struct frame *job_site(const struct job_status *job, uint32_t site)
 {
     return site == NO_INDEX ? NULL : &job->resolver.tree.frames.items[job->sites[site]];
+}
+
+/* Equal for calls that have one site and one caller. */
+static inline uint32_t job_group(const struct job_status *job, uint32_t site)
+{
+    return site == NO_INDEX ? NO_INDEX : group_of(&job->groups, job->sites[site]);
 }
 
 /* Returns the index of a call's site. */

@@ -17,17 +17,14 @@ static void add_member(struct mismatch *mismatch, uint32_t rank, const struct la
             side = other;
     if (!side && has_fixed_place(last)) {
         side = ARRAY_PUSH(&mismatch->sides);
-        *side = (struct mismatch_side){.operation = last->operation,
-                                       .root = root,
-                                       .function = last->function,
-                                       .site = last->site};
+        *side = (struct mismatch_side){
+            .operation = last->operation, .root = root, .function = last->function};
     }
     if (!side)
         return;
     rank_list_append(&side->ranks, rank);
     side->has_left |= last->time_ns != INT64_MAX;
-    if (side->site != last->site)
-        side->has_other_sites = true;
+    *ARRAY_PUSH(&side->sites) = last->site;
 }
 
 static void add_members(const struct job_status *job, struct mismatch *mismatch,
@@ -54,8 +51,10 @@ static int by_size(const void *a, const void *b)
 
 void mismatch_free(struct mismatch *mismatch)
 {
-    ARRAY_EACH (side, &mismatch->sides)
+    ARRAY_EACH (side, &mismatch->sides) {
         ARRAY_FREE(&side->ranks);
+        ARRAY_FREE(&side->sites);
+    }
     ARRAY_FREE(&mismatch->sides);
 }
 

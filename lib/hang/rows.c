@@ -38,10 +38,11 @@ static uint32_t key_of(struct row_grouping *self, const struct status_row *row,
     const struct thread_status *thread = row->thread;
     SCOPED char *activity = activity_text(&job->ranks[row->rank], thread),
                 *site = site_text(job, thread->site);
+    SCOPED char *path = path_text(job, thread->site);
     SCOPED char *waits = waits_text(job, row->rank, thread, likeness == SAME_OFFSETS,
                                     likeness == SAME_SITE ? 0 : SIZE_MAX);
-    SCOPED char *key = format_text("%d %" PRIu64 " %u %s %s %s", likeness, thread->number,
-                                   self->options->all ? row->rank : 0, activity, site,
+    SCOPED char *key = format_text("%d %" PRIu64 " %u %s %s %s %s", likeness, thread->number,
+                                   self->options->all ? row->rank : 0, activity, site, path,
                                    likeness == SAME_SITE ? "" : waits);
     uint32_t index = names_add_text(&self->keys, key);
     if (index == self->uses.count)
@@ -134,9 +135,10 @@ static json_t *group_json(const struct row_grouping *self, const struct row_grou
     SCOPED char *ranks = rank_list_format(&group->ranks, SHOWN_RANGES);
     SCOPED char *activity = activity_text(&self->job->ranks[group->first.rank], thread);
     SCOPED char *site = site_text(self->job, thread->site), *span = span_text(group);
-    return json_pack("{s:s, s:I, s:o, s:o, s:s, s:o}", "ranks", ranks, "thread",
+    SCOPED char *path = path_text(self->job, thread->site);
+    return json_pack("{s:s, s:I, s:o, s:o, s:o, s:s, s:o}", "ranks", ranks, "thread",
                      (json_int_t)thread->number, "in", json_text(activity), "site", json_text(site),
-                     "for", span, "waits", waits_json(self, group));
+                     "path", json_text(path), "for", span, "waits", waits_json(self, group));
 }
 
 json_t *thread_rows(const struct job_status *job, const struct row_options *options, size_t *more)

@@ -2,7 +2,7 @@
 #include "hang/words.h"
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "report/site_label.h"
+#include "report/path_labels.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -45,14 +45,24 @@ char *activity_text(const struct rank_status *rank, const struct thread_status *
 
 char *site_text(const struct job_status *job, uint32_t site)
 {
-    const struct frame *frame = job_site(job, site);
-    return frame ? site_label(frame) : copy_text("");
+    return site == NO_INDEX ? copy_text("") : leading_label(&job->groups, job->sites[site]);
+}
+
+char *path_text(const struct job_status *job, uint32_t site)
+{
+    const struct grouped_site *call =
+        site == NO_INDEX ? NULL : &job->groups.sites.items[job->sites[site]];
+    return call && (call->outer != NO_CALLER || call->is_cut)
+               ? own_path_label(&job->groups, job->sites[site])
+               : copy_text("");
 }
 
 char *call_text(const struct job_status *job, const char *function, uint32_t site)
 {
     SCOPED char *name = printable_text(function), *place = site_text(job, site);
-    return format_text("%s%s%s", name, place[0] ? " at " : "", place);
+    SCOPED char *library = site == NO_INDEX ? NULL : library_label(&job->groups, job->sites[site]);
+    return format_text("%s%s%s%s%s", name, library ? " in " : "", library ?: "",
+                       place[0] ? " at " : "", place);
 }
 
 char *bad_argument_text(const struct bad_argument *bad)

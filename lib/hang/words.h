@@ -24,8 +24,11 @@ char *finish_words(struct buffer *text);
 
 /* The call, or what the thread does instead. */
 char *activity_text(const struct rank_status *rank, const struct thread_status *thread);
+/* The user's own line, or else the site. */
 char *site_text(const struct job_status *job, uint32_t site);
-/* "MPI_Send at app.c:12" */
+/* Empty if the path has nothing but its site. */
+char *path_text(const struct job_status *job, uint32_t site);
+/* "MPI_Send at app.c:12", or "MPI_Allreduce in VecNorm at app.c:9" */
 char *call_text(const struct job_status *job, const char *function, uint32_t site);
 char *comm_text(const struct job_status *job, uint32_t comm);
 /* "destination 7 of 3 ranks" */
@@ -36,8 +39,10 @@ char *waits_text(const struct job_status *job, uint32_t rank, const struct threa
                  bool relative, size_t max_lines);
 
 json_t *ranks_json(const rank_list *ranks);
-/* null for NO_INDEX. */
+/* These give null for NO_INDEX. */
 json_t *site_json(const struct job_status *job, uint32_t site);
+json_t *caller_json(const struct job_status *job, uint32_t site);
+json_t *path_json(const struct job_status *job, uint32_t site);
 
 /* Negative if unknown. */
 static inline int64_t duration_ns(const struct thread_status *thread)

@@ -42,15 +42,17 @@ static json_t *thread_json(const struct job_status *job, uint32_t rank,
     ARRAY_EACH (intent, &thread->intents)
         json_array_append_new(requests, intent_json(job, intent));
     bool between = thread->activity == COMPUTING;
+    uint32_t site = between ? NO_INDEX : thread->site,
+             last_site = between ? thread->site : NO_INDEX;
     json_t *object = json_pack(
-        "{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:o, s:b}", "thread",
+        "{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:b}", "thread",
         (json_int_t)thread->number, "state", states[thread->activity], "call",
-        json_text(between ? NULL : thread->function), "site",
-        site_json(job, between ? NO_INDEX : thread->site), "seconds",
+        json_text(between ? NULL : thread->function), "site", site_json(job, site), "caller",
+        caller_json(job, site), "path", path_json(job, site), "seconds",
         seconds_json(duration_ns(thread)), "waits_for", ranks_json(&awaited), "requests", requests,
         "unlisted_requests", (json_int_t)thread->unlisted_intents, "polls",
         (json_int_t)thread->polls, "last_call", json_text(between ? thread->function : NULL),
-        "last_site", site_json(job, between ? thread->site : NO_INDEX), "from_copy",
+        "last_site", site_json(job, last_site), "last_path", path_json(job, last_site), "from_copy",
         thread->from_copy);
     ARRAY_FREE(&awaited);
     return object;

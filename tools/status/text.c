@@ -27,6 +27,37 @@ static void add_row(struct table *table, const json_t *row)
     }
 }
 
+/* Each path once, with the ranks of all rows that have it. */
+static void print_paths(const json_t *rows)
+{
+    const struct column columns[] = {
+        {"Ranks", "ranks", COLUMN_TEXT, false}, {"Call path", "path", COLUMN_TEXT, false}, {0}};
+    json_t *lists = json_object(), *list;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *path = text_at(row, "path"), *ranks = text_at(row, "ranks");
+        if (!*path)
+            continue;
+        const char *known = text_at(lists, path);
+        if (strcmp(known, ranks) != 0)
+            json_object_set_new(lists, path,
+                                json_sprintf("%s%s%s", known, *known ? "," : "", ranks));
+    }
+    if (json_object_size(lists)) {
+        struct table table = {.columns = columns};
+        const char *path;
+        json_object_foreach(lists, path, list)
+        {
+            table_text(&table, json_string_value(list));
+            table_text(&table, path);
+        }
+        table_print(&table, stdout, 0);
+        table_free(&table);
+        putchar('\n');
+    }
+    json_decref(lists);
+}
+
 static void print_rows(const json_t *rows, json_int_t more)
 {
     bool has_threads = false;
@@ -57,6 +88,7 @@ void print_status_text(const json_t *findings, const char *state)
     print_ending(json_object_get(findings, "ending"));
     print_rows(json_object_get(findings, "rows"),
                json_integer_value(json_object_get(findings, "more_rows")));
+    print_paths(json_object_get(findings, "rows"));
     const json_t *verdict = json_object_get(findings, "verdict");
     for (size_t i = 0; i < json_array_size(verdict); i++) {
         print_text(stdout, text_in(verdict, i));
