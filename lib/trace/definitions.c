@@ -5,6 +5,7 @@
 #include "trace/reader.h"
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
+#define SCORE_P_OBJECT "EXECUTABLE/SHARED OBJECT"
 
 struct stated_process {
     uint32_t node, rank;
@@ -223,14 +224,19 @@ static OTF2_CallbackCode on_context_property(void *context, OTF2_CallingContextR
 {
     struct gathered_definitions *all = context;
     uint32_t index = ids_find(&all->reader->contexts, id);
-    uint32_t site = index == TRACE_NONE ? 0 : all->reader->context_list.items[index].site;
-    if (!site)
+    if (index == TRACE_NONE)
+        return CONTINUE;
+    uint32_t site = all->reader->context_list.items[index].site;
+    /* An MPI function's context has no frame of its own. */
+    if (site == all->reader->context_list.items[index].caller_site)
         return CONTINUE;
     const char *property = text_of(all, name);
     struct path_link *link = &all->trace->links.list.items[site];
     if (type == OTF2_TYPE_STRING && !strcmp(property, PROPERTY_OBJECT)) {
         link->object = text_of(all, value.stringRef);
         all->reader->has_paths = true;
+    } else if (type == OTF2_TYPE_STRING && !strcmp(property, SCORE_P_OBJECT)) {
+        link->object = text_of(all, value.stringRef);
     } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_LAST_LINE)) {
         all->trace->sites.items[site].last_line = value.uint32;
     } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_LIBRARY)) {
