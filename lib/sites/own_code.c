@@ -1,7 +1,6 @@
 #include "sites/own_code.h"
 
 #include "base/files.h"
-#include "base/names.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -12,7 +11,8 @@
 /* What the tree says about the program as a whole. */
 struct program {
     struct names projects;        /* the folders of its sources */
-    struct names library_folders; /* where its own libraries without lines may lie */
+    struct names homes;           /* the folders of its executables */
+    struct names library_folders; /* those, and where an installed program has its libraries */
     bool has_source;              /* the source of main is on this machine */
 };
 
@@ -72,7 +72,7 @@ bool is_library_by_name(const struct frame *frame)
            MATCHES_ANY(frame->function, "std::*", "__gnu_cxx::*", "boost::*", "MPI::*");
 }
 
-bool is_packaged(const char *object)
+static bool is_packaged(const char *object)
 {
     SCOPED char *prefix = copy_text(object);
     return is_installed_file(object) || HOLDS_ANY(go_up(go_up(prefix)), "conda-meta");
@@ -94,18 +94,23 @@ static bool is_executable(const char *object)
     return *object && !MATCHES_ANY(basename(object), "*.so", "*.so.*") && !is_runtime(object);
 }
 
+static bool is_checkout(const char *folder)
+{
+    return HOLDS_ANY(folder, ".git", ".hg", ".svn");
+}
+
 /* The checkout that holds the source. Without one, the highest folder that has a build file. */
 static void add_project(struct program *program, const char *source)
 {
     SCOPED char *folder = go_up(copy_text(source));
     size_t size = strlen(folder);
     for (bool is_above_sources = false; !is_common_folder(folder); go_up(folder)) {
-        bool is_checkout = HOLDS_ANY(folder, ".git", ".hg", ".svn");
-        if (is_checkout || is_above_sources ||
+        bool is_top = is_checkout(folder);
+        if (is_top || is_above_sources ||
             HOLDS_ANY(folder, "CMakeLists.txt", "Makefile", "makefile", "configure", "meson.build",
                       "fpm.toml", "pyproject.toml", "setup.py"))
             size = strlen(folder);
-        if (is_checkout)
+        if (is_top)
             break;
         is_above_sources = MATCHES_ANY(basename(folder), "src", "source");
     }
@@ -113,16 +118,28 @@ static void add_project(struct program *program, const char *source)
     program->has_source |= exists(source);
 }
 
-static bool is_in_project(const struct program *program, const char *path)
+/* A checkout within a project, such as a submodule, is another project. */
+static bool is_in_inner_checkout(const char *path, size_t project_size)
 {
-    ARRAY_EACH (project, &program->projects.list) {
-        if (!has_prefix(path, project->bytes) || path[project->size] != '/')
+    SCOPED char *folder = copy_text(path);
+    while (strlen(go_up(folder)) > project_size)
+        if (is_checkout(folder))
+            return true;
+    return false;
+}
+
+static bool belongs_to(const struct names *folders, const char *path)
+{
+    ARRAY_EACH (folder, &folders->list) {
+        if (!has_prefix(path, folder->bytes) || path[folder->size] != '/')
             continue;
-        const char *rest = path + project->size;
-        if (is_common_folder(project->bytes)
-                ? !strchr(rest + 1, '/')
-                : !MATCHES_ANY(rest, "*/.*/*", "*/_deps/*", "*/extern/*", "*/external/*",
-                               "*/third[-_]party/*", "*/thirdparty/*", "*/vendor/*"))
+        const char *rest = path + folder->size;
+        bool is_foreign =
+            is_common_folder(folder->bytes)
+                ? strchr(rest + 1, '/') != NULL
+                : MATCHES_ANY(rest, "*/.*/*", "*/_deps/*", "*/extern/*", "*/external/*",
+                              "*/third[-_]party/*", "*/thirdparty/*", "*/vendor/*");
+        if (!is_foreign && !is_in_inner_checkout(path, folder->size))
             return true;
     }
     return false;
@@ -131,6 +148,7 @@ static bool is_in_project(const struct program *program, const char *path)
 static void add_library_folders(struct program *program, const char *executable, bool has_lines)
 {
     SCOPED char *folder = go_up(copy_text(executable));
+    names_add_text(&program->homes, folder);
     names_add_text(&program->library_folders, folder);
     /* A program that was installed, such as /usr/bin/lmp, may only start its library. */
     if (!has_lines && strcmp(basename(folder), "bin") == 0) {
@@ -185,47 +203,65 @@ static bool is_own_source(const struct program *program, const char *file, const
     if (!program->projects.list.count)
         return is_executable(object) || (exists(file) && !is_packaged(object));
     if (!program->has_source)
-        return is_executable(object) || is_in_project(program, file);
-    return is_in_project(program, file) && exists(file);
+        return is_executable(object) || belongs_to(&program->projects, file);
+    return belongs_to(&program->projects, file) && exists(file);
 }
 
+/* Where the program has lines, one of those says more than a function in a library without. */
 static bool is_own_object(const struct program *program, const char *object)
 {
-    if (is_executable(object) || is_beside_program(program, object))
-        return true;
-    bool is_program_known = program->projects.list.count || program->library_folders.list.count;
-    return !is_packaged(object) && (!is_program_known || is_in_project(program, object));
+    if (is_executable(object) || program->projects.list.count)
+        return is_executable(object);
+    return program->homes.list.count ? is_beside_program(program, object) : !is_packaged(object);
 }
 
-/* `verdicts` keeps what was found for each place, since finding it asks the file system. */
-static bool is_own(const struct program *program, struct map *verdicts, const struct frame *frame,
-                   const char *object)
+static bool is_built_by_user(const struct program *program, const char *object)
 {
-    if (is_library_by_name(frame))
-        return false;
-    if (!*object)
-        return *frame->file;
-    /* A bare offset in a library says less than the name of the function that called it. */
-    if (!frame->line && !*frame->function && is_packaged(object))
-        return false;
-    bool added;
-    bool *verdict =
-        map_at(verdicts, &(struct code_origin){frame->line ? frame->file : NULL, object}, &added);
-    if (added)
-        *verdict = !is_runtime(object) && (frame->line ? is_own_source(program, frame->file, object)
-                                                       : is_own_object(program, object));
-    return *verdict;
+    SCOPED char *folder = go_up(copy_text(object));
+    return !is_runtime(object) && !is_packaged(object) &&
+           (is_own_object(program, object) ||
+            (!HOLDS_ANY(folder, "pkgconfig", "cmake") &&
+             (belongs_to(&program->projects, object) || belongs_to(&program->homes, object))));
 }
 
-void mark_libraries(struct path_tree *tree)
+struct origin_verdict {
+    bool is_own, is_packaged;
+};
+
+static struct origin_verdict judge_origin(const struct program *program, struct code_origin origin,
+                                          struct names *own_objects)
+{
+    if (!origin.file && is_built_by_user(program, origin.object))
+        names_add_text(own_objects, origin.object);
+    bool is_own = origin.file ? is_own_source(program, origin.file, origin.object)
+                              : is_own_object(program, origin.object);
+    return (struct origin_verdict){is_own && !is_runtime(origin.object),
+                                   is_packaged(origin.object)};
+}
+
+void mark_libraries(struct path_tree *tree, struct names *own_objects)
 {
     struct program program = find_program(tree);
-    struct map verdicts = MAP_OF(struct code_origin, bool);
+    /* Each origin is judged once, since that asks the file system. */
+    struct map verdicts = MAP_OF(struct code_origin, struct origin_verdict);
     for (size_t i = 0; i < tree->frames.count; i++) {
+        const struct frame *frame = &tree->frames.items[i];
         struct path_link *link = &tree->links.list.items[i];
-        link->is_library = !is_own(&program, &verdicts, &tree->frames.items[i], link->object);
+        link->is_library = !*frame->file || is_library_by_name(frame);
+        if (!*link->object)
+            continue;
+        bool added;
+        struct code_origin origin = {frame->line ? frame->file : NULL, link->object};
+        struct origin_verdict *verdict = map_at(&verdicts, &origin, &added);
+        if (added)
+            *verdict = judge_origin(&program, origin, own_objects);
+        /* A bare offset in a packaged file says less than the name of the function that called it.
+         */
+        link->is_library |=
+            !verdict->is_own || (verdict->is_packaged && !frame->line && !*frame->function);
     }
     map_free(&verdicts);
     names_free(&program.projects);
+    names_free(&program.homes);
     names_free(&program.library_folders);
 }

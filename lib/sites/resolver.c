@@ -11,7 +11,7 @@ struct file_lookup {
     size_t answered;   /* how many of those are filled */
     enum code_state state;
     const char *cause;
-    bool has_lines, is_on_path, is_own;
+    bool has_lines, is_on_path;
 };
 
 struct key_state {
@@ -186,7 +186,8 @@ uint32_t resolver_site(struct resolver *resolver, uint32_t number)
     return resolver->states.items[number].site = site;
 }
 
-static void explain_missing_lines(struct resolver *resolver, const struct file_lookup *lookup)
+static void explain_missing_lines(struct resolver *resolver, const struct file_lookup *lookup,
+                                  const struct names *own_objects)
 {
     const char *path = lookup->file.path;
     resolver->lacks_files |= lookup->state != CODE_READ;
@@ -194,27 +195,27 @@ static void explain_missing_lines(struct resolver *resolver, const struct file_l
         notes_add(&resolver->notes, lookup->state == CODE_CHANGED
                                         ? NOTE(NOTE_CODE_REBUILT, path)
                                         : NOTE(NOTE_CODE_UNREADABLE, path, lookup->cause));
-    else if (lookup->is_own && !is_packaged(path))
+    else if (names_find(own_objects, path, strlen(path)) != NAMES_NONE)
         notes_add(&resolver->notes, NOTE(NOTE_NO_DEBUG_INFORMATION, path));
 }
 
 void resolver_conclude(struct resolver *resolver)
 {
-    mark_libraries(&resolver->tree);
+    struct names own_objects = {0};
+    mark_libraries(&resolver->tree, &own_objects);
     const struct path_link *links = resolver->tree.links.list.items;
     bool *is_seen = allocate(resolver->tree.frames.count, sizeof *is_seen);
     ARRAY_EACH (state, &resolver->states)
         for (uint32_t at = state->site; at != NO_CALLER && !is_seen[at]; at = links[at].caller) {
             is_seen[at] = true;
             uint32_t file = resolver->file_of_frame.items[at];
-            if (file == NONE)
-                continue;
-            resolver->files.items[file].is_on_path = true;
-            resolver->files.items[file].is_own |= !links[at].is_library;
+            if (file != NONE)
+                resolver->files.items[file].is_on_path = true;
         }
     ARRAY_EACH (lookup, &resolver->files)
         if (lookup->is_on_path && !lookup->has_lines)
-            explain_missing_lines(resolver, lookup);
+            explain_missing_lines(resolver, lookup, &own_objects);
+    names_free(&own_objects);
     free(is_seen);
 }
 

@@ -90,7 +90,7 @@ def test_traceback_level_moves_the_site_along_the_path(job):
     (dict(library="app/third_party/solver"), ["inlined", "chemistry", "main"], []),
     (dict(library="app/solver"), ["solver_norm", "solver_norm", "wrapped_barrier"], []),
     (dict(library_debug="-g0"), ["inlined", "chemistry", "main"], []),
-    (dict(library="app/solver", library_debug="-g0"), ["solver_norm", "solver_norm", "wrapped_barrier"], ["libsolver.so"]),
+    (dict(library="app/solver", library_debug="-g0"), ["inlined", "chemistry", "wrapped_barrier"], ["libsolver.so"]),
     (dict(debug="-g0", library_debug="-g0"), ["advect", "react", "main"], ["app"]),
     (dict(debug="-g0", library_debug="-g0", program="prefix/bin/app", library="prefix/lib"),
      ["solver_norm", "solver_norm", "main"], ["app", "libsolver.so"]),
@@ -106,6 +106,19 @@ def test_a_build_file_above_the_program_takes_in_its_neighbours(job):
     (job.folder / "CMakeLists.txt").touch()
     job.mpirun(1, build(job))
     assert callers(job) == ["solver_norm", "solver_norm", "wrapped_barrier"]
+
+
+def test_a_checkout_within_the_project_is_a_library(job):
+    (job.folder / "app/solver/.git").mkdir(parents=True)
+    job.mpirun(1, build(job, library="app/solver"))
+    assert callers(job) == ["inlined", "chemistry", "main"]
+
+
+def test_the_standard_library_that_is_inlined_is_not_ones_own(job):
+    job.mpirun(1, job.compile("frames/algorithm.cpp", "-O2", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX", "-lstdc++"))
+    [path] = archived_paths(job, "MPI_Barrier")
+    assert path[0].function.startswith("std::")
+    assert [frame[:2] for frame in path if frame.is_own] == [("main", line_of("frames/algorithm.cpp", "for_each"))]
 
 
 def test_status_and_recover_give_paths_and_a_lost_library_spoils_only_its_frames(job):
