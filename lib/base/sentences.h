@@ -24,6 +24,9 @@
       "a session was still open at MPI_Finalize; its later calls are not recorded")                \
     X(NOTE_CALLS_BYPASS_TRACER, "%s calls MPI directly, as a plug-in opened with RTLD_DEEPBIND "   \
                                 "does; its calls are in neither the trace nor the profile")        \
+    X(NOTE_PYTHON_UNKNOWN,                                                                         \
+      "this version or build of Python, %.40s, is unknown to mpitrace, so "                        \
+      "call paths have the interpreter's native frames instead of the script's")                   \
     X(NOTE_TOO_MANY_REGIONS, "the program used over %d region names; later ones count as one")     \
     X(NOTE_TOO_MANY_PATHS, "the call paths have over %d frames in all; later paths are cut")       \
     X(NOTE_PATH_TOO_DEEP, "call paths of over %d frames are cut, and keep their innermost ones")   \

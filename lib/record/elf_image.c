@@ -131,15 +131,25 @@ static uint32_t candidates(const struct dl_phdr_info *image, const char *name, u
     return end;
 }
 
-struct code_span image_function(const struct dl_phdr_info *image, const char *name)
+static struct code_span exported(const struct dl_phdr_info *image, const char *name, unsigned type)
 {
     const ElfW(Sym) *symbols = dynamic_address(image, DT_SYMTAB);
     const char *strings = dynamic_address(image, DT_STRTAB);
     for (uint32_t i, end = candidates(image, name, &i); i < end; i++)
-        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
+        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == type &&
             !strcmp(strings + symbols[i].st_name, name))
             return (struct code_span){image->dlpi_addr + symbols[i].st_value, symbols[i].st_size};
     return (struct code_span){0};
+}
+
+struct code_span image_function(const struct dl_phdr_info *image, const char *name)
+{
+    return exported(image, name, STT_FUNC);
+}
+
+const void *image_variable(const struct dl_phdr_info *image, const char *name)
+{
+    return (const void *)exported(image, name, STT_OBJECT).begin;
 }
 
 static bool is_accepted_import(const struct symbol_use *reference, void *context)

@@ -38,6 +38,8 @@ struct code_span {
 
 /* The function that this very object exports under a name; zeros if there is none. */
 struct code_span image_function(const struct dl_phdr_info *image, const char *name);
+/* The same for a variable; NULL if there is none. */
+const void *image_variable(const struct dl_phdr_info *image, const char *name);
 
 /* Whether it is libmpitrace, or has been linked with the static library. */
 bool image_has_tracer(const struct dl_phdr_info *image);

@@ -2,6 +2,7 @@
 
 #include "base/stack.h"
 #include "record/gate.h"
+#include "record/python.h"
 #include "record/regions.h"
 #include "record/selection.h"
 #include "record/sites.h"
@@ -44,6 +45,7 @@ void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brac
     pthread_mutex_unlock(&notes_lock);
     sites_catch_up();
     regions_catch_up();
+    python_start();
     pthread_atfork(NULL, NULL, leave_to_parent);
 
     const struct settings *settings = &recorder.settings;

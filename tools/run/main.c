@@ -61,6 +61,15 @@ static bool preload(void)
     return found;
 }
 
+/* Last, so that the user's own entries win. An empty entry would mean the current folder. */
+static void offer_python_module(void)
+{
+    SCOPED char *folder = installed_library("mpitrace/python");
+    const char *old = getenv("PYTHONPATH");
+    SCOPED char *list = format_text("%s%s%s", old ? old : "", old && old[0] ? ":" : "", folder);
+    setenv("PYTHONPATH", list, 1);
+}
+
 /* The tracer may never run, and then neither silence nor an earlier run may pass for a result. */
 static void prepare_for_no_run(const char *program, const char *parent_folder)
 {
@@ -98,6 +107,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     /* AddressSanitizer wants to be loaded first, but only so that no library takes its malloc. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+    offer_python_module();
     prepare_for_no_run(program[0], settings.dir);
     execvp(program[0], program);
     int cause = errno;

@@ -1,0 +1,83 @@
+#include "record/python.h"
+
+#include "base/stack.h"
+#include "record/gate.h"
+#include "record/python_nodes.h"
+#include "record/python_plan.h"
+#include "record/stacks.h"
+
+struct preparation {
+    uint32_t native_path;
+    const uintptr_t *stack_pointers;
+    const struct python_plan *plan;
+};
+
+static void run_preparation(void *context)
+{
+    struct preparation *preparation = context;
+    preparation->plan = python_plan_for(preparation->native_path, preparation->stack_pointers);
+}
+
+/* A signal may have interrupted the interpreter halfway through a change to its frames. */
+static void *prepare(uint32_t native_path, const uintptr_t *stack_pointers, bool in_signal_handler)
+{
+    struct preparation preparation = {native_path, stack_pointers, NULL};
+    if (!in_signal_handler)
+        with_room_on_stack(run_preparation, &preparation);
+    return (void *)preparation.plan;
+}
+
+static void note_depth(void *context)
+{
+    (void)context;
+    recorder_note(NOTE(NOTE_PATH_TOO_DEEP, MAX_PATH_DEPTH));
+}
+
+static uint32_t cut_root(struct python_nodes *nodes, bool is_too_deep)
+{
+    static const struct path_node cut = {.kind = PATH_CUT};
+    static bool told;
+    if (is_too_deep && !__atomic_load_n(&told, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+        with_room_on_stack(note_depth, NULL);
+    return python_add_nodes(nodes, NO_PATH, &cut, 1);
+}
+
+static uint32_t complete(void *prepared)
+{
+    const struct python_plan *plan = prepared;
+    struct python_nodes *nodes = python_nodes();
+    struct python_frame *frames = python_scratch(nodes);
+    struct python_walk walk = python_walk_begin(plan->python);
+    size_t count = python_walk_frames(&walk, frames, MAX_PATH_DEPTH - plan->kept_count);
+    if (!count)
+        return plan->without_frames;
+    bool is_too_deep = walk.frame;
+    uint32_t root = plan->is_cut || is_too_deep ? cut_root(nodes, is_too_deep) : NO_PATH;
+    uint32_t path = root, outermost = frames[count - 1].activation;
+    for (size_t i = plan->stretches.count; i--;) {
+        const struct native_stretch *stretch = &plan->stretches.items[i];
+        while (count && frames[count - 1].activation >= stretch->activations_inside)
+            path = python_add_frame(nodes, path, plan->python, &frames[--count]);
+        if (!is_too_deep || stretch->activations_inside <= outermost)
+            path = python_add_nodes(nodes, path, stretch->nodes, stretch->count);
+    }
+    while (count)
+        path = python_add_frame(nodes, path, plan->python, &frames[--count]);
+    return path == root ? plan->without_frames : path;
+}
+
+void python_start(void)
+{
+    path_completer = (struct path_completer){prepare, complete};
+}
+
+uint64_t python_site(uintptr_t return_address)
+{
+    /* TRACEBACK_LEVEL would move a site that has a path. */
+    if (!(gate_read() & GATE_SCOPE) || !paths_are_recorded() || recorder.settings.traceback_level ||
+        !stacks_prepare())
+        return 0;
+    uint64_t site = site_on_path(NOT_AN_MPI_FUNCTION, return_address);
+    return path_node_of((uint32_t)site).kind == PATH_LINE ? site : 0;
+}

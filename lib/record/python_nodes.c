@@ -1,0 +1,203 @@
+#include "record/python_nodes.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/stack.h"
+#include "record/python_code.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <pthread.h>
+
+enum { MAX_KEPT_BYTES = 8 << 20, RECENT_BITS = 9 };
+
+struct step {
+    const void *added; /* a code object, or nodes */
+    uint32_t caller;
+    int instruction;
+};
+
+/* We hold no reference, so other code may come to have the same address. An entry therefore has a
+ * copy of all that its node was made from. */
+struct known_step {
+    struct step step;
+    uint32_t path;
+    struct python_code code;
+    size_t used_line_bytes;
+    unsigned char copies[];
+};
+
+struct python_nodes {
+    struct map steps;
+    size_t kept_bytes;
+    const struct known_step *recent[1 << RECENT_BITS]; /* quicker than the map */
+    struct python_frame frames[MAX_PATH_DEPTH];
+};
+
+static pthread_key_t key;
+
+static void forget_steps(struct python_nodes *nodes)
+{
+    for (size_t i = 0; i < nodes->steps.count; i++)
+        free(*(void **)map_value(&nodes->steps, i));
+    map_free(&nodes->steps);
+    memset(nodes->recent, 0, sizeof nodes->recent);
+    nodes->kept_bytes = 0;
+}
+
+static void free_nodes(void *nodes)
+{
+    forget_steps(nodes);
+    free(nodes);
+}
+
+static void make_key(void)
+{
+    pthread_key_create(&key, free_nodes);
+}
+
+struct python_nodes *python_nodes(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_key);
+    struct python_nodes *nodes = pthread_getspecific(key);
+    if (!nodes) {
+        int saved_errno = errno;
+        nodes = allocate(1, sizeof *nodes);
+        nodes->steps = (struct map)MAP_OF(struct step, struct known_step *);
+        pthread_setspecific(key, nodes);
+        errno = saved_errno;
+    }
+    return nodes;
+}
+
+struct python_frame *python_scratch(struct python_nodes *nodes)
+{
+    return nodes->frames;
+}
+
+static inline const struct known_step **recent_place(struct python_nodes *nodes, struct step step)
+{
+    uint64_t sum = (uintptr_t)step.added + ((uint64_t)step.caller << 16) + step.instruction;
+    return &nodes->recent[sum * HASH_MULTIPLIER >> (64 - RECENT_BITS)];
+}
+
+static inline const struct known_step *find(struct python_nodes *nodes, struct step step)
+{
+    const struct known_step **recent = recent_place(nodes, step);
+    if (*recent && !memcmp(&(*recent)->step, &step, sizeof step))
+        return *recent;
+    const struct known_step **known = map_find(&nodes->steps, &step);
+    return known ? *recent = *known : NULL;
+}
+
+static struct known_step *keep(struct python_nodes *nodes, struct step step, size_t copied_bytes)
+{
+    if (nodes->kept_bytes > MAX_KEPT_BYTES)
+        forget_steps(nodes);
+    struct known_step *known = allocate(1, sizeof *known + copied_bytes);
+    nodes->kept_bytes += sizeof *known + copied_bytes;
+    known->step = step;
+    struct known_step **place = map_at(&nodes->steps, &step, NULL);
+    free(*place);
+    *recent_place(nodes, step) = *place = known;
+    return known;
+}
+
+struct lesson {
+    struct python_nodes *nodes;
+    struct step step;
+    const struct python *python;
+    size_t node_count;
+    uint32_t path;
+};
+
+/* Tracebacks hide the import system too. A frame with no line at all is the interpreter's own. */
+static bool is_left_out(const char *file, int line)
+{
+    return line <= 0 || !fnmatch("<frozen importlib.*>", file, 0) ||
+           !fnmatch("*/mpitrace/__init__.py", file, 0);
+}
+
+static unsigned char *move_text(struct python_text *text, size_t size_bytes, unsigned char *to)
+{
+    text->bytes = memcpy(to, text->bytes, size_bytes);
+    return to + size_bytes;
+}
+
+static void learn_frame(void *context)
+{
+    struct lesson *lesson = context;
+    struct python_code code = python_code_at(lesson->python, lesson->step.added);
+    size_t used_bytes;
+    int line = python_line(lesson->python, &code, lesson->step.instruction, &used_bytes);
+    SCOPED char *file = python_encode(code.file);
+    SCOPED char *function = python_encode(code.name);
+    struct path_node node = {.caller = lesson->step.caller,
+                             .kind = PATH_LINE,
+                             .file = file,
+                             .function = function,
+                             .line = line};
+    lesson->path = is_left_out(file, line) ? node.caller : path_add(node);
+
+    struct known_step *known =
+        keep(lesson->nodes, lesson->step, code.file.size_bytes + code.name.size_bytes + used_bytes);
+    unsigned char *next = move_text(&code.file, code.file.size_bytes, known->copies);
+    next = move_text(&code.name, code.name.size_bytes, next);
+    move_text(&code.lines, used_bytes, next);
+    known->code = code;
+    known->used_line_bytes = used_bytes;
+    known->path = lesson->path;
+}
+
+static inline bool begin_alike(struct python_text a, struct python_text b, size_t compared_bytes)
+{
+    return a.size_bytes == b.size_bytes && a.width == b.width &&
+           !memcmp(a.bytes, b.bytes, compared_bytes);
+}
+
+static inline bool still_holds(const struct known_step *known, struct python_code code)
+{
+    return code.first_line == known->code.first_line &&
+           begin_alike(code.file, known->code.file, code.file.size_bytes) &&
+           begin_alike(code.name, known->code.name, code.name.size_bytes) &&
+           begin_alike(code.lines, known->code.lines, known->used_line_bytes);
+}
+
+uint32_t python_add_frame(struct python_nodes *nodes, uint32_t caller, const struct python *python,
+                          const struct python_frame *frame)
+{
+    struct step step = {frame->code, caller, frame->instruction};
+    const struct known_step *known = find(nodes, step);
+    if (known && still_holds(known, python_code_at(python, frame->code)))
+        return known->path;
+    struct lesson lesson = {nodes, step, .python = python};
+    with_room_on_stack(learn_frame, &lesson);
+    return lesson.path;
+}
+
+static void learn_nodes(void *context)
+{
+    struct lesson *lesson = context;
+    const struct path_node *added = lesson->step.added;
+    lesson->path = lesson->step.caller;
+    for (size_t i = lesson->node_count; i--;) {
+        struct path_node node = added[i];
+        node.caller = lesson->path;
+        lesson->path = path_add(node);
+    }
+    keep(lesson->nodes, lesson->step, 0)->path = lesson->path;
+}
+
+uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
+                          const struct path_node *added, size_t count)
+{
+    /* No instruction has this number, so a freed code object at that address is not mistaken. */
+    struct step step = {added, caller, INT32_MIN};
+    const struct known_step *known = find(nodes, step);
+    if (known)
+        return known->path;
+    struct lesson lesson = {nodes, step, .node_count = count};
+    with_room_on_stack(learn_nodes, &lesson);
+    return lesson.path;
+}

@@ -1,0 +1,175 @@
+#include "record/python_plan.h"
+
+#include "base/map.h"
+#include "record/objects.h"
+#include "record/python_frames.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+
+struct object_role {
+    const struct python *python; /* if the object holds a known interpreter */
+    bool is_plumbing;
+};
+
+struct native_path {
+    ARRAY(struct path_node) nodes; /* innermost first */
+    ARRAY(struct object_role) roles;
+    const uintptr_t *stack_pointers;
+    const struct python *python;
+    bool is_cut;
+};
+
+/* The loader is never asked under this lock: a library's constructor may call MPI. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map roles = MAP_OF(uint32_t, struct object_role);
+static struct map plans = MAP_OF(uint32_t, struct python_plan *);
+
+static bool recall(const struct map *map, uint32_t key, void *value)
+{
+    pthread_mutex_lock(&lock);
+    const void *known = map_find(map, &key);
+    if (known)
+        memcpy(value, known, map->value_size);
+    pthread_mutex_unlock(&lock);
+    return known;
+}
+
+/* Threads that race each keep their own, equal value. */
+static void remember(struct map *map, uint32_t key, const void *value)
+{
+    pthread_mutex_lock(&lock);
+    memcpy(map_at(map, &key, NULL), value, map->value_size);
+    pthread_mutex_unlock(&lock);
+}
+
+/* The launcher, the standard library's modules, and the bindings, which only pass a call on. */
+static bool is_named_as_plumbing(const char *path)
+{
+    return !fnmatch("python[23].*", basename(path), 0) || !fnmatch("*/lib-dynload/*", path, 0) ||
+           !fnmatch("libffi.so*", basename(path), 0) || !fnmatch("*/mpi4py/MPI.*", path, 0);
+}
+
+static struct object_role role_of(const struct code_object *object)
+{
+    struct object_role role = {0};
+    if (!object || recall(&roles, object->id, &role))
+        return role;
+    struct images images = images_loaded();
+    const struct dl_phdr_info *image = image_with_code(&images, (const void *)object->code_begin);
+    role.python = image ? python_in(image) : NULL;
+    role.is_plumbing = role.python || is_named_as_plumbing(object->definition.file.path);
+    ARRAY_FREE(&images.list);
+    remember(&roles, object->id, &role);
+    return role;
+}
+
+static const struct code_object *object_of(const struct path_node *node)
+{
+    return object_numbered(node->address >> 32);
+}
+
+static struct native_path read_path(uint32_t path, const uintptr_t *stack_pointers)
+{
+    struct native_path native = {.stack_pointers = stack_pointers};
+    while (path != NO_PATH) {
+        struct path_node node = path_node_of(path);
+        path = node.caller;
+        native.is_cut = node.kind == PATH_CUT;
+        if (native.is_cut)
+            break;
+        struct object_role role = role_of(object_of(&node));
+        *ARRAY_PUSH(&native.nodes) = node;
+        *ARRAY_PUSH(&native.roles) = role;
+        if (!native.python)
+            native.python = role.python;
+    }
+    return native;
+}
+
+struct interpreter_frames {
+    uint32_t all, evaluators;
+};
+
+static struct interpreter_frames count_inside(const struct native_path *native, size_t index)
+{
+    struct interpreter_frames count = {0};
+    struct code_span evaluator = native->python->evaluator;
+    for (size_t i = 0; i < index; i++) {
+        const struct path_node *node = &native->nodes.items[i];
+        if (native->roles.items[i].python != native->python)
+            continue;
+        uintptr_t address = object_of(node)->code_begin + (uint32_t)node->address;
+        count.all++;
+        count.evaluators += address - 1 - evaluator.begin < evaluator.size_bytes;
+    }
+    return count;
+}
+
+enum { ALL_ACTIVATIONS = INT32_MAX, UNKNOWN_PLACE = -1 };
+
+static int activations_inside(const struct native_path *native, size_t index,
+                              struct python_walk walk)
+{
+    struct interpreter_frames inside = count_inside(native, index),
+                              total = count_inside(native, native->nodes.count);
+    if (!inside.all)
+        return 0;
+    if (inside.all == total.all && !native->is_cut)
+        return ALL_ACTIVATIONS;
+    if (python_locates_activations(native->python))
+        return (int)python_activations_below(walk, native->stack_pointers[index]);
+    /* A compiler may move parts of the evaluator out of its symbol. Then some are not counted. */
+    for (struct python_frame frame; python_walk_frames(&walk, &frame, 1);)
+        continue;
+    return walk.activation == total.evaluators ? (int)inside.evaluators : UNKNOWN_PLACE;
+}
+
+static struct python_plan *make_plan(const struct native_path *native, struct python_walk walk)
+{
+    struct python_plan *plan = allocate(1, sizeof *plan);
+    *plan = (struct python_plan){.python = native->python, .is_cut = native->is_cut};
+    size_t count = native->nodes.count;
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        /* The interpreter never calls MPI, so such a call is an extension's that is built in. */
+        end = first + (first == 0 && native->roles.items[0].python);
+        bool is_only_libc = end == first;
+        for (; end < count && !native->roles.items[end].is_plumbing; end++) {
+            const struct code_object *object = object_of(&native->nodes.items[end]);
+            is_only_libc &= object && object->is_libc;
+        }
+        int inside = is_only_libc ? UNKNOWN_PLACE : activations_inside(native, first, walk);
+        if (inside == UNKNOWN_PLACE)
+            continue;
+        struct path_node *nodes = allocate(end - first, sizeof *nodes);
+        memcpy(nodes, &native->nodes.items[first], (end - first) * sizeof *nodes);
+        *ARRAY_PUSH(&plan->stretches) = (struct native_stretch){nodes, end - first, inside};
+        plan->kept_count += end - first;
+    }
+    return plan;
+}
+
+const struct python_plan *python_plan_for(uint32_t native_path, const uintptr_t *stack_pointers)
+{
+    struct python_plan *plan = NULL;
+    if (recall(&plans, native_path, &plan))
+        return plan;
+    struct native_path native = read_path(native_path, stack_pointers);
+    struct python_walk walk =
+        native.python ? python_walk_begin(native.python) : (struct python_walk){0};
+    if (walk.frame) {
+        plan = make_plan(&native, walk);
+        plan->without_frames = native_path;
+    } else if (native.python && native.roles.items[0].is_plumbing &&
+               python_runs_exit(native.python)) {
+        /* mpi4py calls MPI_Finalize after the last frame has gone. */
+        plan = make_plan(&native, walk);
+        plan->without_frames = path_add(
+            (struct path_node){.kind = PATH_LINE, .file = "<Python's exit>", .function = ""});
+    }
+    if (plan)
+        remember(&plans, native_path, &plan);
+    ARRAY_FREE(&native.nodes);
+    ARRAY_FREE(&native.roles);
+    return plan;
+}
