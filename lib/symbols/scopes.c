@@ -1,10 +1,10 @@
 /* One walk over a unit's entries, which finds its functions, calls and named containers. */
+#include "base/files.h"
 #include "symbols/paths.h"
 #include "symbols/units.h"
 
 /* Far beyond any compiler's output; it keeps a damaged file from exhausting the stack. */
 #define GREATEST_DEPTH 2000
-#define GFORTRAN "GNU Fortran"
 
 static bool is_container(Dwarf_Half tag)
 {
@@ -135,8 +135,7 @@ void unit_read_scopes(struct dwarf_unit *unit)
     unit->has_scopes = true;
     Dwarf_Die split_root = open_split_root(unit);
     Dwarf_Die root = split_root ?: unit->root;
-    unit->is_gfortran =
-        strncmp(die_text(root, DW_AT_producer) ?: "", GFORTRAN, strlen(GFORTRAN)) == 0;
+    unit->is_gfortran = has_prefix(die_text(root, DW_AT_producer) ?: "", "GNU Fortran");
     walk_children(unit, root, NO_SCOPE, 0);
     if (split_root)
         dwarf_dealloc_die(split_root);
