@@ -63,7 +63,7 @@ static bool find_sites(struct filter *filter, const struct trace *trace, struct 
     const char *file = filter->line, *colon = strrchr(file, ':');
     while (!strncmp(file, "./", 2))
         file += 2;
-    struct frame lines;
+    struct frame lines = {0};
     bool has_lines = colon && parse_lines(colon + 1, &lines), found = false;
     size_t size = has_lines ? (size_t)(colon - file) : strlen(file);
     filter->sites = allocate(trace->sites.count, sizeof(bool));
