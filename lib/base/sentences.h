@@ -39,6 +39,9 @@
                              "as mpitrace summary shows it")                                       \
     X(NOTE_STEP_NOT_REACHED,                                                                       \
       "TRACE_STEPS starts at visit %" PRIu64 ", but there were only %" PRIu64)                     \
+    X(NOTE_STEPS_COUNTED_ANEW,                                                                     \
+      "TRACE_STEPS: %s was late to call MPI itself, and its visits were counted "                  \
+      "anew from there; name one of its lines for a single stretch")                               \
     X(NOTE_STEP_LINE_UNREADABLE, "TRACE_STEPS: %s")                                                \
     X(NOTE_PIGGYBACK_MISSING, "TRACE_PIGGYBACK: a message of rank %d came without a label, as "    \
                               "one sent by PMPI_Send does; that sender was unknown from then on")  \

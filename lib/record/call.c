@@ -113,8 +113,11 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
     uintptr_t origin = selective || ((gate_read() & GATE_SCOPE) && !paths_are_recorded())
                            ? caller_beyond_wrapper(function, caller.return_address)
                            : caller.return_address;
+    uint64_t site = selective && selection_needs_path() && stacks_prepare()
+                        ? site_on_path(function, caller.return_address)
+                        : NO_PATH;
     if (selective)
-        selection_count_visit(function, origin);
+        selection_count_visit(function, origin, (uint32_t)site);
     uint64_t word = self.muted ? 0 : thread_join_bracket();
     enum scope scope = word & GATE_SCOPE;
     if (selective && scope == SCOPE_TRACE && !selection_traces(function))
@@ -124,9 +127,10 @@ static uint64_t admit(unsigned function, bool from_c, struct caller caller)
     self.ready_word = (word & (GATE_SELECTIVE | GATE_OFF)) || thread_has_callback_edge() ? 0 : word;
     if (!scope)
         return 0;
-    uint64_t site = paths_are_recorded() && stacks_prepare()
-                        ? site_on_path(function, caller.return_address)
-                        : site_of(origin);
+    if (!site)
+        site = paths_are_recorded() && stacks_prepare()
+                   ? site_on_path(function, caller.return_address)
+                   : site_of(origin);
     return event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head;
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/names.h"
-#include "journal/format/slot.h"
 #include "record/recorder.h"
 
 /* Cut paths have a limit too, since an interpreter can make code without end. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "journal/format/definitions.h"
+#include "journal/format/slot.h"
 
 enum { MAX_PATH_DEPTH = 256, MAX_PATH_NODES = 1 << 16 };
 
@@ -11,6 +12,11 @@ enum { MAX_PATH_DEPTH = 256, MAX_PATH_NODES = 1 << 16 };
 uint32_t path_add(struct path_node node);
 /* It takes no lock. The texts last as long as the process. */
 struct path_node path_node_of(uint32_t path);
+
+static inline uint64_t path_site(uint32_t path)
+{
+    return (uint64_t)OBJECT_PATH << 32 | path;
+}
 
 /* The same for all of a slot's sites that have one innermost frame. */
 uint64_t site_frame_key(uint64_t site);

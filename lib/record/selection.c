@@ -2,6 +2,7 @@
 
 #include "record/gate.h"
 #include "record/program_hooks.h"
+#include "record/step_path.h"
 #include "record/step_site.h"
 #include "record/thread.h"
 
@@ -13,6 +14,9 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t due_ticks[2]; /* to begin and to end; NO_NUMBER once fired */
 static uint64_t visits;
+/* A call that the steps' place makes itself takes precedence over those that are made below it. */
+static enum { NO_VISIT_YET, VISITS_BELOW, VISITS_DIRECT } visit_kind;
+static bool needs_paths;
 
 static bool counts_visits(const struct steps *steps)
 {
@@ -20,11 +24,19 @@ static bool counts_visits(const struct steps *steps)
                                        : steps->first && visits <= steps->last;
 }
 
+/* A function may make its first call of its own at any time, and the count then starts again. */
+static bool awaits_direct_call(const struct steps *steps)
+{
+    return visit_kind == VISITS_BELOW && steps->mark == STEPS_BY_CALLER &&
+           steps->last != NO_LAST_STEP;
+}
+
 static bool still_selective(void)
 {
     const struct settings *settings = &recorder.settings;
     return due_ticks[0] != NO_NUMBER || due_ticks[1] != NO_NUMBER ||
-           counts_visits(&settings->steps) || settings->disabled || program_filters_calls();
+           counts_visits(&settings->steps) || awaits_direct_call(&settings->steps) ||
+           settings->disabled || program_filters_calls();
 }
 
 static uint64_t ticks_after_init(uint64_t ns)
@@ -38,6 +50,8 @@ bool selection_start(void)
 {
     due_ticks[0] = ticks_after_init(recorder.settings.begin_ns);
     due_ticks[1] = ticks_after_init(recorder.settings.end_ns);
+    const struct settings *settings = &recorder.settings;
+    needs_paths = settings->steps.place && settings->call_paths != NO;
     return still_selective();
 }
 
@@ -76,18 +90,52 @@ void selection_check_time(void)
     pthread_mutex_unlock(&lock);
 }
 
-void selection_count_visit(unsigned function, uintptr_t return_address)
+bool selection_needs_path(void)
+{
+    return __atomic_load_n(&needs_paths, __ATOMIC_RELAXED);
+}
+
+static void count_anew(const struct steps *steps)
+{
+    if (visits >= steps->first && visits > 1)
+        recorder_note(NOTE(NOTE_STEPS_COUNTED_ANEW, steps->place));
+    if (visits >= steps->first && visits <= steps->last && steps->first > 1)
+        gate_set(GATE_TRACE, false);
+    visits = 0;
+}
+
+static bool is_visit(const struct steps *steps, unsigned function, uintptr_t return_address,
+                     uint32_t path)
+{
+    if (steps->mark == STEPS_BY_CALL)
+        return true;
+    if ((visit_kind != VISITS_BELOW || steps_may_be_beside(return_address)) &&
+        is_step_site(steps, return_address)) {
+        if (visit_kind == VISITS_BELOW)
+            count_anew(steps);
+        visit_kind = VISITS_DIRECT;
+        return true;
+    }
+    if (!path || !needs_paths || !begins_step_on_path(steps, function, return_address, path))
+        return false;
+    visit_kind = VISITS_BELOW;
+    return true;
+}
+
+void selection_count_visit(unsigned function, uintptr_t return_address, uint32_t path)
 {
     const struct steps *steps = &recorder.settings.steps;
     selection_check_time();
     if (!steps->first || (steps->mark == STEPS_BY_CALL && function != steps->function))
         return;
     pthread_mutex_lock(&lock);
-    if (counts_visits(steps) &&
-        (steps->mark == STEPS_BY_CALL || is_step_site(steps, return_address))) {
+    if ((counts_visits(steps) || awaits_direct_call(steps)) &&
+        is_visit(steps, function, return_address, path)) {
         visits++;
         if (visits == steps->first || visits > steps->last)
             gate_set(GATE_TRACE, visits == steps->first);
+        if (visit_kind == VISITS_DIRECT || !counts_visits(steps))
+            __atomic_store_n(&needs_paths, false, __ATOMIC_RELAXED);
         if (!still_selective())
             gate_stop_selecting();
     }

@@ -12,7 +12,9 @@ void selection_stop(void);
 
 /* These two fire the triggers that are due. */
 void selection_check_time(void);
-void selection_count_visit(unsigned function, uintptr_t return_address);
+void selection_count_visit(unsigned function, uintptr_t return_address, uint32_t path);
+/* Otherwise that path may be NO_PATH. */
+bool selection_needs_path(void);
 
 bool selection_traces(unsigned function);
 

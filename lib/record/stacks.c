@@ -116,7 +116,7 @@ static void learn_without_signals(struct thread_stacks *stacks, struct lesson *l
         path_completer.prepare && may_allocate
             ? path_completer.prepare(path, own->stack_pointers, stacks->frames.in_handler)
             : NULL;
-    lesson->meaning = (struct stack_meaning){(uint64_t)OBJECT_PATH << 32 | path, interpreter,
+    lesson->meaning = (struct stack_meaning){path_site(path), interpreter,
                                              (own->has_plugin ? HAS_PLUGIN : 0) |
                                                  (interpreter ? HAS_INTERPRETER : 0)};
     if (own->deciding_words < stacks->walk.word_count)
@@ -148,7 +148,7 @@ __attribute__((noinline)) static uint64_t site_on_other_path(unsigned function,
         meaning = &lesson.meaning;
     }
     if (meaning->extra)
-        return (uint64_t)OBJECT_PATH << 32 | path_completer.complete(meaning->extra);
+        return path_site(path_completer.complete(meaning->extra));
     return meaning->site;
 }
 

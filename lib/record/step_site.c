@@ -3,9 +3,7 @@
 #include "record/step_site.h"
 
 #include "base/stack.h"
-#include "record/objects.h"
 #include "record/recorder.h"
-#include "sites/symbols.h"
 
 #include <strings.h>
 
@@ -33,11 +31,12 @@ static bool ends_in_parts(const char *whole, const char *end, char separator)
            (size == whole_size || whole[whole_size - size - 1] == separator);
 }
 
-static bool is_wanted(const struct steps *steps, const struct frame *frame)
+bool steps_name_frame(const struct steps *steps, const struct frame *frame)
 {
     if (steps->mark == STEPS_BY_CALLER)
         return ends_in_parts(frame->function, steps->name, ':');
-    return frame->line == steps->line && frame->last_line == steps->last_line &&
+    return steps->mark == STEPS_BY_LINES && frame->line == steps->line &&
+           (frame->last_line ?: frame->line) == steps->last_line &&
            ends_in_parts(frame->file, steps->name, '/');
 }
 
@@ -53,7 +52,7 @@ static void consider_call(void *context)
                         &error) == CODE_UNREADABLE)
         recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
     ARRAY_EACH (frame, &frames.list)
-        if (!site.found && is_wanted(visit->steps, frame)) {
+        if (!site.found && steps_name_frame(visit->steps, frame)) {
             site.found = true;
             site.source = frame->line && !frame->last_line ? copy_text(frame->file) : NULL;
             site.line = frame->line;
@@ -76,15 +75,47 @@ static void find_line(void *context)
     guard_end(&guard);
 }
 
-static bool is_on_the_line(struct visit *visit)
+static const struct code_ranges *ranges_of_line(struct visit *visit)
 {
     if (!map_find(&line_ranges, &visit->object->id))
         with_room_on_stack(find_line, visit);
-    const struct code_ranges *ranges = map_find(&line_ranges, &visit->object->id);
+    return map_find(&line_ranges, &visit->object->id);
+}
+
+static bool is_on_the_line(struct visit *visit)
+{
+    const struct code_ranges *ranges = ranges_of_line(visit);
     ARRAY_EACH (range, &ranges->list)
         if (visit->address > range->begin && visit->address <= range->end)
             return true;
     return false;
+}
+
+/* A single line needs no search for its first call. */
+static bool take_single_line(const struct steps *steps)
+{
+    if (steps->mark != STEPS_BY_LINES || steps->line != steps->last_line)
+        return false;
+    site.found = true;
+    site.source = steps->name;
+    site.line = steps->line;
+    return true;
+}
+
+bool steps_name_address(const struct steps *steps, const struct code_object *object,
+                        uint64_t return_address)
+{
+    if (steps->mark == STEPS_BY_ADDRESS)
+        return return_address == steps->address &&
+               ends_in_parts(object->definition.file.path, steps->name, '/');
+    return take_single_line(steps) &&
+           is_on_the_line(&(struct visit){steps, object, return_address});
+}
+
+bool steps_may_be_in(const struct steps *steps, const struct code_object *object)
+{
+    return !take_single_line(steps) ||
+           ranges_of_line(&(struct visit){steps, object, 0})->list.count;
 }
 
 bool is_step_site(const struct steps *steps, uintptr_t return_address)
@@ -94,14 +125,8 @@ bool is_step_site(const struct steps *steps, uintptr_t return_address)
         return false;
     struct visit visit = {steps, object,
                           return_address - object->code_begin + object->definition.link_address};
-    if (steps->mark == STEPS_BY_ADDRESS)
-        return visit.address == steps->address &&
-               ends_in_parts(object->definition.file.path, steps->name, '/');
-    if (!site.found && steps->mark == STEPS_BY_LINES && steps->line == steps->last_line) {
-        site.found = true;
-        site.source = steps->name;
-        site.line = steps->line;
-    }
+    if (steps->mark == STEPS_BY_ADDRESS || take_single_line(steps))
+        return steps_name_address(steps, object, visit.address);
     bool is_new = false;
     if (!site.found)
         map_at(&seen, (uint64_t[]){object->id, visit.address}, &is_new);
