@@ -135,7 +135,8 @@ void unit_read_scopes(struct dwarf_unit *unit)
     unit->has_scopes = true;
     Dwarf_Die split_root = open_split_root(unit);
     Dwarf_Die root = split_root ?: unit->root;
-    unit->is_gfortran = has_prefix(die_text(root, DW_AT_producer) ?: "", "GNU Fortran");
+    const char *producer = die_text(root, DW_AT_producer);
+    unit->is_gfortran = producer && has_prefix(producer, "GNU Fortran");
     walk_children(unit, root, NO_SCOPE, 0);
     if (split_root)
         dwarf_dealloc_die(split_root);
