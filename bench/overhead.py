@@ -92,6 +92,7 @@ def main() -> None:
         floor = jobs.build("floor.c", folder, "-shared", "-fPIC")
         program = jobs.build("percall.c", folder)
         tools = {"bare": Tool(), "floor": Tool(["env", f"LD_PRELOAD={floor}"]), "trace": Tool(jobs.PRELOAD),
+                 "trace without paths": Tool(jobs.PRELOAD + ["TRACE_CALL_PATHS=no"]),
                  "profile only": Tool(jobs.PRELOAD + ["TRACE_ALL_EVENTS=no"]), "gate shut": Tool(jobs.PRELOAD, ["shut"])}
         if shutil.which("eztrace"):
             tools["eztrace"] = Tool(["eztrace", "-t", "mpich" if "mpich" in jobs.MPICC else "openmpi"])
@@ -99,7 +100,7 @@ def main() -> None:
             name, _, words = peer.partition("=")
             tools[name] = Tool(shlex.split(words))
         print("Added nanoseconds, and bytes written, per call")
-        for pattern in PATTERNS if "c" in parts else ():
+        for pattern in (*PATTERNS, "deep") if "c" in parts else ():
             per_call(f"C {pattern}", 1, [program, pattern], args.calls, tools, args.rounds)
         for pattern in PATTERNS if "fortran" in parts and jobs.MPIFC else ():
             per_call(f"Fortran {pattern}", 1, [jobs.build("percall.f90", folder), pattern], args.calls, tools, args.rounds)

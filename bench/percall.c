@@ -1,5 +1,5 @@
 /* The time of one MPI call, in patterns that spend almost none inside MPI.
- * usage: percall allreduce|sendrecv|halo|pingpong|pauses CALLS [shut]
+ * usage: percall allreduce|deep|sendrecv|halo|pingpong|pauses CALLS [shut]
  * pingpong takes two ranks and the others one. "shut" shuts the tracer's gate first. */
 #include <mpi.h>
 #include <stdio.h>
@@ -16,6 +16,22 @@ static void allreduce(long calls, int me)
     (void)me;
     for (long i = 0; i < calls; i++)
         MPI_Allreduce(&out, &in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+/* The same under as many frames as a real solver has. */
+__attribute__((noinline)) static void descend(volatile int frames, long calls)
+{
+    if (frames)
+        descend(frames - 1, calls);
+    else
+        allreduce(calls, 0);
+    frames = 0;
+}
+
+static void deep(long calls, int me)
+{
+    (void)me;
+    descend(15, calls);
 }
 
 static void sendrecv(long calls, int me)
@@ -75,11 +91,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(long calls, int me);
-    } patterns[] = {{"allreduce", allreduce},
-                    {"sendrecv", sendrecv},
-                    {"halo", halo},
-                    {"pingpong", pingpong},
-                    {"pauses", pauses}};
+    } patterns[] = {{"allreduce", allreduce}, {"deep", deep},         {"sendrecv", sendrecv},
+                    {"halo", halo},           {"pingpong", pingpong}, {"pauses", pauses}};
     int me;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &me);
