@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "base/names.h"
 
+#include <fnmatch.h>
+
 #define FIRST_SITES ((struct map)MAP_OF(uint32_t[3], uint32_t))
 
 /* The first site that was given with this key. */
@@ -188,5 +190,8 @@ bool is_indirect(const struct call_groups *groups, uint32_t site)
     if (!groups->has_paths || groups->by == GROUP_BY_SITE)
         return false;
     bool is_in_library = here->caller != site && here->outer != NO_CALLER;
-    return groups->by == GROUP_BY_PATH || is_in_library || here->is_shared || here->is_cut;
+    /* Python reaches MPI through a binding, whose frames are not on the path. */
+    bool is_python = !fnmatch("*.py", groups->frames[site].file, 0);
+    return groups->by == GROUP_BY_PATH || is_in_library || is_python || here->is_shared ||
+           here->is_cut;
 }

@@ -109,6 +109,11 @@ def test_direct_calls_read_as_they_do_without_paths(job):
     assert len({re.sub(r"\d+ B", "", text[text.index("Call site"):]) for text in texts}) == 1
 
 
+def test_a_call_from_python_is_shown_under_its_callers(job):
+    folder = write_path_profile(job.folder / "run", [("MPI_Bcast", (own("energy", 17, "/src/a.py"), own("<module>", 23, "/src/a.py")), 1, 1)])
+    assert re.search(r"<module> \(a.py:23\)\n.* energy \(a.py:17\)\n", text_of(job, "summary", folder))
+
+
 def test_waits_name_the_own_line_and_the_chief_callers(job, run):
     text = text_of(job, "waits", run)
     assert "1. rank 0 waited 200 ms at app.c:9 for rank 1 at app.c:9\n" in text

@@ -33,12 +33,12 @@ pageTest("the cause of death comes first, and leads to its line", { run: "trunca
 });
 
 pageTest("a call in a library is named by the user's line, and lists its own path", { run: "layers" }, async (viewer) => {
-  assert.match(await viewer.text("#waits a"), /MPI_Allreduce in VecNorm, from app\.c:9/);
+  assert.match(await viewer.text("#waits a"), /MPI_Allreduce at app\.c:9, in VecNorm/);
   await viewer.click("#waits a");
   assert.match(await viewer.text("#here h3"), /^MPI_Allreduce in VecNorm on rank 0app\.c:9 in chemistry$/);
   assert.deepEqual(await viewer.page.locator("#here .frames li").allTextContents(), ["reduce", "VecNorm", "chemistry (app.c:9)", "main (app.c:43)"]);
   assert.equal(await viewer.page.locator("#here .frames .own").count(), 2);
-  await viewer.click("#waits a:has-text('layer.c:17')");
+  await viewer.click("#waits a:has-text('at layer.c:17')");
   assert.match(await viewer.text("#there .frames"), /react \(app\.c:33\)/);
   await viewer.click("#waits a:has-text('Late sender')");
   assert.match(await viewer.text("#here .frames"), /\(path cut\)$/);
@@ -257,7 +257,7 @@ pageTest("without lines the page opens on the call sites, and names their functi
   assert.equal(await viewer.text("[aria-selected=true]"), "Call sites");
   assert.match(await viewer.text("#waits"), /rank 8: MPI_Recv in Grid::exchange/);
   await viewer.click("#waits a");
-  assert.match(await viewer.text("#here"), /compile this code with -g\.app::Grid::exchange\(std::vector<int>&\)/);
+  assert.match(await viewer.text("#here"), /built without -g\.app::Grid::exchange\(std::vector<int>&\)/);
 });
 
 pageTest("a part without calls or source says so", { ...EVERYTHING, options: ["--ranks", "3", "--no-source"] }, async (viewer) => {

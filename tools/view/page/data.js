@@ -203,6 +203,6 @@ export const briefPlaceOf = (site) => (site.line || !site.function ? placeOf(sit
 /** @param {Site} site */
 export function siteName(site) {
   const place = briefPlaceOf(site);
-  if (site.library) return `${site.name} in ${site.library}, from ${place}`;
+  if (site.library) return `${site.name} at ${place}, in ${site.library}`;
   return place ? `${site.name} ${place === placeOf(site) ? "at" : "in"} ${place}` : site.name;
 }

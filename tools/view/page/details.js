@@ -74,7 +74,7 @@ export function otherEndsOf(span) {
 function sourceOf(site) {
   const source = run.sources[site.source];
   if (!source) {
-    const why = site.line ? "This file was made with --no-source." : site.file ? "No source line: compile this code with -g." : "The trace has no call site for this.";
+    const why = site.line ? "This file was made with --no-source." : site.file ? "No source line: this code was built without -g." : "The trace has no call site for this.";
     return [make("p", { class: "empty" }, why, make("br", {}), site.function)];
   }
   const lines = [];
