@@ -119,7 +119,7 @@ def test_waits_name_the_own_line_and_the_chief_callers(job, run):
     assert "1. rank 0 waited 200 ms at app.c:9 for rank 1 at app.c:9\n" in text
     assert " MPI_Allreduce in VecNorm, from chemistry (app.c:9) < main (app.c:43)\n" in text
     assert " MPI_Allreduce in norm (layer.c:17) < react (app.c:33) < main (app.c:42): 90%\n" in text
-    assert "between layer.c:17 and layer.c:17, after advect (app.c:26) and before react (app.c:33)" in text
+    assert "between layer.c:17 from advect (app.c:26) and layer.c:17 from react (app.c:33)" in text
     assert " MPI_Recv in listen (app.c:60) < (path cut)\n" in text
     assert " for MPI_Send in VecScatter, from halo (app.c:50) < main (app.c:46): 67%\n" in text
     chemistry, norm, _, receive = job.report("waits", run)["waits"]

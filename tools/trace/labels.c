@@ -37,11 +37,18 @@ static char *within_label(const struct trace *trace, struct call_site at)
     return within ? format_text(" in %s", within) : copy_text("");
 }
 
+static bool has_several_callers(const struct trace *trace, struct call_site at)
+{
+    return at.region != TRACE_NONE && trace->groups->sites.items[at.site].is_shared;
+}
+
 static char *stretch_end_label(const struct trace *trace, struct call_site at, bool with_library)
 {
     SCOPED char *label = call_label(trace, at);
     SCOPED char *within = with_library ? within_label(trace, at) : NULL;
-    return format_text("%s%s", label, within ?: "");
+    SCOPED char *branch =
+        has_several_callers(trace, at) ? branch_label(trace->groups, at.site) : NULL;
+    return format_text("%s%s%s%s", label, within ?: "", branch ? " from " : "", branch ?: "");
 }
 
 static char *inside_label(const struct trace *trace, struct call_site at, const char *site)
@@ -70,27 +77,14 @@ static char *ends_label(const struct trace *trace, const struct stretch *stretch
                   : copy_text("in code without MPI calls");
 }
 
-/* " from advect (app.c:26)" if the call's line has several callers, else "". */
-static char *branch_phrase(const struct trace *trace, const char *word, struct call_site at)
-{
-    if (at.region == TRACE_NONE || !trace->groups->sites.items[at.site].is_shared)
-        return copy_text("");
-    SCOPED char *branch = branch_label(trace->groups, at.site);
-    return format_text(" %s %s", word, branch);
-}
-
 char *stretch_label(const struct trace *trace, const struct stretch *stretch)
 {
     SCOPED char *ends = ends_label(trace, stretch);
-    SCOPED char *from = branch_phrase(trace, stretch->in_call ? "from" : "after", stretch->from);
-    SCOPED char *to = stretch->in_call
-                          ? copy_text("")
-                          : branch_phrase(trace, *from ? "and before" : "before", stretch->to);
-    if (!*from && !*to)
-        return copy_text(ends);
-    return stretch->paths_share < NEARLY_ALL
-               ? format_text("%s, %.0f%% of it%s%s", ends, 100 * stretch->paths_share, from, to)
-               : format_text("%s,%s%s", ends, from, to);
+    bool names_callers =
+        has_several_callers(trace, stretch->from) || has_several_callers(trace, stretch->to);
+    return names_callers && stretch->paths_share < NEARLY_ALL
+               ? format_text("%s, %.0f%% by other paths", ends, 100 * (1 - stretch->paths_share))
+               : copy_text(ends);
 }
 
 void table_call(struct table *table, const struct trace *trace, struct call_site at)
