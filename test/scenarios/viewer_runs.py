@@ -77,6 +77,17 @@ def two_of_many(folder):
     return archive.write(folder / "run")
 
 
+def listener(folder):
+    """100 ms, for 99 of which each rank's second thread awaits a message."""
+    archive = with_source(folder, Archive(2))
+    archive.recorded(0, 100)
+    for rank in range(2):
+        archive.call(rank, "Recv", 1, 1, 100, recv(1 - rank), thread=1)
+        archive.call(rank, "Comm_rank", 2, 0, 4)
+        archive.call(rank, "Send", 3, 100, 100, send(1 - rank))
+    return archive.write(folder / "run")
+
+
 def ring(folder, ranks=8, steps=10):
     """Steps of 10 ms: send to the right, receive from the left, reduce. The ranks at five eighths are slow."""
     def ready(rank):

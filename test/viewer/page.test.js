@@ -23,6 +23,12 @@ pageTest("a wait of a real run leads to the source of both ends", { run: "uneven
   assert.equal(await viewer.text(".problem"), "");
 });
 
+pageTest("a listener's time is set apart from the rest of MPI", { run: "listener" }, async (viewer) => {
+  assert.match(await viewer.text("#findings .part"), /Rest of MPI8\.00 ms.*\nListening198 ms/);
+  await viewer.click("#tab-ranks");
+  assert.match(await viewer.text("#rank-table tbody tr"), /^rank 0200 ms.*4\.00 ms99\.0 ms/);
+});
+
 pageTest("the cause of death comes first, and leads to its line", { run: "truncated" }, async (viewer) => {
   assert.match(await viewer.text("#findings > :first-child"), /^How it endedRank 1 died in MPI_Recv at endings\.c:\d+: 800 bytes .* buffer of 80\.$/);
   assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);

@@ -43,6 +43,7 @@ static const struct packed_column rank_columns[] = {
     {"elapsed", offsetof(struct rank_row, time.elapsed_ns)},
     {"mpi", offsetof(struct rank_row, time.mpi_ns)},
     {"wait", offsetof(struct rank_row, time.wait_ns)},
+    {"listening", offsetof(struct rank_row, time.listening_ns)},
     {"unclassified", offsetof(struct rank_row, time.kind_ns[WAIT_UNCLASSIFIED])},
     {0},
 };
@@ -141,6 +142,7 @@ static void add_report(json_t *run, struct contents *contents, const struct wait
     set_integer(time, "elapsed", report->total.elapsed_ns);
     set_integer(time, "mpi", report->total.mpi_ns);
     set_integer(time, "wait", report->total.wait_ns);
+    set_integer(time, "listening", report->total.listening_ns);
     set_integer(time, "unclassified", report->total.kind_ns[WAIT_UNCLASSIFIED]);
     json_object_set_new(run, "time", time);
     json_object_set_new(run, "findings", findings_json(contents, report));

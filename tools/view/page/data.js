@@ -36,7 +36,7 @@ import { byId } from "./dom.js";
  * @property {CallView} cause
  * @property {Stretch} origin what held up the late rank
  */
-/** @typedef {{elapsed: number, mpi: number, wait: number, unclassified: number}} TimeSplit */
+/** @typedef {{elapsed: number, mpi: number, wait: number, listening: number, unclassified: number}} TimeSplit */
 /**
  * @typedef {object} Run
  * @property {string} title
@@ -111,7 +111,7 @@ function unpack(name) {
 
 /** Every thread of the job. @type {Table<"rank" | "number" | "host" | "begin" | "end" | "traced" | "included" | "dropped" | "droppedUntil">} */
 export const threads = unpack("threads");
-/** @type {Table<"rank" | "elapsed" | "mpi" | "wait" | "unclassified">} */
+/** @type {Table<"rank" | "elapsed" | "mpi" | "wait" | "listening" | "unclassified">} */
 export const rankTotals = unpack("ranks");
 /** The tree of call paths; empty if the trace has none. @type {Table<"label" | "outer" | "own" | "cut">} */
 export const frames = unpack("frames");

@@ -20,15 +20,16 @@ function entry(patch, what, figure, ...more) {
 }
 
 /** @param {import("./data.js").TimeSplit} time @returns {[string, number, string][]} */
-export function splitOf({ elapsed, mpi, wait, unclassified }) {
+export function splitOf({ elapsed, mpi, wait, listening, unclassified }) {
   /** @type {[string, number, string][]} */
   const parts = [
     ["waiting", wait, "Waiting in MPI"],
-    ["mpi", mpi - wait - unclassified, "Rest of MPI"],
+    ["mpi", mpi - wait - listening - unclassified, "Rest of MPI"],
+    ["listening", listening, "Listening"],
     ["unclassified", unclassified, "MPI, unclassified"],
     ["outside", elapsed - mpi, "Outside MPI"],
   ];
-  return parts.filter(([name]) => name !== "unclassified" || run.time.unclassified);
+  return parts.filter(([name]) => (name !== "unclassified" && name !== "listening") || run.time[name]);
 }
 
 /** @param {import("./data.js").TimeSplit} time @param {number} whole */

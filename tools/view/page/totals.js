@@ -37,9 +37,9 @@ export function filterRanks(ranks, event) {
 
 /** The mean of the ranks in some rows. @param {number} low @param {number} high */
 function timeOf(low, high = low + 1) {
-  const [elapsed, mpi, wait, unclassified] = [rankTotals.elapsed, rankTotals.mpi, rankTotals.wait, rankTotals.unclassified]
+  const [elapsed, mpi, wait, listening, unclassified] = [rankTotals.elapsed, rankTotals.mpi, rankTotals.wait, rankTotals.listening, rankTotals.unclassified]
     .map((column) => column.subarray(low, high).reduce((sum, ns) => sum + ns) / (high - low));
-  return { elapsed, mpi, wait, unclassified };
+  return { elapsed, mpi, wait, listening, unclassified };
 }
 
 const longestRank = rankTotals.elapsed.reduce((most, ns) => Math.max(most, ns), 1);
