@@ -25,6 +25,7 @@ def tool(job, *flags):
 
 def check_both_saw_it(job, done, source=SOURCE, calls=CALLS):
     assert done.stdout == "tool: 1 start, 1 send, 4 bytes\n"
+    assert "directly" not in done.stderr
     found = job.archive()
     assert found.pairs == [(0, 1, 4), (0, 1, 8)]
     assert [call[1] for call in found.calls if call[0] == 0] == calls
@@ -80,6 +81,17 @@ def test_a_script_that_resets_the_preload_is_told_of(job, program):
 
 def test_a_script_that_keeps_the_preload_gets_no_such_line(job, program):
     assert "nothing was recorded" not in job.mpirun(2, *RUN, "sh", "-c", f"/bin/true; {program}; exit").stderr
+    assert job.archive().pairs
+
+
+def test_without_a_launcher_too(job):
+    [line] = told(job.run([*RUN, "sh", "-c", "LD_PRELOAD= exec true"]))
+    assert line.startswith("nothing was recorded on this node") and "LD_PRELOAD" in line
+
+
+@pytest.mark.parametrize("inner", [[], RUN])
+def test_a_launcher_under_run_gets_no_such_line(job, program, inner):
+    assert "nothing was recorded" not in job.run([*RUN, *job.launcher(2, *inner, program)]).stderr
     assert job.archive().pairs
 
 

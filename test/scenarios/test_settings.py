@@ -7,6 +7,7 @@ from harness import BIN, BUILD, MPIEXEC, SOURCE
 from selecting import SCRIPT, arrows, built, profiled, script
 
 RUN = [BIN / "mpitrace", "run"]
+NO_MPI = r"mpitrace.*: nothing was recorded on this node.*\n"
 
 
 def test_rank_0s_values_hold(job):
@@ -42,7 +43,7 @@ def test_run_traces_an_unmodified_program_with_its_options(job):
 def test_run_passes_on_arguments_status_and_other_preloads(job):
     result = job.run([*RUN, "--piggyback", "sh", "-c", 'echo "$TRACE_PIGGYBACK $0 $LD_PRELOAD"; exit 7', "--help"],
                      check=False, env={"LD_PRELOAD": "libm.so.6"})
-    assert (result.returncode, result.stderr) == (7, "")
+    assert result.returncode == 7 and re.fullmatch(NO_MPI, result.stderr)
     assert re.fullmatch(r"yes --help /.*/libmpitrace\.so[.\d]+:libm\.so\.6\n", result.stdout)
     assert not list(job.folder.iterdir())
 
@@ -50,7 +51,7 @@ def test_run_passes_on_arguments_status_and_other_preloads(job):
 @pytest.mark.tools
 @pytest.mark.parametrize("time", ["500us", "7 ns", "2.5", "20MS", "1e-1 h", "2min"])
 def test_run_takes_the_times_that_the_other_commands_take(job, time):
-    assert job.run([*RUN, "--begin-time", time, "--end-time", "1h", "true"]).stderr == ""
+    assert re.fullmatch(NO_MPI, job.run([*RUN, "--begin-time", time, "--end-time", "1h", "true"]).stderr)
 
 
 @pytest.mark.tools

@@ -76,13 +76,14 @@ static void prepare_for_no_run(const char *program, const char *parent_folder)
     if (!is_first_process() || launched_by_spawn())
         return;
     link_no_run(parent_folder, PROFILE_TEXT_PREFIX);
+    /* Without a launcher this may be a script whose jobs run on other nodes. */
     SCOPED char *line =
-        format_text("nothing was recorded: no MPI_Init of %s reached the tracer. MPI must be a "
+        format_text("nothing was recorded%s: no MPI_Init of %s reached the tracer. MPI must be a "
                     "shared library, and a script must keep what is in LD_PRELOAD.",
-                    program);
-    /* Without a launcher this may be a script that runs several jobs, or none. */
-    if (launched_rank() != NO_RANK)
-        witness_start(line);
+                    launched_rank() == NO_RANK ? " on this node" : "", program);
+    /* That of an outer `mpitrace run`, whose name is about to be replaced. */
+    witness_dismiss();
+    witness_start(line);
 }
 
 int main(int argc, char **argv)
