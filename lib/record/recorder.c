@@ -90,6 +90,6 @@ void recorder_stop(void)
 {
     if (!recorder_admit_giving_up())
         selection_stop();
-    regions_end_all();
+    regions_end_all(true);
     gate_switch_off();
 }

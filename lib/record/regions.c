@@ -162,7 +162,7 @@ static size_t depth_of(uint32_t name)
     return depth;
 }
 
-static void end_innermost(void)
+static void end_innermost(bool in_finalize)
 {
     struct thread_details *details = self.details;
     bool traced = current_scope() == SCOPE_TRACE;
@@ -185,6 +185,9 @@ static void end_innermost(void)
         put_tally(ROW_REGION, region, SCOPE_PROFILE, outermost ? recorded : 0);
     else if (provisional || now.scope == SCOPE_PROVISIONAL)
         put_tally(ROW_REGION, region, SCOPE_PROVISIONAL, outermost ? provisional : 0);
+    if (in_finalize && outermost && now.scope != SCOPE_NONE)
+        put_tally(ROW_OPEN_AT_END, region,
+                  now.scope == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE, 0);
 }
 
 static void report_unbalanced(uint32_t name, bool is_open)
@@ -207,14 +210,14 @@ void region_end(uint32_t name)
     if (self.region != name)
         report_unbalanced(name, depth > 0);
     while (depth && self.details->regions.count >= depth)
-        end_innermost();
+        end_innermost(false);
     errno = saved_errno;
 }
 
-void regions_end_all(void)
+void regions_end_all(bool in_finalize)
 {
     while (self.details && self.details->regions.count)
-        end_innermost();
+        end_innermost(in_finalize);
 }
 
 void region_mark(uint32_t name, uint64_t site, uintptr_t return_address)

@@ -18,6 +18,6 @@ void region_mark(uint32_t name, uint64_t site, uintptr_t return_address);
 void regions_enter_again(size_t first_depth, uint64_t ticks);
 /* Outside any call, if a callback of the last one began or ended a region. */
 void regions_settle_callback(bool traced);
-void regions_end_all(void);
+void regions_end_all(bool in_finalize);
 /* Defines the names that were given before MPI_Init. */
 void regions_catch_up(void);

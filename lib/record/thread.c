@@ -16,7 +16,7 @@ static pthread_key_t ending_key;
 static void thread_ends(void *context)
 {
     struct thread_details *details = context;
-    regions_end_all();
+    regions_end_all(false);
     if (self.ring && !(gate_read() & GATE_OFF)) {
         struct ring_header *header = self.ring->header;
         header->call_position = NO_POSITION;

@@ -24,6 +24,15 @@ def test_regions_span_brackets_and_count_only_recorded_time(job):
     assert found["a"]["seconds"] < 1800
 
 
+def test_a_region_that_is_open_in_finalize_lasts_as_long_as_that(job):
+    script(job, "begin=all init start begin=done end=done begin=all begin=inner 1/sleep=100 finalize", BRACKETS)
+    found, summary = regions(job, "--rank", 0), job.report("summary", "--rank", 0)
+    [finalize_s] = [row["seconds"] for row in summary["functions"] if row["name"] == "MPI_Finalize"]
+    assert [found[name]["visits"] for name in ("all", "inner", "done")] == [2, 1, 1]
+    assert finalize_s <= found["inner"]["seconds"] <= found["all"]["seconds"] - found["done"]["seconds"]
+    assert found["all"]["seconds"] <= summary["ranks"][0]["elapsed_s"]
+
+
 def test_each_thread_has_its_own_regions(job):
     script(job, "start begin=main thread=begin=first,local thread=local,begin=second,mark=m,end=second end=main stop", BRACKETS, ranks=1)
     job.archive()

@@ -69,6 +69,11 @@ static void add_rows(const struct finishing_rank *rank, struct profile_rank *fig
             row.ns += rest_of_finalize_ns(rank);
             figures->elapsed_ns += rest_of_finalize_ns(rank);
         }
+        if (row.kind == ROW_OPEN_AT_END) {
+            row.kind = ROW_REGION;
+            row.calls = 0;
+            row.ns = rest_of_finalize_ns(rank);
+        }
         if (row.kind <= ROW_MARKER)
             add_row(rank, figures, row, site);
     }

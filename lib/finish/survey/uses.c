@@ -53,7 +53,7 @@ void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole
 static void use_row(struct survey *survey, struct profile_row row, uint64_t site, bool provisional)
 {
     enum use how = provisional ? USE_PROVISIONAL : USE_PROFILE;
-    if (row.kind > ROW_MARKER)
+    if (row.kind > ROW_MARKER && row.kind != ROW_OPEN_AT_END)
         return;
     use(survey, ENTRY_SITE, site, how);
     if (row.kind == ROW_CALL)

@@ -9,7 +9,8 @@
 /* Beside enum profile_row_kind. */
 enum {
     ROW_PEER = 100, /* messages sent; the site is the peer */
-    ROW_NESTED      /* time of calls that were made inside other calls */
+    ROW_NESTED,     /* time of calls that were made inside other calls */
+    ROW_OPEN_AT_END /* a region that lasts as long as MPI_Finalize, beyond the recording */
 };
 
 /* A TALLY slot holds this as `head` and `a`, and the calls as `b`. Its FIGURES are bytes, ticks. */
