@@ -53,6 +53,11 @@
       "call completed them; their sends are shown as complete when posted")                        \
     X(NOTE_BRIDGES_CONFUSED, "threads made inter-communicators with one tag at the same time, "    \
                              "which cannot be told apart, so their messages have no arrows")       \
+    X(NOTE_MESSAGES_MAY_HIDE, "%s calls %.40s directly. Such calls are in neither the trace nor "  \
+                              "the profile, and arrows on their channels may be shifted")          \
+    X(NOTE_TOO_MANY_ACCESSES,                                                                      \
+      "over %d accesses were pending on one window, so the archive has "                           \
+      "no time of completion for the later ones and ends them with their calls")                   \
     X(NOTE_FREED_TYPE_UNKNOWN, "a datatype whose commit was not seen was freed during a "          \
                                "collective, whose bytes lack its blocks")                          \
     X(NOTE_ENTRIES_UNWRAPPED, "this build has no wrapper for %s%s, which the program uses; such "  \
@@ -106,6 +111,9 @@
                             "they do when a message is truncated")                                 \
     X(NOTE_RECEIVES_FREED,                                                                         \
       "some messages have no arrows, because their receives were freed before they completed")     \
+    X(NOTE_NEVER_RECEIVED, "some messages have no arrows, because they were never received")       \
+    X(NOTE_PERHAPS_NEVER_RECEIVED, "a message with an end outside the trace may never have been "  \
+                                   "received, since its receiver ended early")                     \
     X(NOTE_COLLECTIVES_OUT_OF_STEP,                                                                \
       "some collectives have no records, because their members do not agree on which call is "     \
       "which: one failed on some of them only, or was made through PMPI")                          \

@@ -19,7 +19,8 @@ enum job_flags {
     JOB_LARGE_DEFINITIONS = 64,
     JOB_JOURNAL_UNSAVED = 128, /* the journal that is kept lacks what only a process knew */
     JOB_FOLDER_REMADE = 256,
-    JOB_HAS_THREADS = 512 /* some rank has several in the archive */
+    JOB_HAS_THREADS = 512,      /* some rank has several in the archive */
+    JOB_CONFUSED_BRIDGES = 1024 /* some rank has ORDER_CONFUSED_BRIDGES */
 };
 
 /* What the ranks in one process share. */

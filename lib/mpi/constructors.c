@@ -116,6 +116,9 @@ void bridge_ends(struct mpi_call *call, int tag, MPI_Comm made)
     /* It has used up its turn, so that later ones still get their names. */
     if (bridge->met_another && !leaders_name) {
         comm_retire(comm_of(made));
+        order_lock();
+        order.confused_bridges = true;
+        order_unlock();
         recorder_note(NOTE(NOTE_BRIDGES_CONFUSED));
     }
 }

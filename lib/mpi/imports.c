@@ -3,12 +3,13 @@
 #include "mpi/other_tools.h"
 #include "record/mpi_names.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <strings.h>
 
 struct import_search {
     struct images images;
-    const struct dl_phdr_info *tracer;
+    const struct dl_phdr_info *tracer, *image;
     const char *first_unwrapped;
 };
 
@@ -23,6 +24,7 @@ static bool search_programs_imports(bool (*accept)(const struct symbol_use *, vo
     ARRAY_EACH (image, &search->images.list) {
         bool is_mpi =
             is_named_as_mpi(image->dlpi_name) || image_function(image, "PMPI_Get_version").begin;
+        search->image = image;
         if (!image->dlpi_name[0] || (image != search->tracer && !is_mpi))
             found = found || image_refers_to(image, accept, search);
     }
@@ -45,6 +47,24 @@ static bool hides_messages(const struct symbol_use *use, void *context)
 bool program_may_hide_messages(void)
 {
     return search_programs_imports(hides_messages, &(struct import_search){0});
+}
+
+static bool note_if_hiding(const struct symbol_use *use, void *context)
+{
+    const struct dl_phdr_info *image = ((const struct import_search *)context)->image;
+    if (!hides_messages(use, context) || image_function(image, use->name + 1).begin ||
+        image_function(image, "MPI_Init").begin || image_function(image, "MPI_Finalize").begin)
+        return false;
+    recorder_note(NOTE(NOTE_MESSAGES_MAY_HIDE,
+                       basename(image->dlpi_name[0] ? image->dlpi_name : program_invocation_name),
+                       use->name));
+    return true;
+}
+
+void note_hidden_messages(void)
+{
+    static bool noted;
+    noted = noted || search_programs_imports(note_if_hiding, &(struct import_search){0});
 }
 
 /* In any binding's spelling. */

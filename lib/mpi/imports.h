@@ -7,5 +7,8 @@
 /* Whether some code refers to a send or a receive by its PMPI name. */
 bool program_may_hide_messages(void);
 
+/* Adds a note if that code is not another tool's, which only passes calls on. */
+void note_hidden_messages(void);
+
 /* Adds a note if it uses entry points that this build has no wrapper for. */
 void note_unwrapped_entries(void);

@@ -66,6 +66,7 @@ static void stop_and_finish(void *flags)
     bypass_note_callers();
     if (!(gate_read() & GATE_OFF)) {
         note_unwrapped_entries();
+        note_hidden_messages();
         comms_end();
         order_end(program_may_hide_messages());
     }
@@ -135,6 +136,7 @@ static void start_recording(struct journal_writer *journal)
                    program_uses("MT_trace_start") || program_uses_a_start_function_of_ibms());
     comm_mention(comm_of(MPI_COMM_WORLD));
     note_unwrapped_entries();
+    note_hidden_messages();
 }
 
 static void join_job(void *context)

@@ -15,7 +15,8 @@ struct window {
     ARRAY(struct access) pending; /* traced ones only */
     struct map lock_ids;          /* by target */
     struct map groups;            /* from the hash of its members to a struct comm * */
-    struct comm *epochs[2];       /* the group of the open one, by side */
+    bool has_overflowed;
+    struct comm *epochs[2]; /* the group of the open one, by side */
 };
 
 static struct comm *window_of(struct mpi_call *call, MPI_Win win)
@@ -112,6 +113,9 @@ void accessed(struct mpi_call *call, enum rma_operation operation, struct blocks
         open_request(call, request, variable);
     } else if (comm->window->pending.count < MAX_PENDING_ACCESSES) {
         *ARRAY_PUSH(&comm->window->pending) = (struct access){id, envelope.peer};
+    } else if (!comm->window->has_overflowed) {
+        comm->window->has_overflowed = true;
+        recorder_note(NOTE(NOTE_TOO_MANY_ACCESSES, MAX_PENDING_ACCESSES));
     }
     order_unlock();
 }

@@ -73,7 +73,8 @@ void order_end(bool may_hide_messages)
         spill_counts(false);
     struct slot end =
         order_end_slot((complete ? ORDER_COMPLETE : 0) | (may_hide_messages ? ORDER_MAY_HIDE : 0) |
-                       (order.freed_receives ? ORDER_FREED_RECEIVES : 0));
+                       (order.freed_receives ? ORDER_FREED_RECEIVES : 0) |
+                       (order.confused_bridges ? ORDER_CONFUSED_BRIDGES : 0));
     thread_put(&end, 1);
     order_unlock();
 }

@@ -25,6 +25,7 @@ struct message_order {
         uint16_t needs_care; /* either of them */
     };
     bool freed_receives; /* while they were active */
+    bool confused_bridges;
     uint64_t last_id;
     uint64_t outside_posts; /* counted only if threaded */
     uint64_t unnumbered;    /* pending receives that were posted outside the trace */

@@ -48,12 +48,16 @@ def test_a_hidden_message_costs_its_channel_the_arrows_and_no_other(job, hidden,
 
 
 def test_a_message_that_is_hidden_at_both_ends_costs_nothing(job, hidden):
-    assert "arrow" not in job.mpirun(2, hidden["imported"], "1", "2sr", "3").stderr
+    said = job.mpirun(2, hidden["imported"], "1", "2sr", "3").stderr
     assert sizes(job) == [1, 3, 50]
+    assert "no arrows" not in said and "without an arrow" not in said
+    assert len(re.findall(r"hidden calls PMPI_(Send|Recv) directly", said)) == 1
+    assert "hidden calls PMPI_" in job.tool("summary").stdout
 
 
 def test_a_last_message_that_nobody_receives_costs_the_others_nothing(job, arrows):
-    assert DISAGREE not in job.mpirun(2, arrows, "unreceived").stderr
+    said = job.mpirun(2, arrows, "unreceived").stderr
+    assert "were never received" in said and DISAGREE not in said and OUTSIDE not in said
     assert sizes(job) == [3]
 
 
@@ -88,6 +92,30 @@ def test_collectives_lose_their_records_once_one_member_is_refused_what_another_
 def test_threads_that_make_inter_communicators_at_once_keep_their_messages(job, arrows, turn):
     job.mpirun(2, arrows, turn)
     assert sizes(job) == sorted([1, 2, 3, 4] * 5)
+
+
+def test_inter_communicators_that_cannot_be_told_apart_have_ambiguous_messages(job):
+    said = job.mpirun(3, job.compile("calls/bridges.c", "-D_GNU_SOURCE", "-pthread", "-ldl")).stderr
+    assert sizes(job) == [3]
+    assert "cannot be told apart" in said and OUTSIDE not in said and "never received" not in said
+    assert [rank["ambiguous_messages"] for rank in job.report("summary")["ranks"]] == [4, 0, 4]
+
+
+def test_more_accesses_than_can_be_followed_are_told_of(job):
+    (job.folder / "puts.c").write_text("""#include <mpi.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            char *base;
+            MPI_Win window;
+            MPI_Init(0, 0);
+            MPI_Win_allocate(1, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
+            MPI_Win_fence(0, window);
+            for (int left = atoi(argv[1]); left; left--) MPI_Put("", 1, MPI_CHAR, 0, 0, 1, MPI_CHAR, window);
+            MPI_Win_fence(0, window);
+            MPI_Win_free(&window);
+            return MPI_Finalize(); }""")
+    program = job.compile(job.folder / "puts.c")
+    assert [job.mpirun(1, program, count).stderr.count("accesses were pending") for count in (65536, 65538)] == [0, 1]
 
 
 def test_a_copied_request_is_never_shown_completing_in_the_wrong_call(job, arrows):

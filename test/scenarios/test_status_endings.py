@@ -60,6 +60,11 @@ def lasting_ending(job, folder):
     return ending
 
 
+def check_unreceived(job, folder, expected):
+    text = " ".join(job.tool("summary", folder).stdout.split())
+    assert ("they were never received" in text) == expected and "outside the trace" not in text
+
+
 @pytest.mark.parametrize("how, kind, mark, words", [
     ("rank", "bad_argument", "bad rank", f"died in MPI_Send {at('bad rank')}, with destination 7 of 3 ranks"),
     ("root", "bad_argument", "bad root", f"died in MPI_Bcast {at('bad root')}, with root 5 of 3 ranks"),
@@ -82,6 +87,7 @@ def test_the_rank_that_ended_the_job_is_named(job, program, how, kind, mark, wor
     ending = lasting_ending(job, run.folder)
     assert (ending["rank"], ending["kind"], ending["site"]["line"]) == (1, kind, line(mark))
     assert ending["text"] == f"rank 1 {words}"
+    check_unreceived(job, run.folder, kind == "truncate")
 
 
 @pytest.mark.parametrize("how, mark, words", [
@@ -96,6 +102,7 @@ def test_the_mistake_behind_a_hang_is_named(job, program, how, mark, words):
     ending = lasting_ending(job, hang.folder)
     assert (ending["rank"], ending["kind"], ending["site"]["line"]) == (1, how, line(mark))
     assert ending["text"].startswith(words)
+    check_unreceived(job, hang.folder, how == "tag")
     lasted = [rank["seconds"] for rank in status["ranks"]]
     hung = [row["seconds"] for row in job.report("summary", hang.folder)["functions"] if row["name"] != "MPI_Init"]
     assert sum(hung) >= sum(lasted) > 1.2

@@ -71,11 +71,22 @@ static void describe_part(struct event_writer *self, const struct decoded_part *
         encoder_attach(self->encoder, AT_COMMUNICATOR, self->comm.reference->comm);
 }
 
+/* Only the side whose threads overlapped gives up a bridge's name, so the other finds no partners.
+ */
+static bool may_be_on_confused_bridge(const struct event_writer *self)
+{
+    return self->rank->job->rounds.flags & JOB_CONFUSED_BRIDGES &&
+           (!self->comm.definition || self->comm.definition->remote.count);
+}
+
 static enum pairing_result result_of(struct event_writer *self, const struct decoded_part *part)
 {
-    if (!self->comm.definition || part->kind == SLOT_RECV_UNPAIRED)
+    if (part->kind == SLOT_RECV_UNPAIRED)
         return END_UNPAIRED;
-    enum pairing_result result = pairing_result_of(self->rank->pairing, part->id);
+    enum pairing_result result =
+        self->comm.definition ? pairing_result_of(self->rank->pairing, part->id) : END_UNPAIRED;
+    if (result == END_UNPAIRED && may_be_on_confused_bridge(self))
+        return END_AMBIGUOUS;
     bool lacks_half = kind_is(part->kind, KIND_RECEIVE_REQUEST) && is_half_traced(self, part->id);
     return lacks_half && result != END_LOST ? END_UNPAIRED : result;
 }

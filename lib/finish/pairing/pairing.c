@@ -3,18 +3,36 @@
 #include "finish/pairing/end_stream.h"
 #include "finish/pairing/end_times.h"
 
-/* Why ends have no arrows: a bit for each enum end_state, and this one. */
-enum { CAUSE_CONTRADICTION = 1 << END_STATES };
+/* Why ends have no arrows: a bit for each enum end_state, and these. */
+enum {
+    CAUSE_CONTRADICTION = 1 << END_STATES,
+    CAUSE_NEVER_RECEIVED = 2 << END_STATES,
+    CAUSE_RECEIVER_ENDED_EARLY = 4 << END_STATES
+};
+
+/* What a receiver can say of a send that has no partner in its trace. */
+enum missing_receive {
+    RECEIVE_OUTSIDE,
+    RECEIVE_NEVER_MADE,
+    RECEIVE_OUTSIDE_OR_NEVER,
+    MISSING_RECEIVES
+};
+
+struct receivers_word {
+    uint64_t lost_wildcards; /* receives whose channel is unknown */
+    enum missing_receive missing;
+};
 
 struct pairing {
     /* Of 2 * peer + direction: has traced messages, and the digests have not agreed. */
     struct id_set to_sort;
-    ARRAY(uint32_t) senders;         /* only if the rank lost a receive whose channel is unknown */
-    struct map peers_lost_wildcards; /* from a peer to how many such it has */
+    ARRAY(uint32_t) senders; /* those whose sends may lack a partner here */
+    struct map receivers;    /* from a peer to its struct receivers_word, if it gave one */
     struct sorter own_ends, peers_ends;
-    struct id_set unpaired, ambiguous, lost;
-    const struct id_set *lost_here; /* the survey's */
-    struct map learned_sizes;       /* from the id of a receive */
+    struct id_set unpaired, ambiguous, lost, unreceived;
+    const struct id_set *lost_here;       /* the survey's */
+    const struct id_set *never_completed; /* likewise; NULL if unknown */
+    struct map learned_sizes;             /* from the id of a receive */
 };
 
 static bool has_lost_receives(const struct survey *survey)
@@ -27,7 +45,8 @@ void pairing_start(struct finishing_rank *rank)
 {
     struct pairing *self = rank->pairing = allocate(1, sizeof *self);
     self->lost_here = rank->survey->lost_receives;
-    self->peers_lost_wildcards = (struct map)MAP_OF(uint32_t, uint64_t);
+    self->never_completed = rank->survey->is_whole ? &rank->survey->open_receives : NULL;
+    self->receivers = (struct map)MAP_OF(uint32_t, struct receivers_word);
     self->learned_sizes = (struct map)MAP_OF(uint64_t, uint64_t);
     self->own_ends = self->peers_ends = (struct sorter){
         .scratch = &rank->job->scratch, .error = &rank->error, .most_in_memory = SORTER_ITEMS};
@@ -78,23 +97,38 @@ void receive_digests(struct finishing_rank *rank, uint32_t from, struct cursor *
     uint64_t sum = cursor_number(message), traced = cursor_number(message),
              ticks = cursor_number(message);
     bool one_clock = cursor_number(message) == survey->clock_identity;
-    if (direction == RECEIVING && survey->lost_wildcards)
-        *ARRAY_PUSH(&rank->pairing->senders) = from;
     const struct message_digest *digest = map_find(&survey->digests, &key);
-    if (!digest || !traced || !is_regular(survey, digest, direction) || digest->sum != sum ||
-        digest->traced != traced)
+    bool agree = digest && traced && is_regular(survey, digest, direction) && digest->sum == sum &&
+                 digest->traced == traced;
+    if (direction == RECEIVING && (!agree || survey->lost_wildcards))
+        *ARRAY_PUSH(&rank->pairing->senders) = from;
+    if (!agree)
         return;
     if (!one_clock || !(direction == SENDING ? arrives_before_it_left(digest->ticks, ticks)
                                              : arrives_before_it_left(ticks, digest->ticks)))
         id_set_toggle(&rank->pairing->to_sort, key);
 }
 
-/* A message that is one number says how many wildcards its sender lost. */
-static void tell_of_lost_wildcards(struct finishing_rank *rank)
+static enum missing_receive missing_receive_from(const struct survey *survey, uint32_t sender)
+{
+    const struct message_digest *digest =
+        map_find(&survey->digests, &(uint32_t){2 * sender + RECEIVING});
+    if (survey->counts_all_receives && !(digest && digest->irregular))
+        return RECEIVE_NEVER_MADE;
+    return survey->traced && survey->ending == ENDING_CUT_SHORT ? RECEIVE_OUTSIDE_OR_NEVER
+                                                                : RECEIVE_OUTSIDE;
+}
+
+/* A message that is one number is a receiver's word. */
+static void tell_senders(struct finishing_rank *rank)
 {
     ARRAY_EACH (sender, &rank->pairing->senders) {
+        uint64_t word = MISSING_RECEIVES * rank->survey->lost_wildcards +
+                        missing_receive_from(rank->survey, *sender);
+        if (!word)
+            continue;
         struct buffer message = {0};
-        buffer_put_number(&message, rank->survey->lost_wildcards);
+        buffer_put_number(&message, word);
         rank_send(rank, *sender, message);
     }
 }
@@ -104,7 +138,7 @@ void send_runs(struct finishing_rank *rank)
 {
     struct pairing *self = rank->pairing;
     unsigned order_end = rank->survey->order_end;
-    tell_of_lost_wildcards(rank);
+    tell_senders(rank);
     if (!self->to_sort.count)
         return;
     sort_own_ends(rank, &self->to_sort, &self->own_ends);
@@ -128,7 +162,8 @@ void receive_runs(struct finishing_rank *rank, uint32_t from, struct cursor *mes
     if (rest.left)
         take_peers_ends(rank, from, message, &rank->pairing->peers_ends);
     else
-        *(uint64_t *)map_at(&rank->pairing->peers_lost_wildcards, &from, NULL) = first;
+        *(struct receivers_word *)map_at(&rank->pairing->receivers, &from, NULL) =
+            (struct receivers_word){first / MISSING_RECEIVES, first % MISSING_RECEIVES};
 }
 
 /* Goes through a rank's ends and its peers' side by side. */
@@ -167,19 +202,26 @@ static const struct sorted_end *partner_of(struct pair_walk *walk, const struct 
     return unknown ? &walk->passed : NULL;
 }
 
-/* For a send without a partner. A wildcard that the peer lost has no channel, and may have taken
- * any message beyond those that the peer has counted. */
-static bool claim_for_lost_wildcard(struct pairing *self, const struct pair_walk *walk,
-                                    const struct numbered_end *end)
+/* For an end without a partner; returns any cause. A wildcard that the peer lost has no channel,
+ * and may have taken any message beyond those that the peer has counted. */
+static unsigned judge_lone_end(struct pairing *self, const struct pair_walk *walk,
+                               const struct numbered_end *end)
 {
     uint32_t key = end->channel.peer_and_direction;
-    uint64_t *left = map_find(&self->peers_lost_wildcards, &(uint32_t){key / 2});
+    struct receivers_word *word = map_find(&self->receivers, &(uint32_t){key / 2});
     bool is_counted = walk->has_next && !compare_channels(&walk->next.channel, &end->channel) &&
                       walk->next.last > end->number;
-    if (key % 2 != SENDING || !left || !*left || is_counted)
-        return false;
-    --*left;
-    return true;
+    if (key % 2 != SENDING || !word || is_counted || end->channel.tag < 0) {
+        id_set_add(&self->unpaired, end->id);
+        return 0;
+    }
+    if (word->lost_wildcards) {
+        word->lost_wildcards--;
+        id_set_add(&self->lost, end->id);
+        return 0;
+    }
+    id_set_add(word->missing == RECEIVE_NEVER_MADE ? &self->unreceived : &self->unpaired, end->id);
+    return word->missing == RECEIVE_OUTSIDE_OR_NEVER ? CAUSE_RECEIVER_ENDED_EARLY : 0;
 }
 
 /* Whether one side must have missed a message. More sends than receives prove nothing by
@@ -240,8 +282,7 @@ static unsigned judge_ends(struct finishing_rank *rank, struct map *contradicted
         else if (end.state != STATE_SOUND || partners_state != STATE_SOUND)
             id_set_add(&self->lost, end.id);
         else if (!partner)
-            id_set_add(claim_for_lost_wildcard(self, &walk, &end) ? &self->lost : &self->unpaired,
-                       end.id);
+            causes |= judge_lone_end(self, &walk, &end);
         else if (contradict(&end, partner))
             map_at(contradicted, &end.channel, NULL);
         else if (end.bytes == UNKNOWN_BYTES)
@@ -259,6 +300,8 @@ static void distrust_channels(struct pairing *self, const struct map *channels)
             continue;
         if (id_set_has(&self->unpaired, end.id))
             id_set_toggle(&self->unpaired, end.id);
+        if (id_set_has(&self->unreceived, end.id))
+            id_set_toggle(&self->unreceived, end.id);
         id_set_add(&self->ambiguous, end.id);
     }
 }
@@ -273,6 +316,7 @@ void pair_messages(struct finishing_rank *rank)
         distrust_channels(self, &contradicted);
         causes |= CAUSE_CONTRADICTION;
     }
+    causes |= self->unreceived.count ? CAUSE_NEVER_RECEIVED : 0;
     /* A wildcard that was lost has no channel, so the walk did not meet it. */
     causes |= (lost[RECEIVE_FAILED].count > 0) << STATE_RECEIVE_FAILED |
               (lost[RECEIVE_FREED].count > 0) << STATE_RECEIVE_FREED;
@@ -301,6 +345,10 @@ void receive_causes(struct finishing_rank *rank, uint32_t from, struct cursor *m
         notes_add(notes, NOTE(NOTE_RECEIVES_FAILED));
     if (causes & 1u << STATE_RECEIVE_FREED)
         notes_add(notes, NOTE(NOTE_RECEIVES_FREED));
+    if (causes & CAUSE_NEVER_RECEIVED)
+        notes_add(notes, NOTE(NOTE_NEVER_RECEIVED));
+    if (causes & CAUSE_RECEIVER_ENDED_EARLY)
+        notes_add(notes, NOTE(NOTE_PERHAPS_NEVER_RECEIVED));
 }
 
 enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id)
@@ -308,7 +356,9 @@ enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id
     if (id_set_has(&pairing->unpaired, id))
         return END_UNPAIRED;
     if (id_set_has(&pairing->lost, id) || id_set_has(&pairing->lost_here[RECEIVE_FAILED], id) ||
-        id_set_has(&pairing->lost_here[RECEIVE_FREED], id))
+        id_set_has(&pairing->lost_here[RECEIVE_FREED], id) ||
+        id_set_has(&pairing->unreceived, id) ||
+        (pairing->never_completed && id_set_has(pairing->never_completed, id)))
         return END_LOST;
     return id_set_has(&pairing->ambiguous, id) ? END_AMBIGUOUS : END_PAIRED;
 }
@@ -325,7 +375,8 @@ void pairing_free(struct pairing *pairing)
         return;
     id_set_free(&pairing->to_sort);
     ARRAY_FREE(&pairing->senders);
-    map_free(&pairing->peers_lost_wildcards);
+    map_free(&pairing->receivers);
+    id_set_free(&pairing->unreceived);
     id_set_free(&pairing->lost);
     id_set_free(&pairing->unpaired);
     id_set_free(&pairing->ambiguous);

@@ -25,7 +25,7 @@ enum pairing_result {
     END_PAIRED,
     END_UNPAIRED,  /* the other end is outside the trace */
     END_AMBIGUOUS, /* which end is the other is unknown */
-    END_LOST       /* the receive failed or was freed */
+    END_LOST       /* the receive failed, was freed, never completed or was never made */
 };
 
 /* For later phases. Both take the id of a traced send or receive. */

@@ -25,6 +25,7 @@ void digests_add(struct surveyor *self, const struct message_end *end)
         memcmp(&recent->envelope, &envelope, sizeof envelope) != 0) {
         const struct comm_definition *comm =
             comm_defined(&self->journal->definitions, envelope.comm);
+        self->has_foreign_receives |= !comm && end->direction == RECEIVING;
         if (!comm || (uint32_t)envelope.peer >= self->job->size)
             return;
         const char *value = map_at(digests, &(uint32_t){2 * envelope.peer + end->direction}, NULL);

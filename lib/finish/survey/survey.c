@@ -39,6 +39,7 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
         if (kind_is(kind, KIND_EVENT)) {
             extent_add(self, event_begin(slot), event_end(slot), traced);
             self->thread_calls |= kind_is(kind, KIND_CALL);
+            self->has_untraced_calls |= !traced;
             follow_calls(&self->call, slot);
             if (kind == SLOT_CALL_UNFINISHED)
                 slots_add(&survey->unfinished_calls, *slot);
@@ -84,6 +85,7 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     uses_end(survey);
     losses_end(&surveyor);
     job->rounds.own_flags |= survey->traced && survey->threads > 1 ? JOB_HAS_THREADS : 0;
+    job->rounds.own_flags |= survey->order_end & ORDER_CONFUSED_BRIDGES ? JOB_CONFUSED_BRIDGES : 0;
     job->rounds.own_flags |= survey->gate.started ? JOB_STARTED : 0;
     survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;
     survey->host = copy_text(definitions->process.host);

@@ -54,8 +54,10 @@ struct survey {
     unsigned order_end; /* enum order_end_flags */
 
     /* losses.c */
-    bool has_gap;       /* calls were dropped or lost, so a digest proves nothing */
-    bool has_forgotten; /* the counts of some channels */
+    bool has_gap;             /* calls were dropped or lost, so a digest proves nothing */
+    bool has_forgotten;       /* the counts of some channels */
+    bool is_whole;            /* it is traced, and no call is missing up to the rank's end */
+    bool counts_all_receives; /* and the digests have every message that it received */
     uint64_t dropped_calls;
 };
 

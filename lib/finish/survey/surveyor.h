@@ -15,6 +15,7 @@ struct surveyor {
     bool has_first_ticks;
     uint32_t calling_threads; /* before the current one */
     bool thread_calls, sums_calls;
+    bool has_untraced_calls, has_foreign_receives;
     struct slot call;   /* the one that the parts belong to */
     struct map lengths; /* from the hash of a channel and direction to its ends so far */
 

@@ -6,9 +6,10 @@
 
 enum order_end_flags {
     ORDER_ENDED = 1,
-    ORDER_COMPLETE = 2,      /* the journal has counted every message that the tracer saw */
-    ORDER_MAY_HIDE = 4,      /* the program has code that sends or receives through PMPI */
-    ORDER_FREED_RECEIVES = 8 /* those were counted, though they may have met no message */
+    ORDER_COMPLETE = 2,         /* the journal has counted every message that the tracer saw */
+    ORDER_MAY_HIDE = 4,         /* the program has code that sends or receives through PMPI */
+    ORDER_FREED_RECEIVES = 8,   /* those were counted, though they may have met no message */
+    ORDER_CONFUSED_BRIDGES = 16 /* it could not name an inter-communicator that a thread made */
 };
 
 static inline struct slot order_end_slot(unsigned flags)
