@@ -3,6 +3,7 @@
 #include "base/draft.h"
 #include "base/names.h"
 #include "base/safe_text.h"
+#include "groups/groups.h"
 #include "profile/reader.h"
 #include "profile/totals.h"
 #include "run/folder.h"
@@ -19,7 +20,7 @@ struct overview {
     const struct profile_job *job;
     struct totals functions, sites;
     struct names hosts;
-    uint32_t *first_sites;         /* for each site, the first with its line, on whatever path */
+    struct call_groups by_site;    /* HPCT knows no paths */
     task_list tasks, sorted_tasks; /* without rows, and without absent ranks */
 };
 
@@ -176,32 +177,13 @@ static const char *host_column(struct names *hosts, const char *host)
     return names_text(hosts, index);
 }
 
-static uint32_t *find_first_sites(const struct profile_job *job)
-{
-    uint32_t *firsts = allocate(job->sites.count, sizeof *firsts);
-    struct names seen = {0};
-    ARRAY(uint32_t) first_of_name = {0};
-    for (size_t i = 0; i < job->sites.count; i++) {
-        const struct frame *site = &job->sites.items[i];
-        SCOPED char *key = format_text("%" PRIu32 " %" PRIu32 " %s\n%s", site->line,
-                                       site->last_line, site->file, site->function);
-        uint32_t name = names_add_text(&seen, key);
-        if (name == first_of_name.count)
-            *ARRAY_PUSH(&first_of_name) = i;
-        firsts[i] = first_of_name.items[name];
-    }
-    names_free(&seen);
-    ARRAY_FREE(&first_of_name);
-    return firsts;
-}
-
 static void add_by_site(struct overview *overview, const struct profile_rank *rank)
 {
     struct profile_rank merged = {.rank = rank->rank};
     ARRAY_EACH (row, &rank->rows) {
         struct profile_row *copy = ARRAY_PUSH(&merged.rows);
         *copy = *row;
-        copy->site = overview->first_sites[row->site];
+        copy->site = group_of(&overview->by_site, row->site);
     }
     totals_add(&overview->sites, &merged);
     ARRAY_FREE(&merged.rows);
@@ -266,7 +248,8 @@ bool profile_write_texts(const char *folder, bool (*also_wanted)(uint32_t rank, 
     struct overview overview = {.job = profile_job(reader),
                                 .functions = TOTALS(BY_FUNCTION),
                                 .sites = TOTALS(BY_FUNCTION | BY_SITE)};
-    overview.first_sites = find_first_sites(overview.job);
+    overview.by_site = groups_make(overview.job->sites.items, overview.job->sites.count,
+                                   &overview.job->links, &(struct grouping){.by = GROUP_BY_SITE});
     bool done = survey(reader, &overview, error);
     for (uint32_t i = 0; done && i < overview.job->rank_count; i++) {
         if (is_notable(&overview, i) || (also_wanted && also_wanted(i, context))) {
@@ -276,7 +259,7 @@ bool profile_write_texts(const char *folder, bool (*also_wanted)(uint32_t rank, 
     }
     map_free(&overview.functions.map);
     map_free(&overview.sites.map);
-    free(overview.first_sites);
+    groups_free(&overview.by_site);
     names_free(&overview.hosts);
     ARRAY_FREE(&overview.tasks);
     ARRAY_FREE(&overview.sorted_tasks);
