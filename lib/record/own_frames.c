@@ -5,6 +5,7 @@
 #include "record/thread.h"
 
 #include <gnu/libc-version.h>
+#include <sys/auxv.h>
 
 static int may_hold_heap(struct dl_phdr_info *image, size_t size, void *address)
 {
@@ -12,6 +13,13 @@ static int may_hold_heap(struct dl_phdr_info *image, size_t size, void *address)
     return image_code_at(image, *(uintptr_t *)address) &&
            (image_code_at(image, (uintptr_t)malloc) ||
             image_code_at(image, (uintptr_t)gnu_get_libc_version) || image_has_tracer(image));
+}
+
+/* Older C libraries give the program's entry no table. */
+static bool is_in_programs_entry(uintptr_t return_address)
+{
+    enum { ENTRY_BYTES = 64 };
+    return return_address - getauxval(AT_ENTRY) < ENTRY_BYTES;
 }
 
 void frames_collect(struct stack_frames *frames, struct walk *walk)
@@ -26,6 +34,11 @@ void frames_collect(struct stack_frames *frames, struct walk *walk)
             frames->in_handler = true;
             frames->may_be_in_malloc |= dl_iterate_phdr(may_hold_heap, &walk->return_address);
         }
+    }
+    if (frames->ending == WALK_CUT && frames->count &&
+        is_in_programs_entry(frames->list[frames->count - 1].return_address)) {
+        frames->count--;
+        frames->ending = WALK_WHOLE;
     }
 }
 

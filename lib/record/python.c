@@ -57,13 +57,14 @@ static uint32_t complete(void *prepared)
     uint32_t path = root, outermost = frames[count - 1].activation;
     for (size_t i = plan->stretches.count; i--;) {
         const struct native_stretch *stretch = &plan->stretches.items[i];
+        size_t end = count;
         while (count && frames[count - 1].activation >= stretch->activations_inside)
-            path = python_add_frame(nodes, path, plan->python, &frames[--count]);
+            count--;
+        path = python_add_frames(nodes, path, plan->python, frames + count, end - count);
         if (!is_too_deep || stretch->activations_inside <= outermost)
             path = python_add_nodes(nodes, path, stretch->nodes, stretch->count);
     }
-    while (count)
-        path = python_add_frame(nodes, path, plan->python, &frames[--count]);
+    path = python_add_frames(nodes, path, plan->python, frames, count);
     return path == root ? plan->without_frames : path;
 }
 

@@ -24,6 +24,7 @@ struct known_step {
     uint32_t path;
     struct python_code code;
     size_t used_line_bytes;
+    const char *file; /* the tree's text, which has one address; NULL if there is no such node */
     unsigned char copies[];
 };
 
@@ -109,7 +110,7 @@ struct lesson {
     struct step step;
     const struct python *python;
     size_t node_count;
-    uint32_t path;
+    const struct known_step *known;
 };
 
 /* Tracebacks hide the import system too. A frame with no line at all is the interpreter's own. */
@@ -138,7 +139,8 @@ static void learn_frame(void *context)
                              .file = file,
                              .function = function,
                              .line = line};
-    lesson->path = is_left_out(file, line) ? node.caller : path_add(node);
+    bool is_shown = !is_left_out(file, line);
+    uint32_t path = is_shown ? path_add(node) : node.caller;
 
     struct known_step *known =
         keep(lesson->nodes, lesson->step, code.file.size_bytes + code.name.size_bytes + used_bytes);
@@ -147,7 +149,9 @@ static void learn_frame(void *context)
     move_text(&code.lines, used_bytes, next);
     known->code = code;
     known->used_line_bytes = used_bytes;
-    known->path = lesson->path;
+    known->file = is_shown ? path_node_of(path).file : NULL;
+    known->path = path;
+    lesson->known = known;
 }
 
 static inline bool begin_alike(struct python_text a, struct python_text b, size_t compared_bytes)
@@ -156,37 +160,58 @@ static inline bool begin_alike(struct python_text a, struct python_text b, size_
            !memcmp(a.bytes, b.bytes, compared_bytes);
 }
 
-static inline bool still_holds(const struct known_step *known, struct python_code code)
+/* A file name that has just been compared, for a frame further out. */
+struct checked_file {
+    const char *object, *text;
+};
+
+static inline bool still_holds(const struct known_step *known, const struct python *python,
+                               const char *code, struct checked_file checked)
 {
-    return code.first_line == known->code.first_line &&
-           begin_alike(code.file, known->code.file, code.file.size_bytes) &&
-           begin_alike(code.name, known->code.name, code.name.size_bytes) &&
-           begin_alike(code.lines, known->code.lines, known->used_line_bytes);
+    const struct python_offsets *at = &python->at;
+    const char *file = PYTHON_FIELD(char *, code, at->code_file);
+    const char *name = PYTHON_FIELD(char *, code, at->code_name);
+    const char *lines = PYTHON_FIELD(char *, code, at->code_lines);
+    const struct python_code *copy = &known->code;
+    return PYTHON_FIELD(int, code, at->code_first_line) == copy->first_line &&
+           ((file == checked.object && known->file && known->file == checked.text) ||
+            begin_alike(python_str(python, file), copy->file, copy->file.size_bytes)) &&
+           begin_alike(python_str(python, name), copy->name, copy->name.size_bytes) &&
+           begin_alike(python_bytes(python, lines), copy->lines, known->used_line_bytes);
 }
 
-uint32_t python_add_frame(struct python_nodes *nodes, uint32_t caller, const struct python *python,
-                          const struct python_frame *frame)
+uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const struct python *python,
+                           const struct python_frame *frames, size_t count)
 {
-    struct step step = {frame->code, caller, frame->instruction};
-    const struct known_step *known = find(nodes, step);
-    if (known && still_holds(known, python_code_at(python, frame->code)))
-        return known->path;
-    struct lesson lesson = {nodes, step, .python = python};
-    with_room_on_stack(learn_frame, &lesson);
-    return lesson.path;
+    struct checked_file checked = {0};
+    while (count--) {
+        const char *code = frames[count].code;
+        struct step step = {code, caller, frames[count].instruction};
+        const struct known_step *known = find(nodes, step);
+        if (!known || !still_holds(known, python, code, checked)) {
+            struct lesson lesson = {nodes, step, .python = python};
+            with_room_on_stack(learn_frame, &lesson);
+            known = lesson.known;
+        }
+        checked =
+            (struct checked_file){PYTHON_FIELD(char *, code, python->at.code_file), known->file};
+        caller = known->path;
+    }
+    return caller;
 }
 
 static void learn_nodes(void *context)
 {
     struct lesson *lesson = context;
     const struct path_node *added = lesson->step.added;
-    lesson->path = lesson->step.caller;
+    struct known_step *known = keep(lesson->nodes, lesson->step, 0);
+    known->path = lesson->step.caller;
     for (size_t i = lesson->node_count; i--;) {
         struct path_node node = added[i];
-        node.caller = lesson->path;
-        lesson->path = path_add(node);
+        node.caller = known->path;
+        known->path = path_add(node);
     }
-    keep(lesson->nodes, lesson->step, 0)->path = lesson->path;
+    lesson->known = known;
 }
 
 uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
@@ -199,5 +224,5 @@ uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
         return known->path;
     struct lesson lesson = {nodes, step, .node_count = count};
     with_room_on_stack(learn_nodes, &lesson);
-    return lesson.path;
+    return lesson.known->path;
 }

@@ -12,9 +12,9 @@ struct python_nodes *python_nodes(void);
 /* Room for MAX_PATH_DEPTH frames, since the thread's stack may be small. */
 struct python_frame *python_scratch(struct python_nodes *nodes);
 
-/* The path that a frame continues `caller` to: the same if the frame is one that we leave out. */
-uint32_t python_add_frame(struct python_nodes *nodes, uint32_t caller, const struct python *python,
-                          const struct python_frame *frame);
-/* The same for nodes, innermost first, whose address and contents never change. */
+/* The path from `caller` through the frames, which are given innermost first. */
+uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const struct python *python,
+                           const struct python_frame *frames, size_t count);
+/* The same for nodes whose address and contents never change. */
 uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
                           const struct path_node *added, size_t count);

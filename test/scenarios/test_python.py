@@ -57,6 +57,7 @@ def test_foreign_threads_handlers_deep_recursion_and_the_exit(job):
     assert "use_handler" in functions(handler) and "<module>" not in functions(handler)
     assert deep["path_cut"] and functions(deep) == ["barrier"] + ["descend"] * 255 and "256" in done.stderr
     assert not shallow["path_cut"]
+    assert {any(frame["file"].endswith(".py") for frame in row["path"]) for row in rows_of(job, "MPI_Iprobe")} == {True, False}
     [finalize] = rows_of(job, "MPI_Finalize")
     assert finalize["path"][-1]["line"] == line_of("python/edges.py", "torn down")
 

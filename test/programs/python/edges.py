@@ -1,6 +1,7 @@
 """Calls MPI where Python's frames are missing, too many, or about to go. usage: edges.py LAYER.so"""
 import ctypes
 import sys
+import threading
 
 layer = ctypes.CDLL(sys.argv[1])
 
@@ -19,4 +20,8 @@ layer.use_foreign_thread()
 layer.use_handler()
 descend(400)
 descend(1)
+poller = threading.Thread(target=layer.poll_until_finish)
+poller.daemon = True
+poller.start()
+layer.await_polls()
 sys.finisher = FinishesAtExit()

@@ -2,6 +2,8 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 void *PyObject_CallObject(void *callable, void *arguments);
 
@@ -11,8 +13,30 @@ void start(void)
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
 }
 
+static atomic_int polls, polling;
+
+/* For a daemon thread, whose state Python frees meanwhile. */
+void poll_until_finish(void)
+{
+    for (int flag = polling = 1; polling; polls++) {
+        MPI_Iprobe(0, 0, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
+        usleep(100);
+    }
+    polls = 0;
+}
+
+void await_polls(void)
+{
+    for (int wanted = polls + 3; polls < wanted;)
+        usleep(100);
+}
+
 void finish(void)
 {
+    if (polling)
+        await_polls();
+    for (polling = 0; polls;)
+        usleep(100);
     MPI_Finalize();
 }
 
