@@ -87,6 +87,16 @@ uint32_t path_add(struct path_node node)
     return path;
 }
 
+uint32_t path_extend(uint32_t path, const struct path_node *added, size_t length)
+{
+    while (length--) {
+        struct path_node node = added[length];
+        node.caller = path;
+        path = path_add(node);
+    }
+    return path;
+}
+
 struct path_node path_node_of(uint32_t path)
 {
     return entries[path].node;

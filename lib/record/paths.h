@@ -10,6 +10,8 @@ enum { MAX_PATH_DEPTH = 256, MAX_PATH_NODES = 1 << 16 };
 /* The number of a node, which is defined in the journal if it is new. Its texts are copied.
  * Once the tree is full, a new frame is put below a cut in place of its caller. */
 uint32_t path_add(struct path_node node);
+/* Adds nodes, given innermost first, inside a path. Their own callers are ignored. */
+uint32_t path_extend(uint32_t path, const struct path_node *added, size_t length);
 /* It takes no lock. The texts last as long as the process. */
 struct path_node path_node_of(uint32_t path);
 

@@ -4,7 +4,10 @@
 #include "record/gate.h"
 #include "record/python_nodes.h"
 #include "record/python_plan.h"
+#include "record/sites.h"
 #include "record/stacks.h"
+
+#include <errno.h>
 
 struct preparation {
     uint32_t native_path;
@@ -73,12 +76,24 @@ void python_start(void)
     path_completer = (struct path_completer){prepare, complete};
 }
 
-uint64_t python_site(uintptr_t return_address)
+static uint32_t scripts_path(uintptr_t return_address)
 {
     /* TRACEBACK_LEVEL would move a site that has a path. */
     if (!(gate_read() & GATE_SCOPE) || !paths_are_recorded() || recorder.settings.traceback_level ||
         !stacks_prepare())
-        return 0;
-    uint64_t site = site_on_path(NOT_AN_MPI_FUNCTION, return_address);
-    return path_node_of((uint32_t)site).kind == PATH_LINE ? site : 0;
+        return NO_PATH;
+    uint32_t path = (uint32_t)site_on_path(NOT_AN_MPI_FUNCTION, return_address);
+    return path_node_of(path).kind == PATH_LINE ? path : NO_PATH;
+}
+
+uint64_t python_site(const char *file, int line, const char *function, uintptr_t return_address)
+{
+    int saved_errno = errno;
+    uint32_t path = scripts_path(return_address);
+    if (path && function)
+        path = path_add(
+            (struct path_node){path, PATH_LINE, .file = file, .function = function, .line = line});
+    uint64_t site = path ? (uint64_t)OBJECT_PATH << 32 | path : site_at_line(file, line);
+    errno = saved_errno;
+    return site;
 }

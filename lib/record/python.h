@@ -11,6 +11,7 @@
 /* Before the gate is switched on. */
 void python_start(void);
 
-/* The site of the Python line whose call, through ctypes, returns to that address. 0 if no path is
- * recorded for it. It keeps errno. */
-uint64_t python_site(uintptr_t return_address);
+/* The site of the Python line whose call, through ctypes, returns to that address. The file and
+ * line serve where it has no path, as before MPI_Init. With a function, which may be NULL, they are
+ * one more frame. It keeps errno. */
+uint64_t python_site(const char *file, int line, const char *function, uintptr_t return_address);

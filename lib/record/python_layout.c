@@ -89,8 +89,11 @@ static const struct python_version *version_named(const char *name)
 
 struct python *python_in(const struct dl_phdr_info *image)
 {
+    /* Its functions are not called, since they take its GIL. */
+    if (image_function(image, "PyPy_GetVersion").begin)
+        recorder_note(NOTE(NOTE_PYTHON_UNKNOWN, "PyPy"));
     const char *(*describe)(void);
-    if (!FIND(image, "Py_GetVersion", describe) && !FIND(image, "PyPy_GetVersion", describe))
+    if (!FIND(image, "Py_GetVersion", describe))
         return NULL;
     const char *description = describe();
     SCOPED char *name = format_text("%.*s", (int)strcspn(description, " "), description);

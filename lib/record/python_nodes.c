@@ -105,7 +105,7 @@ static struct known_step *keep(struct python_nodes *nodes, struct step step, siz
     return known;
 }
 
-struct lesson {
+struct new_step {
     struct python_nodes *nodes;
     struct step step;
     const struct python *python;
@@ -128,13 +128,13 @@ static unsigned char *move_text(struct python_text *text, size_t size_bytes, uns
 
 static void learn_frame(void *context)
 {
-    struct lesson *lesson = context;
-    struct python_code code = python_code_at(lesson->python, lesson->step.added);
+    struct new_step *unknown = context;
+    struct python_code code = python_code_at(unknown->python, unknown->step.added);
     size_t used_bytes;
-    int line = python_line(lesson->python, &code, lesson->step.instruction, &used_bytes);
+    int line = python_line(unknown->python, &code, unknown->step.instruction, &used_bytes);
     SCOPED char *file = python_encode(code.file);
     SCOPED char *function = python_encode(code.name);
-    struct path_node node = {.caller = lesson->step.caller,
+    struct path_node node = {.caller = unknown->step.caller,
                              .kind = PATH_LINE,
                              .file = file,
                              .function = function,
@@ -142,8 +142,8 @@ static void learn_frame(void *context)
     bool is_shown = !is_left_out(file, line);
     uint32_t path = is_shown ? path_add(node) : node.caller;
 
-    struct known_step *known =
-        keep(lesson->nodes, lesson->step, code.file.size_bytes + code.name.size_bytes + used_bytes);
+    struct known_step *known = keep(unknown->nodes, unknown->step,
+                                    code.file.size_bytes + code.name.size_bytes + used_bytes);
     unsigned char *next = move_text(&code.file, code.file.size_bytes, known->copies);
     next = move_text(&code.name, code.name.size_bytes, next);
     move_text(&code.lines, used_bytes, next);
@@ -151,7 +151,7 @@ static void learn_frame(void *context)
     known->used_line_bytes = used_bytes;
     known->file = is_shown ? path_node_of(path).file : NULL;
     known->path = path;
-    lesson->known = known;
+    unknown->known = known;
 }
 
 static inline bool begin_alike(struct python_text a, struct python_text b, size_t compared_bytes)
@@ -189,9 +189,9 @@ uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const st
         struct step step = {code, caller, frames[count].instruction};
         const struct known_step *known = find(nodes, step);
         if (!known || !still_holds(known, python, code, checked)) {
-            struct lesson lesson = {nodes, step, .python = python};
-            with_room_on_stack(learn_frame, &lesson);
-            known = lesson.known;
+            struct new_step unknown = {nodes, step, .python = python};
+            with_room_on_stack(learn_frame, &unknown);
+            known = unknown.known;
         }
         checked =
             (struct checked_file){PYTHON_FIELD(char *, code, python->at.code_file), known->file};
@@ -202,16 +202,10 @@ uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const st
 
 static void learn_nodes(void *context)
 {
-    struct lesson *lesson = context;
-    const struct path_node *added = lesson->step.added;
-    struct known_step *known = keep(lesson->nodes, lesson->step, 0);
-    known->path = lesson->step.caller;
-    for (size_t i = lesson->node_count; i--;) {
-        struct path_node node = added[i];
-        node.caller = known->path;
-        known->path = path_add(node);
-    }
-    lesson->known = known;
+    struct new_step *unknown = context;
+    struct known_step *known = keep(unknown->nodes, unknown->step, 0);
+    known->path = path_extend(unknown->step.caller, unknown->step.added, unknown->node_count);
+    unknown->known = known;
 }
 
 uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
@@ -222,7 +216,7 @@ uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
     const struct known_step *known = find(nodes, step);
     if (known)
         return known->path;
-    struct lesson lesson = {nodes, step, .node_count = count};
-    with_room_on_stack(learn_nodes, &lesson);
-    return lesson.known->path;
+    struct new_step unknown = {nodes, step, .node_count = count};
+    with_room_on_stack(learn_nodes, &unknown);
+    return unknown.known->path;
 }

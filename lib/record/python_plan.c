@@ -106,6 +106,13 @@ static struct interpreter_frames count_inside(const struct native_path *native, 
     return count;
 }
 
+static uint32_t count_activations(struct python_walk walk)
+{
+    for (struct python_frame frame; python_walk_frames(&walk, &frame, 1);)
+        continue;
+    return walk.activation;
+}
+
 enum { ALL_ACTIVATIONS = INT32_MAX, UNKNOWN_PLACE = -1 };
 
 static int activations_inside(const struct native_path *native, size_t index,
@@ -120,9 +127,7 @@ static int activations_inside(const struct native_path *native, size_t index,
     if (python_locates_activations(native->python))
         return (int)python_activations_below(walk, native->stack_pointers[index]);
     /* A compiler may move parts of the evaluator out of its symbol. Then some are not counted. */
-    for (struct python_frame frame; python_walk_frames(&walk, &frame, 1);)
-        continue;
-    return walk.activation == total.evaluators ? (int)inside.evaluators : UNKNOWN_PLACE;
+    return count_activations(walk) == total.evaluators ? (int)inside.evaluators : UNKNOWN_PLACE;
 }
 
 static struct python_plan *make_plan(const struct native_path *native, struct python_walk walk)
@@ -130,9 +135,11 @@ static struct python_plan *make_plan(const struct native_path *native, struct py
     struct python_plan *plan = allocate(1, sizeof *plan);
     *plan = (struct python_plan){.python = native->python, .is_cut = native->is_cut};
     size_t count = native->nodes.count;
+    /* The thread's state lacks the frames of other interpreters, and of other greenlets. */
+    plan->is_cut |= count_inside(native, count).evaluators > count_activations(walk);
     for (size_t first = 0, end; first < count; first = end + 1) {
-        /* The interpreter never calls MPI, so such a call is an extension's that is built in. */
-        end = first + (first == 0 && native->roles.items[0].python);
+        /* The interpreter never calls MPI. That is a built-in extension, or at exit a tail call. */
+        end = first + (first == 0 && native->roles.items[0].python && walk.frame);
         bool is_only_libc = end == first;
         for (; end < count && !native->roles.items[end].is_plumbing; end++) {
             const struct code_object *object = object_of(&native->nodes.items[end]);
@@ -149,6 +156,21 @@ static struct python_plan *make_plan(const struct native_path *native, struct py
     return plan;
 }
 
+/* mpi4py and petsc4py finalize after the last frame has gone. One node stands for the interpreter.
+ */
+static uint32_t path_at_exit(const struct python_plan *plan)
+{
+    uint32_t path = NO_PATH;
+    const struct native_stretch *stretches = plan->stretches.items;
+    size_t count = plan->stretches.count;
+    for (; count && stretches[count - 1].activations_inside == ALL_ACTIVATIONS; count--)
+        path = path_extend(path, stretches[count - 1].nodes, stretches[count - 1].count);
+    path = path_add((struct path_node){path, PATH_LINE, .file = "<Python's exit>", .function = ""});
+    while (count--)
+        path = path_extend(path, stretches[count].nodes, stretches[count].count);
+    return path;
+}
+
 const struct python_plan *python_plan_for(uint32_t native_path, const uintptr_t *stack_pointers)
 {
     struct python_plan *plan = NULL;
@@ -160,12 +182,9 @@ const struct python_plan *python_plan_for(uint32_t native_path, const uintptr_t 
     if (walk.frame) {
         plan = make_plan(&native, walk);
         plan->without_frames = native_path;
-    } else if (native.python && native.roles.items[0].is_plumbing &&
-               python_runs_exit(native.python)) {
-        /* mpi4py calls MPI_Finalize after the last frame has gone. */
+    } else if (native.python && !native.is_cut && python_runs_exit(native.python)) {
         plan = make_plan(&native, walk);
-        plan->without_frames = path_add(
-            (struct path_node){.kind = PATH_LINE, .file = "<Python's exit>", .function = ""});
+        plan->without_frames = path_at_exit(plan);
     }
     if (plan)
         remember(&plans, native_path, &plan);
