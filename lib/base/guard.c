@@ -1,6 +1,7 @@
 #include "base/guard.h"
 
 #include <errno.h>
+#include <link.h>
 #include <time.h>
 
 static sigset_t write_signals(void)
@@ -36,12 +37,35 @@ void guard_end(const struct guard *guard)
     errno = guard->saved_errno;
 }
 
+/* The C library takes the program's thread-local data out of each thread's stack, and a Fortran
+ * program's threadprivate arrays may leave next to nothing of the default size. */
+static size_t thread_stack_bytes = 1 << 20;
+
+static int add_thread_locals(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (int i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_TLS)
+            thread_stack_bytes += object->dlpi_phdr[i].p_memsz + object->dlpi_phdr[i].p_align;
+    return 0;
+}
+
+/* At load time, since a thread may be started under a lock that must not meet the loader's. */
+__attribute__((constructor)) static void size_thread_stacks(void)
+{
+    dl_iterate_phdr(add_thread_locals, NULL);
+}
+
 bool start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *context)
 {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, thread_stack_bytes);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(thread, NULL, run, context);
+    int failure = pthread_create(thread, &attributes, run, context);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return !failure;
 }

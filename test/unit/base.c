@@ -1,7 +1,10 @@
 #include "base/buffer.h"
+#include "base/helper.h"
 #include "base/map.h"
 #include "base/names.h"
 #include "unit.h"
+
+#include <sys/wait.h>
 
 START_TEST(a_map_finds_what_is_left_after_removals)
 {
@@ -42,5 +45,17 @@ START_TEST(reading_past_the_end_fails_and_yields_nothing)
     buffer_free(&buffer);
 }
 
+/* More than a thread's default stack, out of which it is taken. */
+static _Thread_local volatile char thread_locals[16 << 20];
+
+START_TEST(a_helper_starts_from_a_program_with_large_thread_local_data)
+{
+    struct helper helper;
+    thread_locals[0] = 1;
+    ck_assert(helper_start(&helper, (char *[]){"/bin/sh", "-c", "exit 3", NULL}));
+    ck_assert_int_eq(WEXITSTATUS(helper_end(&helper, 60000)), 3);
+}
+
 RUN_TESTS(a_map_finds_what_is_left_after_removals, equal_names_share_an_index,
-          reading_past_the_end_fails_and_yields_nothing)
+          reading_past_the_end_fails_and_yields_nothing,
+          a_helper_starts_from_a_program_with_large_thread_local_data)
