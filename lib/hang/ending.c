@@ -264,7 +264,7 @@ static struct ending ending_of_whole_job(const struct job_status *job)
             return (struct ending){CAUSE_WRONG_TAG, stray->rank, stray->thread, .stray = stray};
     bool killed = true, cut_short = false;
     for (const struct rank_status *rank = job->ranks; rank < job->ranks + job->size; rank++) {
-        killed &= !is_cut_short(rank) || rank->end.signal;
+        killed &= rank->has_journal && (!is_cut_short(rank) || rank->end.signal);
         cut_short |= is_cut_short(rank);
     }
     return (struct ending){.cause = !cut_short                  ? NO_CAUSE

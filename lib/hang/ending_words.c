@@ -209,13 +209,15 @@ static void append_first_seen(struct buffer *text, const struct job_status *job)
 /* A node that fails takes its keeper with it. */
 static void append_ignorance(struct buffer *text, const struct job_status *job)
 {
-    rank_list unseen = {0};
+    rank_list unseen = {0}, absent = {0};
     int64_t last_life_ns = 0;
     bool some_seen = false;
     for (uint32_t number = 0; number < job->size; number++) {
         const struct rank_status *rank = &job->ranks[number];
         some_seen |= rank->end.ns != 0;
-        if (rank->has_journal && !rank->end.ns) {
+        if (!rank->has_journal) {
+            rank_list_add(&absent, number, number);
+        } else if (!rank->end.ns) {
             rank_list_add(&unseen, number, number);
             RAISE(last_life_ns, rank->last_life_ns);
         }
@@ -226,7 +228,7 @@ static void append_ignorance(struct buffer *text, const struct job_status *job)
     } else if (job->size == 1) {
         append_words(text, "the journal does not show what ended the only rank");
         append_place(text, job, 0, job->ranks[0].threads.items);
-    } else if (!unseen.count) {
+    } else if (!unseen.count && !absent.count) {
         append_words(text, "the " TOO_CLOSE);
         append_first_seen(text, job);
     } else {
@@ -236,7 +238,10 @@ static void append_ignorance(struct buffer *text, const struct job_status *job)
         append_words(text, "; nothing was heard of %s for the last %s",
                      format_ranks(&unseen, NAMED_RANGES).text,
                      format_ns(job->now_ns - last_life_ns).text);
+    if (absent.count)
+        append_words(text, "; nothing is known of %s", format_ranks(&absent, NAMED_RANGES).text);
     ARRAY_FREE(&unseen);
+    ARRAY_FREE(&absent);
 }
 
 char *ending_text(const struct job_status *job)

@@ -10,7 +10,7 @@ enum { RANKS = 3, NODE_DOUBT_MS = 20, NS_PER_MS = 1000000 };
 struct fate {
     int end_ms, signal, exit_code;
     enum departure_kind departure; /* at end_ms */
-    bool in_call, unseen, finalized;
+    bool in_call, unseen, absent, finalized;
     int node;
 };
 
@@ -74,6 +74,8 @@ static const struct {
      0, NOBODY, "rank 1 ended early too"},
     {"a node falls silent", {{SIGNAL(SIGKILL, 9000)}, {.end_ms = 1000, .unseen = true}, {SIGNAL(SIGKILL, 9600)}},
      0, NOBODY, "nothing was heard of rank 1 for the last 8.60 s"},
+    {"one has no journal", {{SIGNAL(SIGTERM, 100)}, {.absent = true}, {SIGNAL(SIGTERM, 101)}},
+     0, NOBODY, "whether a rank ended before the others; nothing is known of rank 1"},
     {"no signal is known", {{.end_ms = 101, .in_call = true}, {.end_ms = 100}, {.end_ms = 101, .in_call = true}},
      0, NOBODY, "the first end to be noticed was rank 1's, outside MPI, after MPI_Send"},
     {"killed in MPI_Finalize",
@@ -90,7 +92,7 @@ static struct rank_status rank_with(struct fate fate, struct thread_status *thre
                                      .site = NO_INDEX,
                                      .since_ns = NS_PER_MS};
     return (struct rank_status){.threads = {.items = thread, .count = 1},
-                                .has_journal = true,
+                                .has_journal = !fate.absent,
                                 .finalized = fate.finalized,
                                 .clock_identity = fate.node,
                                 .clock_doubt_ns = (int64_t)NODE_DOUBT_MS * NS_PER_MS,
