@@ -99,6 +99,24 @@ static void point_user_link(DIR *parent, const char *name)
         point(parent, link, name);
 }
 
+/* Each batch job has a run, so only with more links than runs is it worth following them all. */
+static void unlink_jobs_without_run(DIR *parent)
+{
+    SCOPED char *of_user = user_link(), *prefix = format_text("%s-", of_user);
+    long surplus = 0;
+    for (const struct dirent *entry; (entry = readdir(parent));)
+        surplus += has_prefix(entry->d_name, prefix) - (has_prefix(entry->d_name, RUN_PREFIX) &&
+                                                        strcmp(entry->d_name, LATEST_LINK) != 0);
+    rewinddir(parent);
+    char target[PATH_MAX];
+    struct stat status;
+    for (const struct dirent *entry; surplus > 0 && (entry = readdir(parent));)
+        if (has_prefix(entry->d_name, prefix) &&
+            has_prefix(target_of(parent, entry->d_name, target), RUN_PREFIX) &&
+            !has_entry(parent, target, &status) && errno == ENOENT)
+            unlinkat(dirfd(parent), entry->d_name, 0);
+}
+
 void link_latest_run(const char *folder)
 {
     DIR *parent = open_parent(folder);
@@ -118,6 +136,7 @@ void link_latest_run(const char *folder)
                 name);
         point_user_link(parent, name);
     }
+    unlink_jobs_without_run(parent);
     closedir(parent);
 }
 

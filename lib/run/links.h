@@ -10,7 +10,7 @@
  * mpitrace-latest: one to each batch job's latest run and, once two users have met there, one to a
  * user's. */
 
-/* Points all these links at the folder. */
+/* Points all these links at the folder, and removes those of batch jobs whose run was deleted. */
 void link_latest_run(const char *folder);
 /* For a run that records nothing, or may not, so that no earlier run is taken for it: points those
  * of them that exist at NO_RUN, and removes the links to files whose names begin with the prefix.

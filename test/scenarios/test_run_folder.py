@@ -74,6 +74,14 @@ def test_each_task_of_an_array_finds_its_own_run(rig, variables):
     assert rig.tool("summary", ".", env=third).stderr.count("so this is another job's") == 1
 
 
+def test_the_link_of_a_batch_job_goes_after_its_run(rig):
+    rig.work(1, steps=11, SLURM_JOB_ID="1")
+    (rig.folder / f".mpitrace-latest-{os.geteuid()}-2").symlink_to("mpitrace-deleted-20260101-120000")
+    rig.work(1, steps=33, SLURM_JOB_ID="3")
+    assert sorted(link.name[-1] for link in rig.folder.glob(".mpitrace-latest-*")) == ["1", "3"]
+    assert sends_shown(rig, env={"SLURM_JOB_ID": "1"}) == 11
+
+
 @pytest.mark.parametrize("mode", [0o1777, 0o777])
 def test_no_user_silently_gets_anothers_run(rig, mode):
     # Without these capabilities even root must respect the sticky bit.
