@@ -38,6 +38,14 @@ def test_a_rank_that_stalls_in_mpi_init_is_not_taken_for_untraced(job):
     assert job.archive().pairs
 
 
+@pytest.mark.tools
+def test_a_job_whose_rank_never_comes_is_warned_and_at_last_ended(job):
+    stall = job.compile("calls/stall.c", "-shared", "-fPIC", "-fno-sanitize=all", link=False, output="stall.so")
+    result = job.run(job.launcher(2, job.compile("newcomer.c"), LD_PRELOAD=stall, STALL_FOR_GOOD=1), check=False, env=PROMPT)
+    warning, last = told(result)
+    assert result.returncode not in (0, 124) and "rank 0 still waits" in warning and "waited 15 minutes" in last
+
+
 @pytest.mark.parametrize("standalone", ["yes", "no"])
 def test_two_jobs_at_once_get_a_folder_each(rig, standalone):
     processes = [rig.start(rig.command(steps=steps, TRACE_STANDALONE=standalone)) for steps in (10, 20)]
