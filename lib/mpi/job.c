@@ -149,6 +149,11 @@ static struct journal_writer *open_journal(const struct job *job, uint64_t budge
                               .text_ranks = text_ranks};
     struct journal_writer *journal = journal_create(&options, &process);
     journal_define(journal, define_functions(function_table, function_count));
+    /* At once, since a crash would take the closing lines with it. */
+    int failure = journal_keeper_failure(journal);
+    if (failure && job_is_first_to_tell(job, journal, "no-keeper"))
+        say("rank %u has no keeper (%s), so a crash would lose its calls; see man mpitrace-keeper",
+            job->rank, strerror(failure));
     return journal;
 }
 
@@ -184,9 +189,12 @@ void job_align_clocks(struct job *job, struct journal_writer *journal)
 }
 
 /* Of all the ranks that ask, the first to make a file speaks. */
-bool job_is_first_to_tell(const struct job *job)
+bool job_is_first_to_tell(const struct job *job, const struct journal_writer *journal,
+                          const char *topic)
 {
-    return journal_claim_first_word(job->folder) || (errno != EEXIST && job->made_folder);
+    if (journal_is_stalled(journal))
+        return job->made_folder;
+    return journal_claim_first_word(job->folder, topic) || (errno != EEXIST && job->made_folder);
 }
 
 void job_leave(struct job *job, struct journal_writer *journal)

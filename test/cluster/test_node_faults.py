@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from faults import SEGFAULT, await_keepers, told, wait_until
+from faults import ABORT, EXIT, SEGFAULT, await_keepers, told, wait_until
 from harness import BIN
 from nodes import LEISURELY, NODE_OF_RANK, RANKS, finished_sends
 
@@ -46,6 +46,29 @@ def test_a_crash_during_a_stall_is_recovered_whole_once_the_mount_is_back(rig):
     rig.archive()
     rig.control("mend", "n2")
     wait_until(lambda: "the journal is kept" not in rig.tool("recover").stderr)
+    rig.check_whole()
+
+
+def test_a_node_that_has_never_reached_the_run_folder_is_recovered_once_it_does(rig):
+    rig.control("stall", "n2")
+    rig.await_death(rig.launch(ending=SEGFAULT))
+    assert "the journal is kept" in rig.tool("recover").stderr
+    rig.control("mend", "n2")
+    wait_until(lambda: "the journal is kept" not in rig.tool("recover").stderr)
+    rig.check_whole()
+
+
+@pytest.mark.parametrize("ending", [ABORT, EXIT])
+def test_a_stall_does_not_keep_a_rank_from_ending_the_job(rig, ending):
+    job = rig.launch(until_told=LEISURELY, ending=ending)
+    rig.await_steps(20)
+    rig.control("stall", NODE_OF_RANK[-1])
+    rig.stop()
+    wait_until(lambda: job.poll() is not None, seconds=30)
+    rig.await_death(job)
+    rig.control("mend", NODE_OF_RANK[-1])
+    await_keepers(rig.scratch)
+    rig.tool("recover")
     rig.check_whole()
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import journals
-from faults import HANG, KILLED, SEGFAULT, await_keepers, keepers, told, wait_until
+from faults import HANG, KILLED, SEGFAULT, await_keepers, keepers, need_namespaces, told, wait_until
 from harness import BIN
 
 END_UNSEEN = "the keeper did not see the rank end"
@@ -136,6 +136,44 @@ def test_without_a_keeper_a_job_that_finishes_is_whole_and_says_so(rig):
     result = rig.work(steps=300, TRACE_BUFFER_SIZE="16K", LD_PRELOAD=next(installed.glob("**/libmpitrace.so")))
     assert result.returncode == 0 and sum("cannot start" in line for line in told(result)) == 1
     assert len(rig.check_sends()[0].pairs) == 600
+
+
+def limit_shared_memory(rig, name, value):
+    """Each command then has System V memory of its own, under that limit."""
+    limited = ["--ipc", "sh", "-c", f'echo {value} >/proc/sys/kernel/{name} && exec "$@"', "sh"]
+    need_namespaces(*limited, "true")
+    rig.prefix = ["unshare", *limited]
+
+
+@pytest.mark.tools
+def test_without_shared_memory_a_job_says_at_its_start_what_a_crash_would_lose(rig):
+    limit_shared_memory(rig, "shmmni", 0)
+    [line] = told(rig.work(1, ending=SEGFAULT))
+    assert "has no keeper" in line and "a crash would lose its calls" in line
+    assert "no keeper has saved one" in rig.tool("recover", check=False).stderr
+
+
+@pytest.mark.tools
+def test_scarce_shared_memory_is_left_to_the_program(rig):
+    total_bytes = 256 << 20
+    limit_shared_memory(rig, "shmall", total_bytes // os.sysconf("SC_PAGESIZE"))
+    rig.work(ending=SEGFAULT, **rig.at_step(50, "cat /proc/sysvipc/shm >areas"))
+    sizes = [int(row.split()[3]) for row in (rig.folder / "areas").read_text().splitlines()[1:]]
+    assert 0 < sum(sizes) < total_bytes / 2
+    rig.tool("recover")
+    assert len(rig.check_sends()[0].pairs) == 200
+
+
+@pytest.mark.tools
+def test_more_ranks_than_the_sockets_queue_holds_wait_for_a_keeper_that_is_slow_to_load(rig):
+    crowded = ["--net", "sh", "-c", 'ip link set lo up && echo 0 >/proc/sys/net/core/somaxconn && exec "$@"', "sh"]
+    need_namespaces(*crowded, "true")
+    installed = shutil.copytree(BIN.parent, rig.folder / "installed", symlinks=True)
+    (installed / "bin/mpitrace-keeper").write_text(f'#!/bin/sh\nsleep 2\nexec {BIN}/mpitrace-keeper "$@"\n')
+    rig.prefix = ["unshare", *crowded]
+    assert not told(rig.work(ending=SEGFAULT, LD_PRELOAD=next(installed.glob("**/libmpitrace.so"))))
+    rig.tool("recover")
+    assert len(rig.check_sends()[0].pairs) == 200
 
 
 @pytest.mark.tools

@@ -42,7 +42,7 @@ static bool job_may_live(const char *journal_folder, const struct journal_ranks 
 
 /* Returns 0 with the reason in *error. */
 static uint32_t job_size(const char *journal_folder, const struct journal_ranks *ranks,
-                         const char *folder, struct error *error)
+                         const char *folder, bool *standalone, struct error *error)
 {
     struct error unreadable = {0};
     uint32_t size = 0;
@@ -50,13 +50,16 @@ static uint32_t job_size(const char *journal_folder, const struct journal_ranks 
         struct error own = {0};
         struct journal *journal = journal_open(journal_folder, ranks->list.items[i], &own);
         size = journal ? journal->definitions.process.world_size : 0;
+        *standalone = journal && journal->definitions.process.standalone;
         journal_close(journal);
         fail(&unreadable, "%s", own.text);
     }
     if (!size && failed(&unreadable))
         fail(error, "%s", unreadable.text);
     else if (!size)
-        fail(error, "%s holds no journal: no rank has got through MPI_Init", folder);
+        fail(error,
+             "%s holds no journal: no rank has got through MPI_Init, or no keeper has saved one",
+             folder);
     else
         journal_check_job(folder, ranks, size, error);
     return failed(error) ? 0 : size;
@@ -88,7 +91,11 @@ static bool recover(const char *folder, struct choices choices, struct error *er
     struct journal_ranks ranks = {0};
     journal_list(journal_folder, &ranks, error);
     bool may_live = job_may_live(journal_folder, &ranks, folder, choices.force, error);
-    uint32_t size = failed(error) ? 0 : job_size(journal_folder, &ranks, folder, error);
+    bool standalone = false;
+    uint32_t size =
+        failed(error) ? 0 : job_size(journal_folder, &ranks, folder, &standalone, error);
+    /* The keeper of a missing rank may still be waiting for its node's mount. */
+    may_live |= !standalone && ranks.list.count < size;
     ARRAY_FREE(&ranks.list);
     /* MPI_Finalize or another recover may have ended meanwhile. */
     if (is_complete(folder)) {

@@ -39,7 +39,7 @@ static void print_unfinished(const json_t *findings, const struct job_status *jo
                              const char *folder)
 {
     if (!job->size) {
-        puts("No rank has got through MPI_Init.");
+        puts("No rank has got through MPI_Init, or no keeper has saved one.");
         return;
     }
     SCOPED char *state = state_text(job);

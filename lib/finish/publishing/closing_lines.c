@@ -17,7 +17,8 @@ static void tell_counts(const struct finishing_job *job)
                    "without an arrow, because the other end is outside the trace"},
                   {SUM_AMBIGUOUS, "message end",
                    "without an arrow, because the order on the channel is unknown"},
-                  {SUM_ABSENT, "rank", "without a journal: not traced, or killed in MPI_Init"}};
+                  {SUM_ABSENT, "rank",
+                   "without a journal: not traced, killed in MPI_Init, or not saved by a keeper"}};
     const uint64_t *sums = job->publication->sums;
     say("%" PRIu64 " call%s recorded on %u rank%s; %" PRIu64 " in the trace, with %" PRIu64
         " message%s",

@@ -43,6 +43,15 @@ struct shared_area area_create_private(size_t size)
     return memory == MAP_FAILED ? none : (struct shared_area){memory, size, NO_AREA};
 }
 
+/* MPI and the program draw on the same total, and a node may have hundreds of ranks. */
+static bool is_total_scarce(void)
+{
+    enum { PLENTY_GIB = 64 };
+    struct shminfo limits;
+    return shmctl(0, IPC_INFO, (void *)&limits) >= 0 &&
+           limits.shmall < ((uint64_t)PLENTY_GIB << 30) / (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
 bool area_size_counts(void)
 {
     struct rlimit addresses;
@@ -50,7 +59,8 @@ bool area_size_counts(void)
     read_file("/proc/sys/vm/overcommit_memory", &mode);
     bool strict = mode.size && mode.bytes[0] == '2';
     buffer_free(&mode);
-    return strict || (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY);
+    return strict || is_total_scarce() ||
+           (getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur != RLIM_INFINITY);
 }
 
 static size_t size_if_made_by(int id, pid_t creator)

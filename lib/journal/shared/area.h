@@ -20,8 +20,8 @@ struct shared_area {
 /* Zeroed. Pages cost nothing until they are touched. */
 struct shared_area area_create(size_t size);
 struct shared_area area_create_private(size_t size);
-/* Whether even untouched pages count against a limit: ulimit -v, or a kernel that does not
- * overcommit. */
+/* Whether even untouched pages count against a limit: ulimit -v, a low kernel.shmall, or a kernel
+ * that does not overcommit. */
 bool area_size_counts(void);
 /* Only if that process made it. */
 struct shared_area area_attach(int id, pid_t creator);

@@ -12,7 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { MOST_TRIES = 10, ANSWER_SECONDS = 20 };
+enum { MOST_TRIES = 10, ANSWER_SECONDS = 20, QUEUE_PAUSE_MS = 10 };
 
 struct socket_name {
     struct sockaddr_un address;
@@ -105,10 +105,23 @@ static int await_answer(int connection)
     return recv(connection, &answer, sizeof answer, 0) == sizeof answer ? answer : ECONNRESET;
 }
 
+/* A node may have more ranks than the socket's queue has room for, and a keeper may be slow to
+ * load. */
+static bool join_queue(int connection, const struct socket_name *name)
+{
+    for (int tries = 0; connect(connection, (const void *)&name->address, name->size) != 0;
+         tries++) {
+        if (errno != EAGAIN || tries == ANSWER_SECONDS * 1000 / QUEUE_PAUSE_MS)
+            return false;
+        poll(NULL, 0, QUEUE_PAUSE_MS);
+    }
+    return true;
+}
+
 static int introduce(const struct socket_name *name, int32_t mailbox_id)
 {
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connection < 0 || connect(connection, (const void *)&name->address, name->size) != 0)
+    if (connection < 0 || !join_queue(connection, name))
         return close_with(connection, errno);
     if (!contact_peer(connection))
         return close_with(connection, EACCES);
@@ -116,11 +129,10 @@ static int introduce(const struct socket_name *name, int32_t mailbox_id)
     return close_with(connection, sent ? await_answer(connection) : ECONNRESET);
 }
 
-/* Another rank is just starting the keeper, or it is crowded, or it has just ended. */
+/* Another rank is just starting the keeper, or it has just ended. */
 static bool may_pass(int failure)
 {
-    return failure == EADDRINUSE || failure == EAGAIN || failure == ECONNRESET ||
-           failure == ECONNREFUSED;
+    return failure == EADDRINUSE || failure == ECONNRESET || failure == ECONNREFUSED;
 }
 
 int contact_keeper(const struct keeper_contact *contact, int mailbox_id, bool *started)

@@ -148,10 +148,12 @@ static int disk_failure(const struct keeper_link *link)
     return board ? SHARED_LOAD(board->failure) : 0;
 }
 
+/* A save may fail for good over another rank's memory, with nothing wrong with the disk. */
 static bool is_first_save_over(const struct keeper_link *link, size_t unused)
 {
     (void)unused;
-    return SHARED_LOAD(link->mailbox->ever_saved) || disk_failure(link);
+    return SHARED_LOAD(link->mailbox->ever_saved) || SHARED_LOAD(link->mailbox->last_save_failed) ||
+           disk_failure(link);
 }
 
 void link_connect(struct keeper_link *link, struct keeper_contact wanted)
@@ -258,6 +260,13 @@ bool link_save(struct keeper_link *link)
     SHARED_STORE(mailbox->save_requests, mailbox->save_requests + 1);
     return await(link, is_answered, mailbox->save_requests, true) &&
            !SHARED_LOAD(mailbox->last_save_failed);
+}
+
+bool link_disk_is_stalled(const struct keeper_link *link)
+{
+    const struct keeper_board *board = link->board.memory;
+    int64_t stalled_after_ns = board ? SHARED_LOAD(board->stalled_after_ns) : 0;
+    return stalled_after_ns && clock_monotonic_ns() > stalled_after_ns;
 }
 
 uint64_t link_disk_room(const struct keeper_link *link)

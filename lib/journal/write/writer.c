@@ -155,3 +155,13 @@ bool journal_has_files(const struct journal_writer *writer)
 {
     return SHARED_LOAD(writer->link.mailbox->ever_saved);
 }
+
+bool journal_is_stalled(const struct journal_writer *writer)
+{
+    return link_disk_is_stalled(&writer->link);
+}
+
+int journal_keeper_failure(const struct journal_writer *writer)
+{
+    return writer->link.failure;
+}

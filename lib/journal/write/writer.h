@@ -44,6 +44,10 @@ void journal_discard(struct journal_writer *writer);
 bool journal_is_dropping(const struct journal_writer *writer);
 /* False if it lives in memory alone. */
 bool journal_has_files(const struct journal_writer *writer);
+/* Whether a look at the run folder would block. It takes no lock. */
+bool journal_is_stalled(const struct journal_writer *writer);
+/* The errno for which it has no keeper, or 0. */
+int journal_keeper_failure(const struct journal_writer *writer);
 
 /* Frees the record. */
 void journal_define(struct journal_writer *writer, struct buffer record);
