@@ -29,6 +29,8 @@
       "call paths have the interpreter's native frames instead of the script's")                   \
     X(NOTE_TOO_MANY_REGIONS, "the program used over %d region names; later ones count as one")     \
     X(NOTE_TOO_MANY_PATHS, "the call paths have over %d frames in all; later paths are cut")       \
+    X(NOTE_NO_MEMORY_FOR_PATHS,                                                                    \
+      "a thread had no memory for call paths, and its calls have only their sites")                \
     X(NOTE_PATH_TOO_DEEP, "call paths of over %d frames are cut, and keep their innermost ones")   \
     X(NOTE_REGION_ENDED_EARLY,                                                                     \
       "unbalanced regions: \"%.200s\" was ended before \"%.200s\" inside it, which ended with it") \

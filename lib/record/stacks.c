@@ -31,6 +31,14 @@ struct lesson {
     struct stack_meaning meaning;
 };
 
+static void note_lack_of_memory(void *context)
+{
+    static bool told;
+    (void)context;
+    if (!__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+        recorder_note(NOTE(NOTE_NO_MEMORY_FOR_PATHS));
+}
+
 bool stacks_prepare(void)
 {
     if (self.stacks)
@@ -40,7 +48,7 @@ bool stacks_prepare(void)
     void *memory = mmap(NULL, sizeof *self.stacks, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) {
-        recorder_give_up();
+        with_room_on_stack(note_lack_of_memory, NULL);
     } else {
         madvise(memory, sizeof *self.stacks, MADV_NOHUGEPAGE);
         self.stacks = memory;

@@ -11,7 +11,7 @@ static inline bool paths_are_recorded(void)
     return recorder.settings.call_paths != NO || recorder.settings.traceback_level;
 }
 
-/* Makes self.stacks, if the thread has none. Without memory it gives up recording. */
+/* Makes self.stacks, if the thread has none. False if there is no memory for it. */
 bool stacks_prepare(void);
 void stacks_release(void);
 

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+import archive
 from faults import PROMPT
 from harness import BIN, LIB, MPICC, PROGRAMS, SANITIZERS, SOURCE, line_of
 from selecting import built
@@ -114,6 +115,20 @@ def test_a_plugin_is_not_taken_for_the_one_that_had_its_addresses(job):
 
 
 @no_sanitizers
+def test_a_constructors_path_goes_on_through_the_loader(job):
+    for name in "one", "two":
+        job.compile("unwinding/plugin.c", "-shared", "-fPIC", f"-DNAME=plugin_{name}", "-DEARLY", link=False, output=f"{name}.so")
+    situations(job, "plugins")
+    assert [calls for path, calls in barriers(job).items() if re.fullmatch("under_loaders_lock .*dlopen.* plugins main", path)] == [3]
+
+
+@no_sanitizers
+def test_a_thread_without_memory_for_paths_records_its_sites(job):
+    assert situations(job, "starved").stderr.count("no memory for call paths") == 1
+    assert {"meet ...": 2, "meet starved_thread": 1}.items() <= barriers(job).items()
+
+
+@no_sanitizers
 def test_code_that_cannot_be_unwound_cuts_the_path(job):
     situations(job, "untabled", "generated", "foreign_stack")
     assert barriers(job) == {"meet twice call_untabled ...": 2, "meet twice ...": 2, "meet twice call_on_stack ...": 4}
@@ -128,17 +143,23 @@ def test_a_deep_path_keeps_its_innermost_frames(job):
 
 @pytest.mark.tools
 @no_sanitizers
-def test_past_the_limit_of_paths_calls_keep_their_sites(job):
-    assert situations(job, "varied", TRACE_ALL_EVENTS="no").stderr.count("later paths are cut") == 1
+def test_past_the_limit_of_paths_calls_keep_the_sites_that_were_asked_for(job):
+    assert situations(job, "varied", TRACEBACK_LEVEL=1).stderr.count("later paths are cut") == 1
     found = barriers(job)
-    assert set(found) == {f"meet {18 * 'branch '}varied main", "meet ..."}
-    assert sum(found.values()) == 2**17
+    assert set(found) == {f"{201 * 'descend '}{10 * 'branch '}varied main", "descend ..."}
+    assert sum(found.values()) == 2**9
 
 
 def test_without_paths_a_call_has_its_site(job):
     situations(job, "threads", TRACE_CALL_PATHS="no")
     assert job.archive().calls.count([0, "MPI_Barrier", "situations.c", line_of(SITUATIONS, "MPI_Barrier(")]) == 4
     assert all(len(row["path"]) == 1 for row in job.report("summary").get("paths", []))
+
+
+def test_regions_and_markers_have_paths(job):
+    situations(job, "annotated")
+    contexts = archive.otf2_print("-G", job.latest / "traces.otf2")
+    assert sum(bool(re.match(r'CALLING_CONTEXT .*Region: "annotate".*Parent: "annotated"', line)) for line in contexts) == 2
 
 
 def test_the_library_neither_brings_nor_needs_an_unwinder(job):

@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 enum { STACK_BYTES = 256 << 10 };
 
@@ -156,7 +158,7 @@ static void deep(void)
 static void branch(int levels)
 {
     if (!levels) {
-        meet();
+        descend(200);
         return;
     }
     branch(levels - 1);
@@ -165,7 +167,7 @@ static void branch(int levels)
 
 static void varied(void)
 {
-    branch(17);
+    branch(9);
 }
 
 static volatile sig_atomic_t ticks;
@@ -201,6 +203,33 @@ static void crash(void)
     *(volatile int *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1; /* fault */
 }
 
+static void *starved_thread(void *unused)
+{
+    struct rlimit before, tight;
+    long pages = 0;
+    FILE *sizes = fopen("/proc/self/statm", "r");
+    char line[100];
+    if (fgets(line, sizeof line, sizes))
+        pages = strtol(line, NULL, 10);
+    fclose(sizes);
+    getrlimit(RLIMIT_AS, &before);
+    tight = (struct rlimit){pages * sysconf(_SC_PAGESIZE) + (6 << 20), before.rlim_max};
+    setrlimit(RLIMIT_AS, &tight);
+    twice();
+    setrlimit(RLIMIT_AS, &before);
+    meet();
+    return unused;
+}
+
+/* The new thread takes over the ring of the last. */
+static void starved(void)
+{
+    pthread_t thread;
+    threads();
+    pthread_create(&thread, NULL, starved_thread, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void annotate(void)
 {
     MT_region_begin("region");
@@ -230,6 +259,7 @@ int main(int argc, char **argv)
                       {"varied", varied},
                       {"interrupted_malloc", interrupted_malloc},
                       {"crash", crash},
+                      {"starved", starved},
                       {"annotated", annotated}};
     int level;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
