@@ -24,7 +24,7 @@ struct thread_stacks {
     struct stack_frames frames;
 };
 
-struct lesson {
+struct stack_lesson {
     unsigned function;
     struct stack_key key;
     struct walk_start start;
@@ -86,7 +86,8 @@ static void forget_all(struct thread_stacks *stacks)
 }
 
 /* A signal handler forgets nothing, since it may have interrupted a search. */
-static void remember(struct thread_stacks *stacks, const struct lesson *lesson, uint64_t unloads)
+static void remember(struct thread_stacks *stacks, const struct stack_lesson *lesson,
+                     uint64_t unloads)
 {
     bool may_forget = !stacks->frames.in_handler;
     if (stacks->has_plugins && stacks->unloads != unloads) {
@@ -103,7 +104,7 @@ static void remember(struct thread_stacks *stacks, const struct lesson *lesson, 
     stacks->has_plugins |= lesson->meaning.traits & HAS_PLUGIN;
 }
 
-static void learn_without_signals(struct thread_stacks *stacks, struct lesson *lesson)
+static void learn_without_signals(struct thread_stacks *stacks, struct stack_lesson *lesson)
 {
     static bool told_depth;
     uint64_t unloads = images_unloaded();
@@ -147,7 +148,8 @@ __attribute__((noinline)) static uint64_t site_on_other_path(unsigned function,
                                                              uintptr_t sp, const void *frame)
 {
     struct thread_stacks *stacks = self.stacks;
-    struct lesson lesson = {function, {frame, return_address}, {pc, sp, (uintptr_t)frame}, {0}};
+    struct stack_lesson lesson = {
+        function, {frame, return_address}, {pc, sp, (uintptr_t)frame}, {0}};
     bool is_stale = stacks->has_plugins && stacks->unloads != images_unloaded();
     const struct stack_meaning *meaning =
         stack_recognise(&stacks->known, lesson.key, is_stale ? HAS_PLUGIN : 0);

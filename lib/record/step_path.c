@@ -33,6 +33,7 @@ struct path_question {
 
 static struct map by_path = MAP_OF(uint32_t, struct step_match);
 static struct map by_frame = MAP_OF(struct frame_question, struct step_match);
+static uint32_t init_path; /* the first of all */
 static bool is_found;
 static const struct code_object *found_in; /* NULL for Python */
 static _Thread_local uint64_t first_call;  /* of the thread's present visit, or 0 */
@@ -126,6 +127,16 @@ static struct step_match match_node(const struct steps *steps, struct path_node 
     return *(struct step_match *)map_find(&by_frame, &question);
 }
 
+/* Such a frame is visited only once. It may be no call of the user's: gfortran gives some line of
+ * the program to the `main` that it makes. */
+static bool leads_to_init(uint32_t path)
+{
+    uint32_t frame = init_path;
+    while (frame > path)
+        frame = path_node_of(frame).caller;
+    return frame == path;
+}
+
 /* In a recursion the outermost frame counts. */
 static void match_path(void *context)
 {
@@ -133,7 +144,7 @@ static void match_path(void *context)
     struct guard guard = guard_begin();
     struct path_node inner = {0};
     uint64_t route = 0;
-    for (uint32_t path = question->path; path; path = inner.caller) {
+    for (uint32_t path = question->path; !leads_to_init(path); path = inner.caller) {
         struct path_node node = path_node_of(path);
         struct step_match match = match_node(question->steps, node, inner);
         if (match.relation) {
@@ -154,6 +165,8 @@ bool begins_step_on_path(const struct steps *steps, unsigned function, uintptr_t
                          uint32_t path)
 {
     struct path_question question = {steps, path, {ELSEWHERE, 0}};
+    if (!init_path)
+        init_path = path;
     const struct step_match *match = map_find(&by_path, &path);
     if (!match) {
         with_room_on_stack(match_path, &question);

@@ -159,7 +159,7 @@ def test_without_paths_a_call_has_its_site(job):
 def test_regions_and_markers_have_paths(job):
     situations(job, "annotated")
     contexts = archive.otf2_print("-G", job.latest / "traces.otf2")
-    assert sum(bool(re.match(r'CALLING_CONTEXT .*Region: "annotate".*Parent: "annotated"', line)) for line in contexts) == 2
+    assert sum(bool(re.match(r'CALLING_CONTEXT .*Region: "annotate".*Parent: "annotated@', line)) for line in contexts) == 2
 
 
 def test_the_library_neither_brings_nor_needs_an_unwinder(job):
