@@ -9,7 +9,7 @@ struct python_version {
     enum python_line_format line_format;
     /* PyCode_Type's basic size, which shows a build with other layouts, such as Py_TRACE_REFS.
      * 0 if the version publishes its offsets: then `at` has their indexes in _Py_DebugOffsets. */
-    size_t code_bytes;
+    unsigned code_bytes;
     struct python_offsets at;
 };
 

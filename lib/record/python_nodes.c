@@ -183,7 +183,7 @@ static inline bool still_holds(const struct known_step *known, const struct pyth
 uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const struct python *python,
                            const struct python_frame *frames, size_t count)
 {
-    struct checked_file checked = {0};
+    struct checked_file checked = {"", NULL};
     while (count--) {
         const char *code = frames[count].code;
         struct step step = {code, caller, frames[count].instruction};

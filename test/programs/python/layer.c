@@ -18,7 +18,8 @@ static atomic_int polls, polling;
 /* For a daemon thread, whose state Python frees meanwhile. */
 void poll_until_finish(void)
 {
-    for (int flag = polling = 1; polling; polls++) {
+    polling = 1;
+    for (int flag; polling; polls++) {
         MPI_Iprobe(0, 0, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
         usleep(100);
     }
@@ -67,11 +68,11 @@ void use_foreign_thread(void)
 static void in_handler(int number)
 {
     (void)number;
-    barrier(); /* NOLINT(bugprone-signal-handler,cert-sig30-c): as PETSc's handlers do */
+    barrier();
 }
 
 void use_handler(void)
 {
-    signal(SIGUSR2, in_handler);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR2);
 }
