@@ -36,13 +36,14 @@ enum {
     CFA_RESTORE = 0xc0
 };
 
-enum { OP_DEREF = 0x06, OP_BREG0 = 0x70 };
+enum { OP_DEREF = 0x06, OP_LIT0 = 0x30, OP_BREG0 = 0x70 };
 enum { MAX_REMEMBERED = 4 };
 
 /* A run through the instructions of one function's entry, and of the common entry before it. */
 struct rule_program {
     uint64_t code_factor, distance; /* from the current row to the wanted address */
     int64_t data_factor;
+    uintptr_t address;
     bool reached;
     struct frame_rules *rules, initial, remembered[MAX_REMEMBERED];
     unsigned remembered_count;
@@ -86,12 +87,28 @@ static struct value_rule rule_from_cfa(const struct rule_program *program, int64
     return (struct value_rule){BASE_CFA, is_address, (int32_t)(steps * program->data_factor)};
 }
 
+/* A signal may come in an entry of x86-64's PLT, which pushes a word at some point of its 16 bytes.
+ * The expression then goes on with: + (((rip & 15) >= point) << 3). */
+static int64_t pushed_in_plt(struct cursor *expression, uintptr_t address)
+{
+    static const char before[] = {(char)0x80, 0, 0x3f, 0x1a}, after[] = {0x2a, 0x33, 0x24, 0x22};
+    const char *rest = expression->next;
+    if (expression->left != sizeof before + 1 + sizeof after ||
+        memcmp(rest, before, sizeof before) != 0 ||
+        memcmp(rest + sizeof before + 1, after, sizeof after) != 0)
+        return 0;
+    expression->left = 0;
+    return (int)(address % 16) >= rest[sizeof before] - OP_LIT0 ? 8 : 0;
+}
+
 /* Realigned frames and signal frames need only a register plus an offset, and perhaps a load. */
-static struct value_rule expression_rule(struct cursor *code, bool is_address)
+static struct value_rule expression_rule(const struct rule_program *program, struct cursor *code,
+                                         bool is_address)
 {
     struct cursor expression = cursor_bytes(code);
     uint64_t base = fixed_number(&expression, 1) - OP_BREG0;
     int64_t offset = signed_number(&expression);
+    offset += pushed_in_plt(&expression, program->address);
     bool loads = !is_address && expression.left == 1 && *expression.next == OP_DEREF;
     return rule_from(base < 32 && expression.left == loads ? base : BASE_UNKNOWN, offset,
                      is_address || loads);
@@ -111,7 +128,7 @@ static void set_register(struct rule_program *program, unsigned operation, uint6
     else if (operation == CFA_SAME_VALUE || operation == CFA_REGISTER)
         rule = rule_from(operation == CFA_REGISTER ? cursor_number(code) : number, 0, false);
     else if (operation == CFA_EXPRESSION || operation == CFA_VAL_EXPRESSION)
-        rule = expression_rule(code, operation == CFA_EXPRESSION);
+        rule = expression_rule(program, code, operation == CFA_EXPRESSION);
     if (number < REGISTERS)
         program->rules->registers[number] = rule;
 }
@@ -172,7 +189,7 @@ static void run_instruction(struct rule_program *program, struct cursor *code)
         set_cfa(program, operation, code);
         break;
     case CFA_DEF_CFA_EXPRESSION:
-        program->rules->cfa = expression_rule(code, false);
+        program->rules->cfa = expression_rule(program, code, false);
         break;
     case CFA_REMEMBER_STATE:
         if (program->remembered_count == MAX_REMEMBERED)
@@ -241,12 +258,14 @@ static unsigned read_common_entry(struct rule_program *program, struct cursor *c
 }
 
 /* `distance` is that of the wanted address from the function's start. */
-static bool read_function_entry(const char *entry, uintptr_t distance, struct frame_rules *rules)
+static bool read_function_entry(const char *entry, uintptr_t address, uintptr_t distance,
+                                struct frame_rules *rules)
 {
     *rules = (struct frame_rules){.cfa.base = BASE_UNKNOWN};
     for (unsigned number = 0; number < REGISTERS; number++)
         rules->registers[number].base = number == STACK_POINTER ? BASE_CFA : number;
-    struct rule_program program = {.distance = distance, .rules = rules, .initial = *rules};
+    struct rule_program program = {
+        .address = address, .distance = distance, .rules = rules, .initial = *rules};
     struct cursor own = entry_at(entry);
     if (!own.left)
         return false;
@@ -287,7 +306,7 @@ static bool look_up(const struct sorted_entries *table, uintptr_t address,
         else
             high = middle;
     }
-    return low && read_function_entry((const char *)table + table->rows[low - 1].entry,
+    return low && read_function_entry((const char *)table + table->rows[low - 1].entry, address,
                                       offset - table->rows[low - 1].function, rules);
 }
 

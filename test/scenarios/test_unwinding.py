@@ -88,8 +88,9 @@ def test_a_handlers_path_goes_on_where_the_signal_came(job):
 @no_sanitizers
 def test_a_handler_may_interrupt_malloc(job):
     situations(job, "interrupted_malloc", timeout=60)
+    # Not every linker gives the PLT an unwind table.
     assert sum(calls for path, calls in barriers(job).items()
-               if re.fullmatch("meet on_tick .*interrupted_malloc main", path)) == 300
+               if re.fullmatch(r"meet on_tick .*(interrupted_malloc main|\.\.\.)", path)) == 300
 
 
 @no_sanitizers
