@@ -119,7 +119,7 @@ struct table throttled_table(const struct summary *summary)
         {"Name", "name", COLUMN_TEXT, false},
         {"Calls", "calls", COLUMN_COUNT, false},
         {"Not traced (TRACE_THROTTLE)", "throttled_calls", COLUMN_COUNT, false},
-        CALLER_COLUMNS(NULL),
+        CALLER_COLUMNS("In"),
         {0},
     };
     struct table table = {.columns = columns};
