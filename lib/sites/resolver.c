@@ -3,6 +3,8 @@
 #include "sites/own_code.h"
 #include "sites/symbols.h"
 
+#include <fnmatch.h>
+
 #define NONE UINT32_MAX
 
 struct file_lookup {
@@ -166,17 +168,41 @@ static void place_with_callers(struct resolver *resolver, uint32_t number)
     ARRAY_FREE(&unplaced);
 }
 
+/* gfortran calls the program from a `main` of its own making, whose line means nothing. */
+static bool is_generated_main(const struct path_tree *tree, uint32_t index)
+{
+    const struct frame *frame = &tree->frames.items[index];
+    const struct path_link *link = &tree->links.list.items[index];
+    const char *suffix = strrchr(frame->file, '.');
+    return link->caller == NO_CALLER && !link->is_cut && frame->line && suffix &&
+           strcmp(frame->function, "main") == 0 &&
+           fnmatch(".f?(or|tn|pp|[0-9][0-9])", suffix, FNM_CASEFOLD | FNM_EXTMATCH) == 0;
+}
+
+static void leave_out_generated_mains(struct path_tree *tree)
+{
+    /* Callees first, since each that is unlinked becomes a root itself. */
+    for (size_t i = tree->frames.count; i--;) {
+        struct path_link *link = &tree->links.list.items[i];
+        if (link->caller != NO_CALLER && is_generated_main(tree, link->caller))
+            link->caller = NO_CALLER;
+    }
+}
+
 uint32_t resolver_site(struct resolver *resolver, uint32_t number)
 {
     struct site_key key = key_at(resolver, number);
     if (!key.is_call)
         return NO_CALLER;
+    if (number < resolver->states.count && resolver->states.items[number].site != NONE)
+        return resolver->states.items[number].site;
     gather_questions(resolver);
     place_with_callers(resolver, number);
     uint32_t site = resolver->states.items[number].frame;
     const struct path_link *links = resolver->tree.links.list.items;
     for (uint32_t level = 0; level < key.level && links[site].caller != NO_CALLER; level++)
-        site = links[site].caller;
+        if (!key.is_of_path || !is_generated_main(&resolver->tree, links[site].caller))
+            site = links[site].caller;
     if (!key.is_of_path) {
         struct path_link alone = {.caller = NO_CALLER, .is_cut = true};
         append_frame(resolver, resolver->tree.frames.items[site],
@@ -203,6 +229,7 @@ void resolver_conclude(struct resolver *resolver)
 {
     struct names own_objects = {0};
     mark_libraries(&resolver->tree, &own_objects);
+    leave_out_generated_mains(&resolver->tree);
     const struct path_link *links = resolver->tree.links.list.items;
     bool *is_seen = allocate(resolver->tree.frames.count, sizeof *is_seen);
     ARRAY_EACH (state, &resolver->states)

@@ -121,6 +121,14 @@ def test_the_standard_library_that_is_inlined_is_not_ones_own(job):
     assert [frame[:2] for frame in path if frame.is_own] == [("main", line_of("frames/algorithm.cpp", "for_each"))]
 
 
+@pytest.mark.parametrize("level", [0, 5])
+def test_a_fortran_path_ends_at_the_program(job, level):
+    job.mpirun(1, job.compile("frames/program.f90", "-O2"), TRACEBACK_LEVEL=level)
+    [path] = archived_paths(job, "MPI_Barrier")
+    expected = ["call halo"] if level else ["MPI_Barrier", "call halo"]
+    assert [frame.line for frame in path] == [line_of("frames/program.f90", text) for text in expected]
+
+
 def test_status_and_recover_give_paths_and_a_lost_library_spoils_only_its_frames(job):
     early = [*BY_REACT[:3], ("main", at("// early"))]
     with Hang(job, build(job), "hang") as hang:
