@@ -59,7 +59,7 @@ def test_the_run_folder_alone_shows_a_flight_recorders_hang_but_no_lines_of_a_re
     job.compile("hangs.c", "-pthread", "-O1")
     status = hang.status()
     assert status["deadlock"] == [0, 1, 2] and [rank["site"]["line"] for rank in status["ranks"]] == [0, 0, 0]
-    assert "has been rebuilt" in hang.text()
+    assert "has been rebuilt" in " ".join(hang.text().split())
 
 
 @pytest.mark.parametrize("case, deadlock, stuck, waits, words", [
