@@ -29,6 +29,6 @@ struct resolver {
 uint32_t resolver_add(struct resolver *resolver, struct cursor key);
 /* The index in the tree of the site of the call with this number; NO_CALLER if it is no call. */
 uint32_t resolver_site(struct resolver *resolver, uint32_t number);
-/* After every site has been asked for: tells libraries from the user's own code, and adds the notes. */
+/* Once every site has been asked for: marks the frames of libraries, and adds the notes. */
 void resolver_conclude(struct resolver *resolver);
 void resolver_free(struct resolver *resolver);
