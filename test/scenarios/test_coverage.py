@@ -43,6 +43,7 @@ def test_only_the_public_interface_and_the_entries_of_mpi_are_exported(job):
 
     headers = (INCLUDE / "mpt.h").read_text() + (INCLUDE / "gasp.h").read_text()
     allowed = set(re.findall(r"\b((?:MT|gasp|mpitrace)_\w+)\(", headers))
+    allowed |= set(re.findall(r"_process\.(\w+)\(", (SOURCE / "python/mpitrace/__init__.py").read_text()))
     allowed |= symbols(job, *configured("MPI_LIBRARIES"), *configured("MPI_FORTRAN_LIBRARIES"))
     exported = symbols(job, LIB / "libmpitrace.so", kinds="TWDBRVi")
     stems = set(map(stem, allowed))
