@@ -179,6 +179,9 @@
       "the error between the ranks' clocks is not known; " MESSAGES_CORRECTED)                     \
     X(NOTE_TIME_BETWEEN_POLLS,                                                                     \
       "%s between the polls of waiting loops count as MPI here, though not in the profile")        \
+    X(NOTE_THREADS_WORK_TOGETHER,                                                                  \
+      "ranks on which several threads work and call MPI: %s; where one "                           \
+      "waits for another outside MPI, the efficiencies and the critical path take that for work")  \
     X(NOTE_THREADS_AWAIT_THREADS,                                                                  \
       "%s outside MPI went on waiting for other threads, as at OpenMP barriers, and is not "       \
       "useful time; the efficiencies cover only threads that call MPI")                            \

@@ -82,7 +82,8 @@ def test_a_listener_is_no_problem_and_costs_no_efficiency(job):
     assert waits(report) == {("barrier", 2, 2): {0: 4}}
     assert (column(report["ranks"], "listening_s"), column(report["ranks"], "elapsed_s")) == ([99, 99], [200, 200])
     assert report["efficiency"]["parallel"] == pytest.approx(0.98)
-    assert "did nothing but await messages" in report["notes"][0]
+    [note] = report["notes"]
+    assert "did nothing but await messages" in note
 
 
 def test_threads_that_follow_each_other_count_as_one(job):
@@ -91,7 +92,9 @@ def test_threads_that_follow_each_other_count_as_one(job):
     archive.call(0, "Comm_rank", 1, 0, 0)
     for step in range(10):
         archive.call(0, "Pack", 2, 10 * step, 10 * step + 5, thread=step + 1)
-    [rank] = analyse(job, archive)["ranks"]
+    report = analyse(job, archive)
+    [rank] = report["ranks"]
+    assert report["notes"][0].startswith("ranks on which several threads work and call MPI: 1;")
     assert (rank["threads"], ms(rank["elapsed_s"]), ms(rank["mpi_s"])) == (2, 200, 50)
 
 

@@ -292,7 +292,8 @@ def test_a_thread_may_complete_what_another_posted(job):
     archive.call(1, "Send", 5, 30, 31, send(0))
     report = analyse(job, archive)
     assert waits(report) == {("late_sender", 2, 5): {0: 28}}
-    assert (report["ranks"][0]["threads"], report["notes"]) == (2, [])
+    [note] = report["notes"]
+    assert report["ranks"][0]["threads"] == 2 and note.startswith("ranks on which several threads work")
 
 
 def test_a_chain_is_followed_to_its_start_with_few_descriptors(job):

@@ -45,6 +45,10 @@ void add_wait_notes(struct notes *notes, const struct caveats *caveats,
     enum { RECORDED_PER_NOTABLE = 1000 };
     int64_t notable_ns = report->total.elapsed_ns / RECORDED_PER_NOTABLE;
     ADD_COUNT(notes, NOTE_THREADS_LISTEN, caveats->listeners);
+    uint64_t threaded_ranks = 0;
+    ARRAY_EACH (rank, &report->ranks)
+        threaded_ranks += rank->threads > rank->listeners + 1;
+    ADD_COUNT(notes, NOTE_THREADS_WORK_TOGETHER, threaded_ranks);
     if (report->total.awaits_threads_ns)
         notes_add(notes, NOTE(NOTE_THREADS_AWAIT_THREADS,
                               format_ns(report->total.awaits_threads_ns).text));
