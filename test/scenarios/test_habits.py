@@ -82,6 +82,8 @@ def test_a_rank_without_memory_stops_recording_and_says_so(job, habits):
 def test_a_stack_that_is_enough_for_mpi_is_enough(job, habits, habit):
     kib = next(kib for kib in (16, 24, 32, 64, 128, 256, 1024) if untraced(job, habits, habit, kib).returncode == 0)
     step = f"habits.c:{line_of('habits.c', 'each step')}:5-6"
+    # For the wrapper's frame and our thread-local data: with a pid under 10000, Open MPI itself leaves next to nothing.
+    kib += 1
     for settings in ({}, {"TRACE_KEEP_LAST": "yes", "TRACEBACK_LEVEL": 1}, {"TRACE_STEPS": step}):
         assert traced(job, habits, habit, kib, TRACE_BUFFER_SIZE="16K", **settings).returncode == 0, settings
         assert job.archive().pairs

@@ -87,7 +87,9 @@ def test_the_rank_that_ended_the_job_is_named(job, program, how, kind, mark, wor
     ending = lasting_ending(job, run.folder)
     assert (ending["rank"], ending["kind"], ending["site"]["line"]) == (1, kind, line(mark))
     assert ending["text"] == f"rank 1 {words}"
-    check_unreceived(job, run.folder, kind == "truncate")
+    # The sender may have been killed before its call returned, and then there is no message.
+    still_sending = "send to rank 1" in job.tool("status", run.folder).stdout
+    check_unreceived(job, run.folder, kind == "truncate" and not still_sending)
 
 
 @pytest.mark.parametrize("how, mark, words", [
