@@ -87,8 +87,13 @@ static void add_calls_in_ranges(struct line_search *search, struct dwarf_unit *u
         struct instructions calls = calls_in(search, row);
         ARRAY_EACH (call, &calls.list) {
             struct frames frames = {0};
-            object_add_frames(search->object, (call->address + call->size) | ENTERED_TRACER,
+            bool is_traced = !is_programs_function(search->object, call->target);
+            object_add_frames(search->object,
+                              (call->address + call->size) | (is_traced ? ENTERED_TRACER : 0),
                               &frames);
+            /* Else every MPI call below it would count as a visit to each line of its range. */
+            if (!is_traced && frames.list.items[0].last_line)
+                frames.list.count = 0;
             add_if_sought(search, call->address + call->size - 1, &frames);
         }
         ARRAY_FREE(&calls.list);

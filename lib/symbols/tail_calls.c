@@ -67,6 +67,12 @@ static struct callee callee_at(const struct object *object, uint64_t target)
                : (struct callee){0};
 }
 
+bool is_programs_function(const struct object *object, uint64_t address)
+{
+    struct callee callee = callee_at(object, address);
+    return callee.symbol && !is_tracer_entry(callee);
+}
+
 static struct callee callee_of(const struct object *object, struct dwarf_unit *unit,
                                const struct call_entry *call)
 {

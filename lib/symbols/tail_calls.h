@@ -8,3 +8,5 @@
  * `inner_address` is as in struct code_call, or 0 if the tracer was entered. */
 void add_tail_call_frames(struct object *object, uint64_t return_address, uint64_t inner_address,
                           struct frames *frames);
+/* Whether a function of the program, and not of the tracer, begins at the address. */
+bool is_programs_function(const struct object *object, uint64_t address);

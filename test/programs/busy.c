@@ -126,10 +126,11 @@ static void start_counting(void)
 {
     char name[32];
     snprintf(name, sizeof name, "sends.%d", rank);
-    int fd = open(name, O_RDWR | O_CREAT | O_TRUNC, 0666);
+    int fd = open(name, O_RDWR | O_CREAT, 0666); /* another job may have it mapped */
     if (ftruncate(fd, sizeof *sends) != 0)
         abort();
     sends = mmap(NULL, sizeof *sends, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    memset((void *)sends, 0, sizeof *sends);
     sends->pid = getpid();
 }
 
