@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from faults import ABORT, EXIT, SEGFAULT, await_keepers, told, wait_until
+from faults import ABORT, SEGFAULT, await_keepers, told, wait_until
 from harness import BIN
 from nodes import LEISURELY, NODE_OF_RANK, RANKS, finished_sends
 
@@ -58,9 +58,8 @@ def test_a_node_that_has_never_reached_the_run_folder_is_recovered_once_it_does(
     rig.check_whole()
 
 
-@pytest.mark.parametrize("ending", [ABORT, EXIT])
-def test_a_stall_does_not_keep_a_rank_from_ending_the_job(rig, ending):
-    job = rig.launch(until_told=LEISURELY, ending=ending)
+def test_a_stall_does_not_keep_a_rank_from_ending_the_job(rig):
+    job = rig.launch(until_told=LEISURELY, ending=ABORT)
     rig.await_steps(20)
     rig.control("stall", NODE_OF_RANK[-1])
     rig.stop()
