@@ -8,6 +8,7 @@ library=$1
 renames=$(mktemp)
 trap 'rm -f "$renames"' EXIT
 readelf --syms --wide "$library" |
-    awk '$5 == "GLOBAL" && $6 == "HIDDEN" && $7 != "UND" && $8 !~ /^(mpitrace__|__)/ { print $8, "mpitrace__" $8 }' |
+    awk '$5 == "GLOBAL" && $6 == "HIDDEN" && $7 != "UND" && $8 !~ /^mpitrace__/ &&
+        ($8 !~ /^__/ || $8 ~ /^__odr_asan/) { print $8, "mpitrace__" $8 }' |
     sort -u >"$renames"
 objcopy --redefine-syms="$renames" "$library"

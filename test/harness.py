@@ -20,6 +20,8 @@ MPICC, MPIFC, MPIEXEC = (os.environ[name] for name in ("MPICC", "MPIFC", "MPIEXE
 MPI_NAME = os.environ["MPI_NAME"]
 OPEN_MPI = MPI_NAME.startswith("Open MPI")
 SANITIZERS = os.environ["SANITIZERS"].split()
+# A program that was built without the sanitizers has to load their runtime before the C library.
+SANITIZER_RUNTIME = subprocess.getoutput("gcc -print-file-name=libasan.so") + ":" if SANITIZERS else ""
 REQUIRE_ALL = os.environ.get("REQUIRE_ALL") == "yes"
 
 # Two of Open MPI's launchers that start together race to make one session folder.
@@ -33,7 +35,8 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     "OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_orte_tmpdir_base": SESSIONS.name, "UCX_TLS": "self,sm",
     # MPI libraries leak by design, and a preloaded library comes before the sanitizer's runtime.
-    "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
+    # Programs that are meant to crash must die by their signal.
+    "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:handle_segv=0",
 }
 
 
@@ -84,7 +87,7 @@ class Job:
     def launcher(self, ranks, *command, preload=False, **settings):
         """The mpirun command line. Keyword arguments are the ranks' environment variables."""
         words = [f"{name}={value}" for name, value in settings.items()]
-        words += [f"LD_PRELOAD={LIB}/libmpitrace.so"] * preload
+        words += [f"LD_PRELOAD={SANITIZER_RUNTIME}{LIB}/libmpitrace.so"] * preload
         return [MPIEXEC, "-np", ranks, "env", *words, *command]
 
     def mpirun(self, ranks, *command, check=True, timeout=120, **settings):

@@ -127,3 +127,15 @@ void search_free(struct flow_search *search)
 {
     map_free(&search->found);
 }
+
+bool dominates(const struct flow *flow, size_t earlier, size_t later)
+{
+    bool avoids = false;
+    struct flow_search search = {.flow = flow};
+    search_add(&search, later);
+    for (size_t index; !avoids && search_next(&search, &index);)
+        if (index != earlier && !(avoids = index == flow->entry))
+            search_add_predecessors(&search, index);
+    search_free(&search);
+    return !avoids;
+}

@@ -20,6 +20,8 @@ const struct flow *flow_of(const struct elf_file *code, struct dwarf_unit *unit,
 void flow_free(struct flow *flow);
 /* The instruction that holds the address, or else the next one. The count if there is none. */
 size_t flow_index(const struct flow *flow, uint64_t address);
+/* Whether every way to one instruction has passed the other. */
+bool dominates(const struct flow *flow, size_t earlier, size_t later);
 
 /* A breadth-first search, in which each instruction comes once. Start with {flow}. */
 struct flow_search {

@@ -7,12 +7,29 @@ static uint64_t column_at(const struct located_call *call, size_t index)
     return row ? row->value : 0;
 }
 
+/* Unlike the branches that check or copy a call's arguments. */
+static bool may_skip_call(const struct located_call *call, size_t branch)
+{
+    bool skips = false;
+    struct flow_search search = {.flow = call->flow};
+    search_add(&search, branch);
+    for (size_t index; !skips && search_next(&search, &index);) {
+        enum instruction_kind kind = instruction_at(call, index)->kind;
+        skips = kind == INSTRUCTION_RETURN ||
+                (kind != INSTRUCTION_PLAIN && line_at(call, index) != call->line);
+        if (index != call->index)
+            search_add_successors(&search, index);
+    }
+    search_free(&search);
+    return skips && dominates(call->flow, branch, call->index);
+}
+
 /* The column tells the condition of `if (c) call` from a call that has its own line. */
 static bool shares_position_with_branch(const struct located_call *call)
 {
     for (size_t i = 0; i < call->flow->instructions.list.count; i++)
         if (instruction_at(call, i)->kind == INSTRUCTION_BRANCH && line_at(call, i) == call->line &&
-            column_at(call, i) == column_at(call, call->index))
+            column_at(call, i) == column_at(call, call->index) && may_skip_call(call, i))
             return true;
     return false;
 }

@@ -14,20 +14,8 @@ static bool follows_own_code(const struct located_call *call, size_t index)
     return found;
 }
 
-/* Whether every way to `from` has passed `to`, so that going there again closes a loop. */
-static bool closes_loop(const struct flow *flow, size_t from, size_t to)
-{
-    bool avoids = false;
-    struct flow_search search = {.flow = flow};
-    search_add(&search, from);
-    for (size_t index; !avoids && search_next(&search, &index);)
-        if (index != to && !(avoids = index == flow->entry))
-            search_add_predecessors(&search, index);
-    search_free(&search);
-    return !avoids;
-}
-
-/* Whether, of the ways that meet here, one has begun the call's line and another has not. */
+/* Whether, of the ways that meet here, one has begun the call's line and another has not. A way
+ * back to the head of a loop does not count. */
 static bool joins_other_line(const struct located_call *call, size_t join)
 {
     bool has_own = false, has_other = false;
@@ -38,7 +26,7 @@ static bool joins_other_line(const struct located_call *call, size_t join)
             /* A call in a loop's condition may be jumped back to. A CALL statement never is. */
             bool is_jump_to_statement =
                 call->unit->is_gfortran && instruction_at(call, way)->kind == INSTRUCTION_JUMP;
-            *kind = *kind || is_jump_to_statement || !closes_loop(call->flow, way, join);
+            *kind = *kind || is_jump_to_statement || !dominates(call->flow, join, way);
         }
     search_free(&ways);
     return has_own && has_other;

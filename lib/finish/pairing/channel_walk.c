@@ -124,7 +124,7 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
             self->all_uncertain_from = 0;
         if (!kind_is(kind, KIND_PART) || !message_end_of(slot, end, &message))
             continue;
-        uint32_t key = 2 * message.envelope.peer + message.direction;
+        uint32_t key = 2 * (uint32_t)message.envelope.peer + message.direction;
         const struct comm_definition *comm =
             comm_defined(&self->journal->definitions, message.envelope.comm);
         if (!id_set_has(self->wanted, key) || !comm)

@@ -28,11 +28,13 @@ void digests_add(struct surveyor *self, const struct message_end *end)
         self->has_foreign_receives |= !comm && end->direction == RECEIVING;
         if (!comm || (uint32_t)envelope.peer >= self->job->size)
             return;
-        const char *value = map_at(digests, &(uint32_t){2 * envelope.peer + end->direction}, NULL);
+        const char *value =
+            map_at(digests, &(uint32_t){2 * (uint32_t)envelope.peer + end->direction}, NULL);
         uint64_t hash = hash_mix(comm->name, envelope.tag);
         *recent = (struct digested_channel){
             envelope, end->direction, hash, map_number(digests, value) + 1,
-            length_entry(&self->lengths, hash_mix(hash, 2 * envelope.peer + end->direction))};
+            length_entry(&self->lengths,
+                         hash_mix(hash, 2 * (uint32_t)envelope.peer + end->direction))};
     }
     struct message_digest *digest = map_value(digests, recent->digest - 1);
     uint64_t number =
