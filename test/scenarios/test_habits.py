@@ -87,3 +87,11 @@ def test_a_stack_that_is_enough_for_mpi_is_enough(job, habits, habit):
     for settings in ({}, {"TRACE_KEEP_LAST": "yes", "TRACEBACK_LEVEL": 1}, {"TRACE_STEPS": step}):
         assert traced(job, habits, habit, kib, TRACE_BUFFER_SIZE="16K", **settings).returncode == 0, settings
         assert job.archive().pairs
+
+
+@pytest.mark.tools
+def test_a_thread_that_begins_by_polling_keeps_its_times(job, habits):
+    assert traced(job, habits, "poll").returncode == 0
+    rows = [line.split() for line in job.run(["otf2-print", job.latest / "traces.otf2"]).stdout.splitlines()]
+    entered = [row[4] for row in rows if row[:1] == ["ENTER"] and int(row[1]) % 2**32 == 0]
+    assert entered.index('"MPI_Iprobe"') < entered.index('"MPI_Finalize"')

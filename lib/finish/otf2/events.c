@@ -59,7 +59,6 @@ static void open_location(struct event_writer *self)
     self->location.thread = thread;
     self->in_location = true;
     encoder_begin_location(self->encoder, thread);
-    self->now_ns = 0;
 }
 
 static void close_location(struct event_writer *self)
@@ -69,6 +68,7 @@ static void close_location(struct event_writer *self)
         *ARRAY_PUSH(&self->locations) = self->location;
     }
     self->in_location = false;
+    self->now_ns = 0;
     self->location = (struct location_report){0};
 }
 
