@@ -1,5 +1,7 @@
-/* The names that mpitrace adds to OTF2, shared by the writer and the readers. */
+/* The names and conventions that mpitrace adds to OTF2, shared by the writer and the readers. */
 #pragma once
+
+#include <stdint.h>
 
 #define ARCHIVE_NAME "traces"
 #define ARCHIVE_ANCHOR ARCHIVE_NAME ".otf2"
@@ -42,3 +44,11 @@
 #define ATTRIBUTE_AMBIGUOUS "ambiguous"
 #define ATTRIBUTE_MEETING "meeting"
 #define ATTRIBUTE_MEETING_COMMUNICATOR "meeting_communicator"
+
+/* The size of a blocking collective's block, unless its Leave has `bytes`. */
+static inline uint64_t implied_block_bytes(uint64_t sent, uint64_t received, uint64_t peers)
+{
+    if (sent == received)
+        return peers ? sent / peers : 0;
+    return !sent || (received && received < sent) ? received : sent;
+}

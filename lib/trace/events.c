@@ -102,7 +102,7 @@ static void read_attributes(struct stream *stream, const OTF2_AttributeList *lis
             tag = value.int64 < 0 ? TRACE_NONE : value.uint64;
             break;
         case ATTRIBUTE_IS_BYTES:
-            bytes = value.uint64;
+            bytes = value.uint64 - span->implied_bytes;
             break;
         case ATTRIBUTE_IS_COMMUNICATOR:
             communicator = ids_find(&reader->communicators, value.commRef);

@@ -1,6 +1,8 @@
 /* OTF2's records of messages, collectives and windows, as one kind of record. */
 #include "trace/stream.h"
 
+#include "base/archive_names.h"
+
 uint32_t communicator_of_context(const struct trace *trace, uint32_t context)
 {
     size_t count = trace->communicators.count;
@@ -144,9 +146,16 @@ static OTF2_CallbackCode on_collective(EVENT_PARAMETERS, OTF2_CollectiveOp opera
                                        uint64_t received)
 {
     struct stream *stream = context;
-    return collective(stream, RECORD_COLLECTIVE,
-                      ids_find(&stream->trace->reader->communicators, communicator), operation,
-                      root, sent, received, 0);
+    const struct trace_reader *reader = stream->trace->reader;
+    uint32_t index = ids_find(&reader->communicators, communicator);
+    if (stream->trace->has_block_sizes && stream->open.count && index != TRACE_NONE) {
+        const struct trace_group *peers = &reader->group_list.items[group_of_peers(stream, index)];
+        struct span *span = &stream->open.items[stream->open.count - 1];
+        span->implied_bytes =
+            implied_block_bytes(sent, received, peers->is_self ? 1 : peers->ranks.count);
+        span->bytes += span->implied_bytes;
+    }
+    return collective(stream, RECORD_COLLECTIVE, index, operation, root, sent, received, 0);
 }
 
 static OTF2_CallbackCode on_collective_done(EVENT_PARAMETERS, OTF2_CollectiveOp operation,

@@ -94,8 +94,9 @@ struct span {
     uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
     /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */
     uint32_t peer, tag, communicator;
-    uint64_t bytes;   /* of all of them */
-    const char *file; /* that it opens, reads, writes or closes; else NULL */
+    uint64_t bytes;         /* of all of them */
+    uint64_t implied_bytes; /* the part of those that implied_block_bytes gave */
+    const char *file;       /* that it opens, reads, writes or closes; else NULL */
     /* Of a collective call that has no collective record: its members, or TRACE_NONE, and the
      * number that it has on each of them. */
     uint32_t meeting_communicator;

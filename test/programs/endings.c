@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static double out[100], in[100], *volatile nowhere;
+static double out[100], in[100], *volatile nowhere = (double *)sizeof(double);
 static const char *how;
 
 static int is(const char *name)

@@ -111,6 +111,8 @@ def test_summary_and_waits_give_threads_the_same_share(job):
 def test_lammps_melt_has_its_known_matrix(job):
     if not MELT.exists() or not harness.OPEN_MPI:
         pytest.skip("only for Debian's LAMMPS, which is built for Open MPI")
+    if harness.SANITIZERS:
+        pytest.skip("a library of LAMMPS's deadlocks at exit under a preloaded AddressSanitizer")
     job.mpirun(4, "lmp", "-in", MELT, "-log", "none", preload=True)
     matrix = job.report("messages")["matrix"]
     assert [edge["messages"] for edge in matrix] == [1056] * 8

@@ -2,6 +2,7 @@
 #include "finish/otf2/event_writer.h"
 #include "finish/pairing/pairing.h"
 
+#include "base/archive_names.h"
 static_assert((int)OP_CREATE == OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
                   (int)OP_DESTROY == OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
               "enum operation follows OTF2's order");
@@ -165,7 +166,7 @@ static void write_collective(struct event_writer *self, const struct decoded_par
         self->call.unpaired++;
         return;
     }
-    uint64_t usual = comm_peers(self->comm.definition)->count * part->bytes;
+    uint64_t peers = comm_peers(self->comm.definition)->count, usual = peers * part->bytes;
     struct event_fields event = {.handle = comm->comm,
                                  .peer = root_of(self, part),
                                  .tag = part->envelope.tag,
@@ -185,6 +186,7 @@ static void write_collective(struct event_writer *self, const struct decoded_par
     } else if (part->kind == SLOT_COLLECTIVE) {
         at_entry(self, EVT_COLLECTIVE_BEGIN, &event);
         at_exit(self, EVT_COLLECTIVE_END, &event);
+        self->call.implied_bytes = implied_block_bytes(event.bytes, event.received_bytes, peers);
     } else if (part->kind == SLOT_ICOLLECTIVE) {
         at_entry(self, EVT_COLLECTIVE_REQUEST, &event);
     } else {
@@ -340,7 +342,7 @@ void finish_parts(struct event_writer *self)
 {
     if (self->call.in_window_collective)
         end_window_collective(self);
-    if (self->call.bytes)
+    if (self->call.bytes != self->call.implied_bytes)
         encoder_attach(self->encoder, AT_BYTES, self->call.bytes);
     if (self->call.unpaired)
         encoder_attach(self->encoder, AT_UNPAIRED, self->call.unpaired);

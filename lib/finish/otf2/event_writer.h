@@ -16,7 +16,8 @@ struct open_call {
     uint64_t end_ns;
     uint32_t window, window_operation;
     uint64_t unpaired, ambiguous;
-    uint64_t bytes; /* that its records do not give */
+    uint64_t bytes;         /* that its records do not give */
+    uint64_t implied_bytes; /* what a reader takes those to be, if the Leave does not say */
 };
 
 struct open_scope {

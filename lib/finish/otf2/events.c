@@ -22,7 +22,8 @@ static inline void close_call(struct event_writer *self)
 {
     if (!self->call.open)
         return;
-    if (self->call.has_details || self->call.in_window_collective || self->call.bytes)
+    if (self->call.has_details || self->call.in_window_collective ||
+        self->call.bytes != self->call.implied_bytes)
         finish_parts(self);
     encoder_leave(self->encoder, advance_to(self, self->call.end_ns), self->call.region);
     self->call.open = false;
