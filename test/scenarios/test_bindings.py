@@ -1,4 +1,6 @@
 """Every kind of call has its exact records and bytes, in each of MPI's bindings."""
+import csv
+import io
 import re
 from collections import Counter
 
@@ -71,6 +73,13 @@ def test_every_kind_of_call_is_recorded_exactly(job, binding):
                               if one != other]), "\n".join(wrong)
     assert {row["name"]: (row["calls"], row["bytes"]) for row in job.report("summary")["functions"]} == {
         name: (counts[name], sizes[name]) for name in counts}
+    collectives = {call[1] for call, records in zip(found.calls, found.inside)
+                   if any(kind == "MPI_COLLECTIVE_END" for kind, _ in records)}
+    exported_sizes = Counter()
+    for row in csv.DictReader(io.StringIO(job.tool("export", "--csv").stdout)):
+        exported_sizes[row["name"]] += int(row["bytes"] or 0)
+    assert len(collectives) > 10
+    assert {name: exported_sizes[name] for name in collectives} == {name: sizes[name] for name in collectives}
     definitions = "\n".join(archive.otf2_print("-G", job.latest / "traces.otf2"))
     for kind, name in ("COMM", "two nodes"), ("RMA_WIN", "the window"), ("IO_REGULAR_FILE", "data file"):
         assert re.search(rf'^{kind} .* Name: "{name}"', definitions, re.M)
