@@ -1,5 +1,6 @@
 /* Stands for a Python that is newer than the tracer. Link it with -rdynamic. */
 #include <mpi.h>
+#include <stddef.h>
 
 const char *Py_GetVersion(void)
 {
