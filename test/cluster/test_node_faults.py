@@ -81,7 +81,8 @@ def test_a_job_outlives_its_keeper(rig):
 
 
 def test_a_node_that_dies_loses_only_its_last_moments_and_the_result_says_so(rig):
-    job = rig.launch(until_told=LEISURELY)
+    job = rig.launch(until_told=LEISURELY, TRACE_BUFFER_SIZE="8K")
+    rig.await_steps(100)  # so that the logs have some calls
     earlier = rig.await_saved_steps()
     rig.kill_on("n2", rig.keeper_on("n2"), rig.sends(NODE_OF_RANK.index("n2")).pid)
     rig.await_death(job)

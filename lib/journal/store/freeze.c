@@ -42,8 +42,9 @@ bool journal_freeze(const char *folder, const char *frozen_folder)
                 list_folder(folder, &entries);
     for (uint32_t i = 0; done && i < entries.list.count; i++) {
         SCOPED char *path = format_text("%s/%s", folder, names_text(&entries, i)),
-                    *link = format_text("%s/%s", frozen_folder, names_text(&entries, i));
-        done = symlink(path, link) == 0 || errno == EEXIST;
+                    *alias = format_text("%s/%s", frozen_folder, names_text(&entries, i));
+        /* sshfs refuses to follow an absolute link, and some file systems have no hard ones. */
+        done = link(path, alias) == 0 || symlink(path, alias) == 0 || errno == EEXIST;
     }
     names_free(&entries);
     return done;
