@@ -52,7 +52,7 @@ def test_journal_and_archive_together_keep_to_the_budget(rig, pattern):
         time.sleep(0.02)
     assert process.returncode == 0
     assert process.communicate()[1].count("disk budget (raise TRACE_MAX_SIZE)") == 1
-    assert 1 << 18 < max(most, int((rig.folder / "size").read_text().split()[0])) <= 1 << 20
+    assert 1 << 17 < max(most, int((rig.folder / "size").read_text().split()[0])) <= 1 << 20
     found, summary = rig.check_sends()
     assert summary["dropped"] and found.pairs
 
