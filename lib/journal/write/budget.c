@@ -60,7 +60,11 @@ struct note budget_refusal(const struct journal_writer *writer, uint64_t more_by
     if (more_bytes > room_bytes(writer))
         return options->share_is_file_limit ? NOTE(NOTE_FILE_LIMIT_REACHED)
                                             : NOTE(NOTE_BUDGET_REACHED);
-    uint64_t free_bytes = link_disk_room(&writer->link) / options->traced_ranks;
+    uint64_t disk_bytes = link_disk_room(&writer->link);
+    /* A fast job may be far along before its keeper first looks at the disk. */
+    if (disk_bytes == UINT64_MAX && options->first_room_bytes)
+        disk_bytes = options->first_room_bytes;
+    uint64_t free_bytes = disk_bytes / options->traced_ranks;
     uint64_t needed = journal_bytes(writer) * (DISK_PER_JOURNAL_BYTE - 1);
     uint64_t affordable = (free_bytes - least(free_bytes, needed)) / DISK_PER_JOURNAL_BYTE;
     return more_bytes > affordable ? NOTE(NOTE_DISK_NEARLY_FULL) : (struct note){0};
