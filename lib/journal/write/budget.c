@@ -65,7 +65,9 @@ struct note budget_refusal(const struct journal_writer *writer, uint64_t more_by
     if (disk_bytes == UINT64_MAX && options->first_room_bytes)
         disk_bytes = options->first_room_bytes;
     uint64_t free_bytes = disk_bytes / options->traced_ranks;
-    uint64_t needed = journal_bytes(writer) * (DISK_PER_JOURNAL_BYTE - 1);
+    /* The keeper may not have taken the reserve yet when it measured. */
+    uint64_t needed =
+        journal_bytes(writer) * (DISK_PER_JOURNAL_BYTE - 1) + budget_reserve_bytes(writer);
     uint64_t affordable = (free_bytes - least(free_bytes, needed)) / DISK_PER_JOURNAL_BYTE;
     return more_bytes > affordable ? NOTE(NOTE_DISK_NEARLY_FULL) : (struct note){0};
 }
