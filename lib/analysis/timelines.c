@@ -375,7 +375,8 @@ static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t r
     struct analysis *analysis = loader->analysis;
     struct trace *trace = analysis->trace;
     const struct trace_rank *threads = &trace->ranks.items[rank];
-    struct event_visitor visitor = {on_enter, on_leave, on_record, loader};
+    struct event_visitor visitor = {
+        .enter = on_enter, .leave = on_leave, .record = on_record, .context = loader};
     bool read = true, is_traced = false;
     loader->postings = postings_start(matcher, rank);
     loader->rank = rank;

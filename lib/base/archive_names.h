@@ -11,12 +11,15 @@
 #define PROPERTY_VERSION "MPITRACE::FORMAT_VERSION"
 #define PROPERTY_CLOCK_ERROR "MPITRACE::CLOCK_ERROR_NS"
 #define PROPERTY_RECOVERED "MPITRACE::RECOVERED"
+#define PROPERTY_NOT_SAMPLED "MPITRACE::NOT_SAMPLED"
 
 /* Properties of a location, all UINT64. */
 #define PROPERTY_RECORDED_BEGIN "mpitrace::recorded_begin"
 #define PROPERTY_RECORDED_END "mpitrace::recorded_end"
 #define PROPERTY_DROPPED_CALLS "mpitrace::dropped_calls"
 #define PROPERTY_DROPPED_UNTIL "mpitrace::dropped_until"
+#define PROPERTY_SAMPLED "mpitrace::sampled"
+#define PROPERTY_LOST_SAMPLES "mpitrace::lost_samples"
 
 /* Properties of a calling context. */
 #define PROPERTY_LAST_LINE "MPITRACE::LAST_LINE"
@@ -26,6 +29,12 @@
 
 /* The region of a frame whose function has no name. */
 #define UNNAMED_FUNCTION "(unnamed function)"
+
+/* The interrupt generators, and the attribute of a sample that does not stand for one period. */
+#define GENERATOR_RUNNING "running"
+#define GENERATOR_ASLEEP "asleep"
+#define GENERATOR_PREEMPTED "preempted"
+#define ATTRIBUTE_DURATION "duration"
 
 /* Attributes of Enter. */
 #define ATTRIBUTE_SITE "SOURCE_CODE_LOCATION"

@@ -2,6 +2,7 @@
 #include "base/archive_names.h"
 #include "base/clock.h"
 #include "sites/own_code.h"
+#include "trace/events.h"
 #include "trace/reader.h"
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
@@ -16,6 +17,7 @@ struct stated_location {
     OTF2_LocationRef id;
     uint32_t process, rank, order; /* order 0 is a rank's first thread */
     uint64_t event_count, begin_ticks, end_ticks, dropped_calls, dropped_until_ticks;
+    uint64_t is_sampled, lost_samples;
     bool has_range;
 };
 
@@ -74,6 +76,7 @@ static OTF2_CallbackCode on_attribute(void *context, OTF2_AttributeRef id, OTF2_
         [ATTRIBUTE_IS_MEETING_COMMUNICATOR] = ATTRIBUTE_MEETING_COMMUNICATOR,
         [ATTRIBUTE_IS_IDLE] = ATTRIBUTE_IDLE_BETWEEN_CALLS,
         [ATTRIBUTE_IS_WORK] = ATTRIBUTE_WORK_BETWEEN_CALLS,
+        [ATTRIBUTE_IS_DURATION] = ATTRIBUTE_DURATION,
     };
     struct gathered_definitions *all = context;
     if (type == OTF2_TYPE_SOURCE_CODE_LOCATION)
@@ -133,6 +136,8 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
     } properties[] = {{PROPERTY_RECORDED_BEGIN, &location->begin_ticks},
                       {PROPERTY_RECORDED_END, &location->end_ticks},
                       {PROPERTY_DROPPED_CALLS, &location->dropped_calls},
+                      {PROPERTY_SAMPLED, &location->is_sampled},
+                      {PROPERTY_LOST_SAMPLES, &location->lost_samples},
                       {PROPERTY_DROPPED_UNTIL, &location->dropped_until_ticks}};
     for (size_t i = 0; i < COUNT_OF(properties); i++)
         if (!strcmp(properties[i].name, text_of(all, name))) {
@@ -247,6 +252,26 @@ static OTF2_CallbackCode on_context_property(void *context, OTF2_CallingContextR
     return CONTINUE;
 }
 
+/* Samples that count something other than time, such as cycles, are passed over. */
+static OTF2_CallbackCode on_generator(void *context, OTF2_InterruptGeneratorRef id,
+                                      OTF2_StringRef name, OTF2_InterruptGeneratorMode mode,
+                                      OTF2_Base base, int64_t exponent, uint64_t period)
+{
+    struct gathered_definitions *all = context;
+    if (mode != OTF2_INTERRUPT_GENERATOR_MODE_TIME || base != OTF2_BASE_DECIMAL || exponent < -9 ||
+        exponent > 0 || !period || period > UINT32_MAX)
+        return CONTINUE;
+    enum sample_kind kind = !strcmp(text_of(all, name), GENERATOR_ASLEEP)      ? SAMPLE_ASLEEP
+                            : !strcmp(text_of(all, name), GENERATOR_PREEMPTED) ? SAMPLE_PREEMPTED
+                                                                               : SAMPLE_RUNNING;
+    ids_set(&all->reader->sample_kinds, id, kind);
+    for (; exponent > -9; exponent--)
+        period *= 10;
+    if (kind == SAMPLE_RUNNING)
+        all->trace->sample_period_ns = (int64_t)period;
+    return CONTINUE;
+}
+
 static OTF2_CallbackCode on_group(void *context, OTF2_GroupRef id, OTF2_StringRef name,
                                   OTF2_GroupType type, OTF2_Paradigm paradigm, OTF2_GroupFlag flags,
                                   uint32_t count, const uint64_t *members)
@@ -342,6 +367,7 @@ static bool read_records(struct gathered_definitions *all, const char *path, str
     ON(SourceCodeLocation, on_source_location);
     ON(CallingContext, on_calling_context);
     ON(CallingContextProperty, on_context_property);
+    ON(InterruptGenerator, on_generator);
     ON(Group, on_group);
     ON(Comm, on_communicator);
     ON(InterComm, on_inter_communicator);
@@ -423,7 +449,9 @@ static const char *make_threads(struct gathered_definitions *all)
         struct trace_thread thread = {.rank = location->rank,
                                       .number = rank->thread_count++,
                                       .event_count = location->event_count,
-                                      .dropped_calls = location->dropped_calls};
+                                      .dropped_calls = location->dropped_calls,
+                                      .lost_samples = location->lost_samples};
+        thread.is_sampled = trace->sample_period_ns && (location->is_sampled || !trace->is_ours);
         if (location->has_range &&
             !(ticks_to_ns(reader, location->begin_ticks, &thread.begin_ns) &&
               ticks_to_ns(reader, location->end_ticks, &thread.end_ns) &&

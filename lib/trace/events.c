@@ -242,6 +242,43 @@ static OTF2_CallbackCode on_switch(EVENT_PARAMETERS, OTF2_MeasurementMode mode)
     return outcome(stream);
 }
 
+static int64_t sample_ns(const struct trace *trace, const OTF2_AttributeList *attributes)
+{
+    OTF2_AttributeRef id;
+    OTF2_Type type;
+    OTF2_AttributeValue value;
+    if (OTF2_AttributeList_GetNumberOfElements(attributes) &&
+        OTF2_AttributeList_GetAttributeByIndex(attributes, 0, &id, &type, &value) == OTF2_SUCCESS &&
+        ids_find(&trace->reader->attributes, id) == ATTRIBUTE_IS_DURATION &&
+        value.uint64 < TIME_LIMIT_NS)
+        return (int64_t)value.uint64;
+    return trace->sample_period_ns;
+}
+
+static bool is_in_mpi(const struct stream *stream)
+{
+    size_t depth = stream->open.count;
+    return depth &&
+           region_is_mpi(&stream->trace->regions.items[stream->open.items[depth - 1].region]);
+}
+
+/* A sample does not move the stream's time, which bounds the start of a run of polls. */
+static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef id,
+                                   uint32_t unwind_distance, OTF2_InterruptGeneratorRef generator)
+{
+    struct stream *stream = context;
+    uint32_t kind = ids_find(&stream->trace->reader->sample_kinds, generator);
+    int64_t end_ns;
+    if (kind == TRACE_NONE || (kind != SAMPLE_PREEMPTED && is_in_mpi(stream)))
+        return OTF2_CALLBACK_SUCCESS;
+    if (!ticks_to_ns(stream->trace->reader, ticks, &end_ns))
+        return stream_fault(stream, "an event's time is out of range");
+    struct sample sample = {end_ns + stream->thread->shift_ns, sample_ns(stream->trace, attributes),
+                            kind, kind == SAMPLE_RUNNING ? calling_context(stream, id).site : 0};
+    stream->visitor->sample(stream->visitor->context, &sample);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
 static char *file_of(const struct trace *trace, const struct location *location, const char *suffix)
 {
     return format_text("%s/%" PRIu64 ".%s", trace->reader->stem, location->id, suffix);
@@ -298,6 +335,8 @@ static bool read_event_file(struct stream *stream, OTF2_LocationRef location, co
     ON_EVENT(CallingContextEnter, on_context_enter);
     ON_EVENT(CallingContextLeave, on_context_leave);
     ON_EVENT(MeasurementOnOff, on_switch);
+    if (stream->visitor->sample)
+        ON_EVENT(CallingContextSample, on_sample);
     set_record_callbacks(calls);
     OTF2_Reader_RegisterEvtCallbacks(otf2, events, calls, stream);
     OTF2_EvtReaderCallbacks_Delete(calls);

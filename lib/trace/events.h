@@ -33,13 +33,24 @@ struct record {
     uint64_t bytes, request;
 };
 
+enum sample_kind { SAMPLE_RUNNING, SAMPLE_ASLEEP, SAMPLE_PREEMPTED };
+
+/* A running sample stands for `ns` of CPU time at `site`, which is 0 if unknown. The others are
+ * `ns` off the CPU, and have no site. Inside an MPI call there are only preemptions. */
+struct sample {
+    int64_t end_ns, ns;
+    enum sample_kind kind;
+    uint32_t site;
+};
+
 /* `leave` also gets the gaps, and stops the reading if it returns false. The others may be NULL.
- * A record belongs to the innermost span. */
+ * A record or a sample belongs to the innermost span. */
 struct event_visitor {
     void (*enter)(void *context, const struct span *span);
     bool (*leave)(void *context, const struct span *span);
     void (*record)(void *context, const struct record *record);
     void *context;
+    void (*sample)(void *context, const struct sample *sample);
 };
 
 /* Fails as trace_read_spans does. */

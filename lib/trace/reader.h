@@ -47,6 +47,7 @@ enum attribute_meaning {
     ATTRIBUTE_IS_MEETING_COMMUNICATOR,
     ATTRIBUTE_IS_IDLE,
     ATTRIBUTE_IS_WORK,
+    ATTRIBUTE_IS_DURATION,
 };
 
 struct calling_context {
@@ -66,7 +67,8 @@ struct trace_reader {
     bool has_one_clock; /* so its ClockOffset records hold nothing but errors of measurement */
     struct names texts;
     struct ids regions, sites, communicators, groups, windows, attributes, contexts;
-    struct ids files; /* from an IoHandle to its name among the texts */
+    struct ids files;        /* from an IoHandle to its name among the texts */
+    struct ids sample_kinds; /* by InterruptGenerator */
     ARRAY(struct trace_group) group_list;
     ARRAY(uint32_t) window_communicators;
     ARRAY(struct calling_context) context_list;

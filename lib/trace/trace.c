@@ -163,6 +163,14 @@ static bool read_anchor(struct trace *trace, struct error *error)
     return true;
 }
 
+static const char *why_no_samples(struct trace *trace)
+{
+    SCOPED char *stated = property(trace, PROPERTY_NOT_SAMPLED);
+    if (stated)
+        return names_keep(&trace->reader->texts, stated);
+    return trace->sample_period_ns ? NULL : "the archive has no samples";
+}
+
 static bool open_archive(struct trace *trace, struct error *error)
 {
     struct trace_reader *reader = trace->reader;
@@ -176,6 +184,7 @@ static bool open_archive(struct trace *trace, struct error *error)
         return fail_damaged(error, trace->path, NULL);
     if (!read_anchor(trace, error) || !read_definitions(trace, error))
         return false;
+    trace->why_no_samples = why_no_samples(trace);
     /* Selecting takes time that grows with the square of the locations; only SION needs it. */
     if (!reader->plain_files)
         ARRAY_EACH (location, &reader->locations)
@@ -210,7 +219,7 @@ void trace_close(struct trace *trace)
         OTF2_Reader_Close(reader->otf2);
     struct ids *tables[] = {&reader->regions,  &reader->sites,   &reader->communicators,
                             &reader->groups,   &reader->windows, &reader->attributes,
-                            &reader->contexts, &reader->files};
+                            &reader->contexts, &reader->files,   &reader->sample_kinds};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ids_free(tables[i]);
     ARRAY_EACH (group, &reader->group_list)

@@ -29,6 +29,8 @@ struct trace_thread {
     int64_t begin_ns, end_ns;
     uint64_t dropped_calls;
     int64_t dropped_until_ns;
+    bool is_sampled;
+    uint64_t lost_samples;
     int64_t shift_ns; /* what analysis_run added to its clock; later reads include it */
 };
 
@@ -55,8 +57,10 @@ struct trace {
     /* A collective's bytes are those of one block, as in the profile, and belong to the call that
      * begins it. Otherwise they are those to or from all members, in the call that completes it. */
     bool has_block_sizes;
-    int64_t clock_error_ns; /* the tracer's bound between nodes, or -1 if it gave none */
-    int64_t date_s;         /* of its start, in seconds since 1970, or 0 if it gave none */
+    int64_t clock_error_ns;     /* the tracer's bound between nodes, or -1 if it gave none */
+    int64_t date_s;             /* of its start, in seconds since 1970, or 0 if it gave none */
+    int64_t sample_period_ns;   /* 0 if no thread is sampled */
+    const char *why_no_samples; /* a sentence, if some or all traced threads are not; else NULL */
     uint64_t event_count;
     ARRAY(struct trace_rank) ranks;
     ARRAY(struct trace_thread) threads; /* by rank, then number */

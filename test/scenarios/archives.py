@@ -7,7 +7,9 @@ SOURCE = "/src/app.c"
 ATTRIBUTES = {"SOURCE_CODE_LOCATION": "SourceCodeLocationRef", "calls": "Uint64", "time_in_calls": "Uint64",
               "unfinished": "Uint8", "peer": "Int64", "tag": "Int64", "bytes": "Uint64",
               "communicator": "CommRef", "unpaired": "Uint64", "ambiguous": "Uint64", "meeting": "Uint64",
-              "meeting_communicator": "CommRef", "idle_between_calls": "Uint64", "work_between_calls": "Uint64"}
+              "meeting_communicator": "CommRef", "idle_between_calls": "Uint64", "work_between_calls": "Uint64",
+              "duration": "Uint64"}
+GENERATORS = ("running", "asleep", "preempted")
 ON_ENTER = ("SOURCE_CODE_LOCATION", "calls", "time_in_calls", "unfinished", "idle_between_calls", "work_between_calls")
 AT_ENTRY = ("MpiSend", "MpiIsend", "NonBlockingCollectiveRequest", "RmaRequestLock", "IoOperationBegin")
 
@@ -50,6 +52,7 @@ class Archive:
         self.location_properties, self.clock_offsets, self.windows = [], {}, []
         self.creator, self.roles = None, {}
         self.source, self.function, self.date_s, self.markers = SOURCE, None, None, set()
+        self.sample_period_ms = None
 
     def ticks(self, ms):
         return round(ms * self.ticks_per_ms)
@@ -86,7 +89,26 @@ class Archive:
         self.event(rank, begin, "MeasurementOnOff", otf2.MEASUREMENT_OFF)
         self.event(rank, end, "MeasurementOnOff", otf2.MEASUREMENT_ON)
 
+    def running(self, rank, begin, end, *frames, thread=0):
+        """A sample at the end of each period. Frames are (function, line[, file]), from the outermost inwards."""
+        self.sample_period_ms = period = self.sample_period_ms or 1
+        for depth, frame in enumerate(frames):
+            number_in(self.regions, frame[0])
+            number_in(self.sites, frames[:depth + 1])
+        for count in range(1, int((end - begin) / period + 1e-9) + 1):
+            self.event(rank, begin + count * period, "CallingContextSample", self.sites.get(frames, NONE), 1, 0,
+                       thread=thread)
+
+    def off_cpu(self, rank, begin, end, kind, thread=0):
+        """The kind is "asleep" or "preempted". It may be given after the call that it lies in."""
+        self.sample_period_ms = self.sample_period_ms or 1
+        self.event(rank, end, "CallingContextSample", NONE, 1, GENERATORS.index(kind), thread=thread,
+                   duration=round((end - begin) * 10**6))
+
     def write(self, folder):
+        for location, events in self.events.items() if self.sample_period_ms else ():
+            events.sort(key=lambda event: (event[0], event[1] != "CallingContextSample"))
+            self.location_properties.append((location, "sampled", 1))
         archive = otf2.Archive_Open(str(folder), "traces", otf2.FILEMODE_WRITE, 2**18, 2**18,
                                     otf2.SUBSTRATE_POSIX, otf2.COMPRESSION_NONE)
         flush = otf2.FlushCallbacks(pre_flush=lambda *_: otf2.FLUSH, post_flush=None)
@@ -161,7 +183,15 @@ class Archive:
         types = {"SourceCodeLocationRef": "SOURCE_CODE_LOCATION", "CommRef": "COMM"}
         for number, (name, kind) in enumerate(ATTRIBUTES.items()):
             define("Attribute", number, text(name), text(""), getattr(otf2, f"TYPE_{types.get(kind, kind.upper())}"))
+        for number, name in enumerate(GENERATORS if self.sample_period_ms else ()):
+            define("InterruptGenerator", number, text(name), otf2.INTERRUPT_GENERATOR_MODE_TIME, otf2.BASE_DECIMAL, -9,
+                   round(self.sample_period_ms * 10**6))
         for line, number in self.sites.items():
+            if isinstance(line, tuple):
+                function, sampled_line, file = (*line[-1], self.source)[:3]
+                define("SourceCodeLocation", number, text(file), sampled_line)
+                define("CallingContext", number, self.regions[function], number, self.sites.get(line[:-1], NONE))
+                continue
             define("SourceCodeLocation", number, text(self.source), line)
             if self.function:
                 define("CallingContext", number, caller, number, NONE)
