@@ -3,7 +3,7 @@
  * time. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/causes.h"
 #include "groups/groups.h"
 
 /* elapsed = outside MPI + mpi, and mpi = wait + unclassified + listening + the rest of MPI. */
@@ -26,23 +26,6 @@ struct rank_total {
 struct region_total {
     uint32_t region;
     struct time_split time;
-};
-
-/* The code between two MPI calls, or if `in_call` the call `from` itself. A region of TRACE_NONE
- * is the edge of the recording. */
-struct stretch {
-    struct call_site from, to;
-    uint32_t in_call;
-    double paths_share; /* of its row, that lay between just these two paths */
-};
-
-struct rank_time {
-    uint32_t rank;
-    int64_t ns;
-};
-
-struct rank_times {
-    ARRAY(struct rank_time) list; /* longest first */
 };
 
 struct chain_link {
@@ -85,6 +68,7 @@ struct wait_report {
     struct time_split total;
     ARRAY(struct rank_total) ranks; /* those selected and traced, in order */
     ARRAY(struct region_total) regions;
+    struct causes causes;
     ARRAY(struct finding) findings;
     ARRAY(struct unclassified_site) unclassified;
     int64_t path_ns;
@@ -96,4 +80,7 @@ struct wait_report {
 
 /* The caller frees the report, which does not refer to the analysis. */
 struct wait_report *wait_report_make(const struct analysis *analysis);
+/* The same, and visits the waits before it returns. That takes 8 bytes for each. */
+struct wait_report *wait_report_make_visiting(const struct analysis *analysis, cause_visitor *visit,
+                                              void *context);
 void wait_report_free(struct wait_report *report);
