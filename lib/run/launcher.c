@@ -85,6 +85,53 @@ static long parent_of(long pid)
     return parent;
 }
 
+static long launched_size(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *size = getenv(names[i]);
+        if (size)
+            return strtol(size, NULL, 10);
+    }
+    return 0;
+}
+
+static bool is_launcher(long pid)
+{
+    static const char *const names[] = {"mpirun", "mpiexec",   "orterun",         "orted",
+                                        "prte",   "pmi_proxy", "hydra_pmi_proxy", "slurmstepd"};
+    struct buffer name = read_about(pid, "comm");
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        found |= has_prefix(name.bytes, names[i]);
+    buffer_free(&name);
+    return found;
+}
+
+static bool command_line_ends_with(long pid, const struct buffer *ending)
+{
+    struct buffer line = read_about(pid, "cmdline");
+    bool ends = line.size >= ending->size &&
+                !memcmp(line.bytes + line.size - ending->size, ending->bytes, ending->size);
+    buffer_free(&line);
+    return ends;
+}
+
+bool launched_in_parallel(const char *command, char **arguments)
+{
+    if (launched_rank() == NO_RANK || launched_size() < 2)
+        return false;
+    struct buffer words = {0};
+    for (const char *word = command; word; word = *arguments++)
+        buffer_append(&words, word, strlen(word) + 1);
+    buffer_append(&words, "\0", 2);
+    long pid = getppid();
+    while (!is_launcher(pid) && command_line_ends_with(pid, &words))
+        pid = parent_of(pid);
+    buffer_free(&words);
+    return is_launcher(pid);
+}
+
 /* Scripts may stand between a rank and its launcher. */
 static long launcher_of(long pid, long rank)
 {

@@ -14,6 +14,11 @@ static inline bool is_first_process(void)
     return launched_rank() <= 0;
 }
 
+/* Whether a launcher has started `mpitrace COMMAND ARGUMENTS` itself, as several ranks. A program
+ * such as time may stand between, but not a script or a rank that has other work: its fellows might
+ * never run the command. */
+bool launched_in_parallel(const char *command, char **arguments);
+
 /* Whether another MPI job has started this one. */
 bool launched_by_spawn(void);
 

@@ -4,6 +4,7 @@
 #include "base/rank_list.h"
 #include "base/units.h"
 #include "tools/common/output.h"
+#include "workers/workers.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -78,6 +79,7 @@ bool option_choice(const char *text, void *target, struct error *error)
 
 void usage_error(const struct command *command, const char *format, ...)
 {
+    leave_the_word_to_first_worker();
     struct error reason;
     va_list arguments;
     va_start(arguments, format);
@@ -178,6 +180,8 @@ static void read_options(const struct command *command, const option_list *optio
 
 char **parse_options(const struct command *command, int argc, char **argv)
 {
+    if (command->is_parallel)
+        workers_join(command->name, argv + 1);
     bool help = false, version = false;
     option_list options = {0};
     for (const struct tool_option *option = command->options; option && option->name; option++)
@@ -187,6 +191,8 @@ char **parse_options(const struct command *command, int argc, char **argv)
     *ARRAY_PUSH(&options) =
         (struct tool_option){"version", NULL, option_flag, &version, "show the version", 0};
     read_options(command, &options, argc, argv);
+    if (help || version)
+        leave_the_word_to_first_worker();
     if (help)
         print_help(command, &options);
     else if (version)

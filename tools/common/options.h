@@ -41,6 +41,7 @@ struct command {
     const struct tool_option *options; /* ends with {0} */
     int min_operands, max_operands;
     bool options_come_first; /* what follows the first operand is left alone */
+    bool is_parallel;        /* under a launcher, parse_options joins the other workers */
 };
 
 /* Returns the operands, which end with NULL. Exits after --help, --version or a usage error. */

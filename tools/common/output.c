@@ -2,6 +2,7 @@
 
 #include "base/safe_text.h"
 #include "report/progress.h"
+#include "workers/workers.h"
 
 #include <stdlib.h>
 
@@ -20,8 +21,15 @@ int close_stdout(void)
     return EXIT_FAILURE;
 }
 
+void leave_the_word_to_first_worker(void)
+{
+    if (!is_first_worker())
+        exit(EXIT_SUCCESS);
+}
+
 void exit_with(const struct error *error)
 {
+    leave_the_word_to_first_worker();
     progress_clear();
     char *reason = printable_text(error->text);
     say("%s", reason);

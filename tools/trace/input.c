@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "report/progress.h"
 #include "tools/common/output.h"
+#include "workers/workers.h"
 
 static void show_reading(void *context, uint64_t done, uint64_t total)
 {
@@ -11,6 +12,7 @@ static void show_reading(void *context, uint64_t done, uint64_t total)
 
 void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options)
 {
+    workers_dismiss();
     struct error error = {0};
     SCOPED char *anchor = find_run_archive(operand, &error);
     struct trace *trace = anchor ? trace_open(anchor, &error) : NULL;

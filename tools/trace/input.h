@@ -11,7 +11,8 @@
 #define TRACE_COMMAND(command_name, option_table, command_purpose)                                 \
     {                                                                                              \
         .name = (command_name), .operands = "[FOLDER]", .purpose = (command_purpose),              \
-        .epilogue = ARCHIVE_HELP, .options = (option_table), .max_operands = 1                     \
+        .epilogue = ARCHIVE_HELP, .options = (option_table), .max_operands = 1,                    \
+        .is_parallel = true                                                                        \
     }
 
 typedef void trace_work(struct trace *trace, void *options, struct error *error);
