@@ -107,6 +107,7 @@ void files_reserve(struct keeper_files *files, uint64_t state_bytes)
         return;
     fallocate(files->fds[NODE_STATE], FALLOC_FL_KEEP_SIZE, 0, (off_t)state_bytes);
     files->reserved_bytes = state_bytes;
+    files_measure_room(files);
 }
 
 static bool is_gone(const struct keeper_files *files, const char *path)

@@ -74,8 +74,7 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
         }
         job->made_folder = made.is_new;
         job->meeting_link = made.meeting_link;
-        uint64_t room = made.path ? disk_room(made.path) : 0, quarter = room / 4;
-        buffer_put_number(&decision, room);
+        uint64_t quarter = made.path ? disk_room(made.path) / 4 : 0;
         buffer_put_number(&decision, settings->max_bytes           ? settings->max_bytes
                                      : quarter < DEFAULT_MAX_BYTES ? quarter
                                                                    : DEFAULT_MAX_BYTES);
@@ -84,7 +83,6 @@ static uint64_t agree_on_folder(struct job *job, bool spawned)
     }
     broadcast(job, &decision);
     struct cursor cursor = cursor_on(decision.bytes, decision.size);
-    job->first_room_bytes = cursor_number(&cursor);
     uint64_t budget_bytes = cursor_number(&cursor);
     const char *path = cursor_text(&cursor);
     if (path[0]) {
@@ -109,7 +107,6 @@ static struct journal_options journal_options_for(const struct job *job, uint64_
     uint64_t untraced = job->size - options.traced_ranks,
              for_untraced = untraced ? budget_bytes / 8 : 0;
     options.traced_ranks = options.traced_ranks ? options.traced_ranks : 1;
-    options.first_room_bytes = job->first_room_bytes;
     options.share_bytes = settings_trace_rank(settings, job->rank)
                               ? (budget_bytes - for_untraced) / options.traced_ranks
                               : for_untraced / (untraced ? untraced : 1);

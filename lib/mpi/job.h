@@ -10,7 +10,6 @@ struct job {
     char *folder, *shown_folder; /* absolute; as the user would type it */
     char *meeting_link;
     bool made_folder;
-    uint64_t first_room_bytes; /* on the disk, when the run folder was made */
 };
 
 /* Fills recorder.settings. Collective unless standalone. Returns NULL on all ranks, after a

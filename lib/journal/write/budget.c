@@ -50,7 +50,9 @@ uint64_t budget_outbox_bytes(const struct journal_options *options)
 /* For three saves of packed rings, and for what the log refuses before the rank hears of it. */
 uint64_t budget_reserve_bytes(const struct journal_writer *writer)
 {
-    return writer->rings_bytes / 2 +
+    /* The first ring counts before it is made, so that the keeper's first save reserves for it. */
+    uint64_t rings_bytes = writer->rings_bytes ?: RING_SEGMENTS * budget_segment_bytes(writer);
+    return rings_bytes / 2 +
            least(2 * (uint64_t)LARGE_WRITE_BYTES, writer->options.share_bytes / RESIDUE_PARTS);
 }
 
@@ -60,14 +62,8 @@ struct note budget_refusal(const struct journal_writer *writer, uint64_t more_by
     if (more_bytes > room_bytes(writer))
         return options->share_is_file_limit ? NOTE(NOTE_FILE_LIMIT_REACHED)
                                             : NOTE(NOTE_BUDGET_REACHED);
-    uint64_t disk_bytes = link_disk_room(&writer->link);
-    /* A fast job may be far along before its keeper first looks at the disk. */
-    if (disk_bytes == UINT64_MAX && options->first_room_bytes)
-        disk_bytes = options->first_room_bytes;
-    uint64_t free_bytes = disk_bytes / options->traced_ranks;
-    /* The keeper may not have taken the reserve yet when it measured. */
-    uint64_t needed =
-        journal_bytes(writer) * (DISK_PER_JOURNAL_BYTE - 1) + budget_reserve_bytes(writer);
+    uint64_t free_bytes = link_disk_room(&writer->link) / options->traced_ranks;
+    uint64_t needed = journal_bytes(writer) * (DISK_PER_JOURNAL_BYTE - 1);
     uint64_t affordable = (free_bytes - least(free_bytes, needed)) / DISK_PER_JOURNAL_BYTE;
     return more_bytes > affordable ? NOTE(NOTE_DISK_NEARLY_FULL) : (struct note){0};
 }

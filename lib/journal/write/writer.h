@@ -23,9 +23,8 @@ struct journal_options {
     uint32_t rank;
     uint32_t traced_ranks; /* in the job: they share the disk */
     uint64_t ring_bytes;
-    uint64_t share_bytes; /* of the disk, for this rank's journal and its part of the archive */
-    uint64_t first_room_bytes; /* as disk_room at the start, or 0 if unknown */
-    bool share_is_file_limit;  /* and not TRACE_MAX_SIZE */
+    uint64_t share_bytes;     /* of the disk, for this rank's journal and its part of the archive */
+    bool share_is_file_limit; /* and not TRACE_MAX_SIZE */
     bool keep_last;
 };
 
