@@ -252,9 +252,9 @@ static void note_coverage(struct profile_source *source)
         notes_add(notes, NOTE(NOTE_TEXTS_LACK_CALLS, some.text, all.text, ranks.text));
     else if (with_calls < rank_count)
         notes_add(notes, NOTE(NOTE_TEXTS_LACK_RANKS, some.text, all.text, ranks.text));
-    SCOPED char *folder = find_run_folder(source->path, &(struct error){0});
-    if (folder && with_calls < rank_count && !is_folder(source->path) &&
-        folder_has(folder, PROFILE_FILE))
+    SCOPED char *folder =
+        is_folder(source->path) ? NULL : find_run_folder(source->path, &(struct error){0});
+    if (folder && with_calls < rank_count && folder_has(folder, PROFILE_FILE))
         notes_add(notes, NOTE(NOTE_TEXTS_BESIDE_PROFILE, folder));
 }
 

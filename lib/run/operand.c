@@ -1,6 +1,6 @@
 #include "run/operand.h"
 
-#include "base/names.h"
+#include "base/memory.h"
 #include "journal/store/folder.h"
 #include "run/folder.h"
 #include "run/links.h"
@@ -29,16 +29,6 @@ static char *path_in(const char *parent, const char *name)
     return parent ? format_text("%s/%s", parent, name) : copy_text(name);
 }
 
-/* A command looks for its run more than once. */
-static void say_once(const char *text)
-{
-    static struct names said;
-    size_t count = said.list.count;
-    names_add_text(&said, text);
-    if (said.list.count > count)
-        say("%s", text);
-}
-
 static bool belongs_to(const char *path, uid_t *user)
 {
     struct stat status;
@@ -60,9 +50,8 @@ static char *users_latest_link(const char *parent)
         return copy_text(own);
     }
     const struct passwd *user = getpwuid(owner);
-    SCOPED char *who = user ? copy_text(user->pw_name) : format_text("%u", owner),
-                *text = format_text("%s is a run of user %s, not one of yours", latest, who);
-    say_once(text);
+    SCOPED char *who = user ? copy_text(user->pw_name) : format_text("%u", owner);
+    say("%s is a run of user %s, not one of yours", latest, who);
     return latest;
 }
 
@@ -81,8 +70,7 @@ static char *latest_link(const char *parent, bool is_named, struct error *error)
         fail(error, "%s; for another job's run, name its folder or %s", text, latest);
         return NULL;
     }
-    SCOPED char *warning = format_text("%s, so this is another job's", text);
-    say_once(warning);
+    say("%s, so this is another job's", text);
     return users_latest_link(parent);
 }
 
@@ -198,8 +186,10 @@ char *find_run_archive(const char *operand, struct error *error)
 
 enum operand_kind operand_kind(const char *operand)
 {
+    if (folder_has(operand, LATEST_LINK))
+        return OPERAND_RUN;
     struct error ignored = {0};
-    SCOPED char *folder = find_run_folder(operand, &ignored);
+    SCOPED char *folder = folder_of(operand, "", &ignored);
     bool exists = folder,
          in_run = exists && (folder_has(folder, PROFILE_FILE) || journal_folder_exists(folder));
     size_t anchors = 0;
@@ -208,5 +198,5 @@ enum operand_kind operand_kind(const char *operand)
     if (exists && !in_run && (anchors || is_anchor(operand)))
         return OPERAND_ARCHIVE;
     bool names_run = is_folder(operand) || fnmatch(ARCHIVE_NAME ".*", basename(operand), 0) == 0;
-    return (in_run && names_run) || folder_has(operand, LATEST_LINK) ? OPERAND_RUN : OPERAND_OTHER;
+    return in_run && names_run ? OPERAND_RUN : OPERAND_OTHER;
 }
