@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "journal/store/disk.h"
+#include "journal/store/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,18 +10,27 @@
 #include <unistd.h>
 
 /* A rank gives up on a step that takes longer. A local disk may be slow, but does not go away. */
-enum { SERVER_PATIENCE_SECONDS = 1, LOCAL_PATIENCE_SECONDS = 20 };
-enum { STEP_BYTES = 4 << 20 };
+#define MOST_PATIENCE_NS (20 * NS_PER_SECOND)
+#define LEAST_PATIENCE_NS NS_PER_SECOND
+enum { STEP_BYTES = 4 << 20, PATIENCE_IN_SLOW_STEPS = 4, FADING_STEPS = 16 };
 
-static void begin_step(const struct keeper_files *files)
+/* A server that has been slow, but has got on, is given more time. */
+static void begin_step(struct keeper_files *files)
 {
-    int64_t seconds = files->local ? LOCAL_PATIENCE_SECONDS : SERVER_PATIENCE_SECONDS;
-    SHARED_STORE(files->board->stalled_after_ns, clock_monotonic_ns() + seconds * NS_PER_SECOND);
+    int64_t patience_ns =
+        files->local ? MOST_PATIENCE_NS : PATIENCE_IN_SLOW_STEPS * files->slow_step_ns;
+    RAISE(patience_ns, LEAST_PATIENCE_NS);
+    files->step_begin_ns = clock_monotonic_ns();
+    SHARED_STORE(files->board->stalled_after_ns, files->step_begin_ns + patience_ns);
 }
 
-static bool end_step(const struct keeper_files *files, bool result)
+static bool end_step(struct keeper_files *files, bool result)
 {
     int cause = errno;
+    int64_t step_ns = clock_monotonic_ns() - files->step_begin_ns;
+    files->slow_step_ns -= files->slow_step_ns / FADING_STEPS;
+    RAISE(files->slow_step_ns, step_ns);
+    LOWER(files->slow_step_ns, MOST_PATIENCE_NS / PATIENCE_IN_SLOW_STEPS);
     SHARED_STORE(files->board->stalled_after_ns, 0);
     counter_raise(&files->board->progress);
     errno = cause;
@@ -60,7 +70,7 @@ void files_close(struct keeper_files *files)
     end_step(files, true);
 }
 
-uint64_t files_size(const struct keeper_files *files, enum node_file file)
+uint64_t files_size(struct keeper_files *files, enum node_file file)
 {
     struct stat status;
     begin_step(files);
@@ -110,7 +120,15 @@ void files_reserve(struct keeper_files *files, uint64_t state_bytes)
     files_measure_room(files);
 }
 
-static bool is_gone(const struct keeper_files *files, const char *path)
+enum departure_order files_claim_departure(struct keeper_files *files)
+{
+    begin_step(files);
+    if (end_step(files, journal_claim_first_word(files->folder, "told")))
+        return DEPARTS_FIRST;
+    return errno == EEXIST ? DEPARTS_LATER : DEPARTS_IN_DOUBT;
+}
+
+static bool is_gone(struct keeper_files *files, const char *path)
 {
     begin_step(files);
     return end_step(files, access(path, F_OK) != 0 && errno == ENOENT);

@@ -12,11 +12,12 @@ struct keeper_files {
     bool exist; /* they have been open before, so they are never made anew */
     bool local;
     uint64_t reserved_bytes;
+    int64_t step_begin_ns, slow_step_ns; /* the latter is the longest of late */
 };
 
 bool files_open(struct keeper_files *files);
 void files_close(struct keeper_files *files);
-uint64_t files_size(const struct keeper_files *files, enum node_file file);
+uint64_t files_size(struct keeper_files *files, enum node_file file);
 
 /* The board shows how long each of these three takes. */
 bool files_write(struct keeper_files *files, enum node_file file, const void *bytes, size_t size,
@@ -26,6 +27,9 @@ void files_measure_room(struct keeper_files *files);
 
 /* So that a disk that others fill later still takes the state. Not every file system can. */
 void files_reserve(struct keeper_files *files, uint64_t state_bytes);
+
+/* For a rank that leaves without MPI_Finalize. Only the job's first one tells the user. */
+enum departure_order files_claim_departure(struct keeper_files *files);
 
 /* Makes the folder and the files anew if they were deleted, from what is still open. */
 bool files_restore(struct keeper_files *files);

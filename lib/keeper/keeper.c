@@ -160,6 +160,15 @@ static bool append_is_due(const struct keeper *self)
     return false;
 }
 
+static void answer_departures(struct keeper *self)
+{
+    ARRAY_EACH (client, &self->active.list) {
+        struct mailbox *mailbox = (*client)->mailbox;
+        if (SHARED_LOAD(mailbox->departs) && !mailbox->departure_order)
+            SHARED_STORE(mailbox->departure_order, files_claim_departure(&self->files));
+    }
+}
+
 static void let_go_of_the_finished(struct keeper *self)
 {
     struct clients finished = {0};
@@ -210,6 +219,7 @@ void keeper_run(int listener, const char *folder, const char *node, struct error
         } else if (append_is_due(&self)) {
             report(&self, get_ready(&self) && append(&self) ? 0 : errno);
         }
+        answer_departures(&self);
         counter_raise(&board->progress);
         clientele_exit_if_idle(&self.clientele);
         counter_wait(&board->bell, bell, self.next_save_ns - clock_monotonic_ns());

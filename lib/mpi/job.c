@@ -151,7 +151,8 @@ static struct journal_writer *open_journal(const struct job *job, uint64_t budge
     journal_define(journal, define_functions(function_table, function_count));
     /* At once, since a crash would take the closing lines with it. */
     int failure = journal_keeper_failure(journal);
-    if (failure && job_is_first_to_tell(job, journal, "no-keeper"))
+    if (failure && (journal_claim_first_word(options.keeper.folder, "no-keeper") ||
+                    (errno != EEXIST && job->made_folder)))
         say("rank %u has no keeper (%s), so a crash would lose its calls; see man mpitrace-keeper",
             job->rank, strerror(failure));
     return journal;
@@ -186,15 +187,6 @@ void job_align_clocks(struct job *job, struct journal_writer *journal)
 {
     if (job->comm != MPI_COMM_NULL)
         journal_define(journal, define_alignment(next_alignment(job)));
-}
-
-/* Of all the ranks that ask, the first to make a file speaks. */
-bool job_is_first_to_tell(const struct job *job, const struct journal_writer *journal,
-                          const char *topic)
-{
-    if (journal_is_stalled(journal))
-        return job->made_folder;
-    return journal_claim_first_word(job->folder, topic) || (errno != EEXIST && job->made_folder);
 }
 
 void job_leave(struct job *job, struct journal_writer *journal)

@@ -17,9 +17,6 @@ struct job {
 struct journal_writer *job_join(struct job *job);
 /* Collective. Adds an alignment to the journal; a standalone job has only its first. */
 void job_align_clocks(struct job *job, struct journal_writer *journal);
-/* For a message that any rank may have cause to give, and that one should. Sends nothing. */
-bool job_is_first_to_tell(const struct job *job, const struct journal_writer *journal,
-                          const char *topic);
 /* Inside MPI_Finalize, and after it. */
 void job_leave(struct job *job, struct journal_writer *journal);
 void job_forget(struct job *job);

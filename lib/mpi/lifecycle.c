@@ -211,7 +211,7 @@ void pcontrol(int level)
 
 static void tell_departure(enum departure_kind kind)
 {
-    if (job_is_first_to_tell(&job, recorder.journal, "told"))
+    if (journal_departs_first(recorder.journal, job.made_folder))
         say("rank %u %s; for the trace so far: mpitrace recover %s", job.rank,
             kind == DEPARTS_BY_ABORT ? "calls MPI_Abort" : "exits and has not called MPI_Finalize",
             job.shown_folder);

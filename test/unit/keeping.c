@@ -4,6 +4,7 @@
 #include "journal/store/disk.h"
 #include "journal/store/processes.h"
 #include "journal/write/link.h"
+#include "keeper/files.h"
 #include "unit.h"
 
 #include <errno.h>
@@ -83,13 +84,18 @@ START_TEST(a_rank_that_outruns_its_keeper_waits_and_loses_nothing)
     assert_log_is_whole();
 }
 
-START_TEST(a_rank_gives_up_on_a_keeper_that_stands_still_and_keeps_what_it_had)
+static void stop_keeper(void)
 {
-    connect_in("still");
     struct process_id keeper = {.pid = rank.keeper.pid};
     kill(rank.keeper.pid, SIGSTOP);
     while (process_facts(keeper).state != PROCESS_STOPPED)
         poll(NULL, 0, 1);
+}
+
+START_TEST(a_rank_gives_up_on_a_keeper_that_stands_still_and_keeps_what_it_had)
+{
+    connect_in("still");
+    stop_keeper();
     enum outbox_outcome outcome;
     while ((outcome = spool_block()) == OUTBOX_TOOK_IT)
         continue;
@@ -97,6 +103,46 @@ START_TEST(a_rank_gives_up_on_a_keeper_that_stands_still_and_keeps_what_it_had)
     ck_assert_int_eq(outcome, OUTBOX_STALLED);
     ck_assert_uint_gt(words_spooled * sizeof(uint64_t), OUTBOX_BYTES * 9 / 10);
     assert_log_is_whole();
+}
+
+/* No block waits for long, since none is left to wait for the rest of the time. */
+START_TEST(the_outbox_lasts_until_a_stall_is_known)
+{
+    const int64_t patience_ns = NS_PER_SECOND / 2;
+    connect_in("stalled");
+    stop_keeper();
+    struct keeper_board *board = rank.board.memory;
+    int64_t stalled_after_ns = board->stalled_after_ns = clock_monotonic_ns() + patience_ns;
+    int64_t full_ns = 0;
+    while (spool_block() == OUTBOX_TOOK_IT)
+        full_ns = clock_monotonic_ns();
+    ck_assert_int_eq(link_depart(&rank), DEPARTS_UNANSWERED);
+    board->stalled_after_ns = 0;
+    kill(rank.keeper.pid, SIGCONT);
+    ck_assert_int_gt(full_ns, stalled_after_ns - patience_ns / 10);
+    assert_log_is_whole();
+}
+
+static const struct keeper_board *slow_board;
+static int64_t allowed_ns;
+
+/* A server that is slow, but gets on. */
+int fdatasync(int fd)
+{
+    (void)fd;
+    allowed_ns = slow_board->stalled_after_ns;
+    return poll(NULL, 0, 300);
+}
+
+START_TEST(a_server_that_has_been_slow_is_given_more_time)
+{
+    struct keeper_files files = {.board = &(struct keeper_board){0}};
+    slow_board = files.board;
+    for (int i = 0; i < 2; i++) {
+        files.unsynced[NODE_LOG] = true;
+        ck_assert(files_sync(&files, NODE_LOG));
+    }
+    ck_assert_int_ge(allowed_ns - files.step_begin_ns, NS_PER_SECOND * 6 / 5);
 }
 
 START_TEST(a_new_keeper_goes_on_with_the_log_of_a_killed_one)
@@ -117,4 +163,5 @@ START_TEST(room_is_counted_in_fragments)
 
 RUN_TESTS(a_rank_that_outruns_its_keeper_waits_and_loses_nothing,
           a_rank_gives_up_on_a_keeper_that_stands_still_and_keeps_what_it_had,
+          the_outbox_lasts_until_a_stall_is_known, a_server_that_has_been_slow_is_given_more_time,
           a_new_keeper_goes_on_with_the_log_of_a_killed_one, room_is_counted_in_fragments)

@@ -38,6 +38,8 @@ struct mirror {
 
 enum journal_release { NOT_RELEASED, RELEASED_TO_SAVE, RELEASED_AS_SPENT };
 
+enum departure_order { DEPARTS_UNANSWERED, DEPARTS_FIRST, DEPARTS_LATER, DEPARTS_IN_DOUBT };
+
 /* Only the keeper has the token attached, so that area exists for as long as the keeper does. */
 struct keeper_address {
     int32_t pid, board_id, token_id;
@@ -46,7 +48,7 @@ struct keeper_address {
 struct mailbox {
     /* The rank writes these. */
     uint32_t journal_version, rank, counts_cycles;
-    uint32_t save_requests, release;
+    uint32_t save_requests, release, departs;
     uint32_t area_count, ring_count;
     int32_t area_ids[MAX_AREAS];
     uint64_t reserve_bytes; /* of the disk, for its part of the state */
@@ -62,6 +64,7 @@ struct mailbox {
     uint64_t receipt_count; /* its lowest bit picks the receipt */
     struct log_receipt receipts[2];
     uint32_t attached_areas, answered_requests, last_save_failed, ever_saved, let_go;
+    uint32_t departure_order;
 
     /* The rank's again, and last since few of them are ever touched. */
     struct shared_ring {

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,11 +49,9 @@ void journal_remove_retired_folder(const char *run_folder)
     remove_tree(retired);
 }
 
-bool journal_claim_first_word(const char *run_folder, const char *topic)
+bool journal_claim_first_word(const char *folder, const char *topic)
 {
-    /* No allocation, since a signal handler may get here by way of exit(). */
-    static char path[PATH_MAX];
-    snprintf(path, sizeof path, LIVE_FOLDER "/%s", run_folder, topic);
+    SCOPED char *path = format_text("%s/%s", folder, topic);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd >= 0)
         close(fd);

@@ -27,4 +27,4 @@ void journal_remove_retired_folder(const char *run_folder);
 
 /* True for the first process of the job that asks about the topic, which becomes the name of a
  * file. For the others errno is EEXIST. */
-bool journal_claim_first_word(const char *run_folder, const char *topic);
+bool journal_claim_first_word(const char *folder, const char *topic);

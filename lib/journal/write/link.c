@@ -229,11 +229,33 @@ static bool has_room_or_failed(const struct keeper_link *link, size_t size)
     return has_room(link, size) || disk_failure(link);
 }
 
+/* The second half of the outbox must last until the keeper's write has ended or counts as stalled,
+ * or else one call would wait for all of that time. So each block takes its share of it: with a
+ * second to go and room for 400 more, blocks come at least 2.5 ms apart. */
+static void pace(struct keeper_link *link, size_t size)
+{
+    struct keeper_board *board = link->board.memory;
+    uint64_t capacity = outbox_capacity(link->mailbox),
+             room = capacity - outbox_waiting_bytes(link->mailbox);
+    int64_t left_ns = board ? SHARED_LOAD(board->stalled_after_ns) - link->spooled_ns : 0;
+    if (left_ns <= 0 || size > room)
+        return;
+    int64_t due_ns = link->spooled_ns + left_ns / (int64_t)(room / size);
+    for (;;) {
+        uint32_t progress = SHARED_LOAD(board->progress);
+        int64_t wait_ns = due_ns - clock_monotonic_ns();
+        if (wait_ns <= 0 || has_room(link, capacity / 2))
+            return;
+        counter_wait(&board->progress, progress, wait_ns);
+    }
+}
+
 enum outbox_outcome link_spool(struct keeper_link *link, const void *bytes, size_t size)
 {
     /* What a full disk refuses goes into the state's reserve, which takes little. */
     if (is_lack_of_room(errno = disk_failure(link)))
         return OUTBOX_UNWRITABLE;
+    pace(link, size);
     if (size <= outbox_capacity(link->mailbox))
         await(link, has_room_or_failed, size, true);
     if (!has_room(link, size))
@@ -241,6 +263,7 @@ enum outbox_outcome link_spool(struct keeper_link *link, const void *bytes, size
                : (errno = disk_failure(link)) ? OUTBOX_UNWRITABLE
                                               : OUTBOX_STALLED;
     outbox_put(link->mailbox, bytes, size);
+    link->spooled_ns = clock_monotonic_ns();
     struct keeper_board *board = outbox_is_due(link->mailbox) ? find_board(link) : NULL;
     if (board)
         counter_raise(&board->bell);
@@ -262,11 +285,24 @@ bool link_save(struct keeper_link *link)
            !SHARED_LOAD(mailbox->last_save_failed);
 }
 
-bool link_disk_is_stalled(const struct keeper_link *link)
+/* Not await, which may start a keeper and so allocate. */
+enum departure_order link_depart(struct keeper_link *link)
 {
-    const struct keeper_board *board = link->board.memory;
-    int64_t stalled_after_ns = board ? SHARED_LOAD(board->stalled_after_ns) : 0;
-    return stalled_after_ns && clock_monotonic_ns() > stalled_after_ns;
+    struct mailbox *mailbox = link->mailbox;
+    struct keeper_board *board = link->board.memory;
+    if (!board || link->gave_up)
+        return DEPARTS_UNANSWERED;
+    SHARED_STORE(mailbox->departs, true);
+    counter_raise(&board->bell);
+    for (int64_t end_ns = clock_monotonic_ns() + PATIENCE_NS;;) {
+        uint32_t progress = SHARED_LOAD(board->progress);
+        enum departure_order order = SHARED_LOAD(mailbox->departure_order);
+        int64_t now_ns = clock_monotonic_ns();
+        if (order || !keeper_lives(mailbox) || now_ns > end_ns ||
+            now_ns > (SHARED_LOAD(board->stalled_after_ns) ?: end_ns))
+            return order;
+        counter_wait(&board->progress, progress, LOOK_NS);
+    }
 }
 
 uint64_t link_disk_room(const struct keeper_link *link)

@@ -22,6 +22,7 @@ struct keeper_link {
 
     struct shared_area newest; /* allotments are cut from it */
     size_t used_bytes, allotted_bytes;
+    int64_t spooled_ns; /* when the outbox took its last block */
 
     struct keeper_address keeper;
     struct shared_area board;
@@ -48,8 +49,8 @@ enum outbox_outcome link_spool(struct keeper_link *link, const void *bytes, size
 /* Returns whether the run folder has all that the keeper can see. */
 bool link_save(struct keeper_link *link);
 
-/* Whether the keeper has been waiting for the disk for too long. */
-bool link_disk_is_stalled(const struct keeper_link *link);
+/* Has the keeper find out whether this is the job's first rank to depart. Async-signal-safe. */
+enum departure_order link_depart(struct keeper_link *link);
 /* As disk_room, when the keeper last looked. */
 uint64_t link_disk_room(const struct keeper_link *link);
 /* Opens the node's log even if it was deleted. -1 with the cause in errno. */

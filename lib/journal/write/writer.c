@@ -156,9 +156,10 @@ bool journal_has_files(const struct journal_writer *writer)
     return SHARED_LOAD(writer->link.mailbox->ever_saved);
 }
 
-bool journal_is_stalled(const struct journal_writer *writer)
+bool journal_departs_first(struct journal_writer *writer, bool otherwise)
 {
-    return link_disk_is_stalled(&writer->link);
+    enum departure_order order = link_depart(&writer->link);
+    return order == DEPARTS_FIRST || (order != DEPARTS_LATER && otherwise);
 }
 
 int journal_keeper_failure(const struct journal_writer *writer)

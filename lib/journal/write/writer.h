@@ -44,8 +44,9 @@ void journal_discard(struct journal_writer *writer);
 bool journal_is_dropping(const struct journal_writer *writer);
 /* False if it lives in memory alone. */
 bool journal_has_files(const struct journal_writer *writer);
-/* Whether a look at the run folder would block. It takes no lock. */
-bool journal_is_stalled(const struct journal_writer *writer);
+/* Whether this is the job's first rank to leave without MPI_Finalize, or `otherwise` if the keeper
+ * cannot tell in time. It does not touch the run folder, and is async-signal-safe. */
+bool journal_departs_first(struct journal_writer *writer, bool otherwise);
 /* The errno for which it has no keeper, or 0. */
 int journal_keeper_failure(const struct journal_writer *writer);
 
