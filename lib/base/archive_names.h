@@ -20,6 +20,8 @@
 #define PROPERTY_DROPPED_UNTIL "mpitrace::dropped_until"
 #define PROPERTY_SAMPLED "mpitrace::sampled"
 #define PROPERTY_LOST_SAMPLES "mpitrace::lost_samples"
+/* A text. Like the figures of machine/usage.h, it belongs to a rank's first location. */
+#define PROPERTY_CORES "mpitrace::cores"
 
 /* Properties of a calling context. */
 #define PROPERTY_LAST_LINE "MPITRACE::LAST_LINE"

@@ -190,6 +190,19 @@
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
     X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
     X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \
+    /* The machine */                                                                              \
+    X(NOTE_CORES_SHARED,                                                                           \
+      "%s share %u core%s (%s) of %s%s: they take turns, which others see as lateness")            \
+    X(NOTE_DESCHEDULED,                                                                            \
+      "%s had to wait for a core: rank %u was descheduled for %s of its time, in %s preemption%s") \
+    X(NOTE_THREADS_LACK_CORES,                                                                     \
+      "%s ran more threads than cores: rank %u has %s on %u core%s; see the launcher's binding")   \
+    X(NOTE_THREADS_IDLE, "the other threads of %s were mostly idle: the %s threads of rank %u "    \
+                         "were busy for %s of the time, and those without MPI calls for %s")       \
+    X(NOTE_SAMPLES_LOST, "samples are missing on %s: rank %u lost about %s; the usual cause is a " \
+                         "thread that leaves the CPU too often to be sampled cheaply")             \
+    X(NOTE_SWITCHES_UNFOLLOWED, "%s left the CPU too often to follow: the samples do not tell "    \
+                                "the time off the CPU during %s of rank %u")                       \
     /* Source lines */                                                                             \
     X(NOTE_NO_DEBUG_INFORMATION,                                                                   \
       "%s has no debug information; build it with -g to get source lines")                         \

@@ -175,6 +175,7 @@ void profile_encode_rank(const struct profile_rank *rank, struct buffer *encoded
         buffer_put_number(encoded, peer->bytes);
     }
     buffer_put_number(encoded, rank->concurrent_threads);
+    usage_encode(&rank->usage, encoded);
 }
 
 static void take_row(struct cursor *part, const struct profile_job *job, struct profile_row *row)
@@ -211,5 +212,6 @@ bool profile_decode_rank(struct cursor part, const struct profile_job *job,
     /* Version 1 ends here. */
     rank->concurrent_threads =
         part.left ? take_below(&part, UINT32_MAX + UINT64_C(1)) : rank->threads;
+    rank->usage = part.left ? usage_decode(&part) : (struct rank_usage){0};
     return !part.failed && !part.left;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "machine/usage.h"
 #include "sites/paths.h"
 
 #include <stdint.h>
@@ -80,6 +81,7 @@ struct profile_rank {
     uint64_t paired_messages;  /* sends whose receive is in the archive too */
     uint64_t outside_messages; /* sends and receives whose other end is not in the archive */
     uint64_t ambiguous_messages; /* sends and receives whose order on their channel is unknown */
+    struct rank_usage usage;
     ARRAY(struct profile_row) rows;
     ARRAY(struct profile_peer) peers;
 };

@@ -11,6 +11,7 @@
 struct stated_process {
     uint32_t node, rank;
     const char *host;
+    struct rank_usage usage;
 };
 
 struct stated_location {
@@ -101,8 +102,8 @@ static OTF2_CallbackCode on_process(void *context, OTF2_LocationGroupRef id, OTF
 {
     struct gathered_definitions *all = context;
     ids_set(&all->process_ids, id, all->processes.count);
-    *ARRAY_PUSH(&all->processes) =
-        (struct stated_process){node, TRACE_NONE, text_of(all, ids_find(&all->nodes, node))};
+    *ARRAY_PUSH(&all->processes) = (struct stated_process){
+        .node = node, .rank = TRACE_NONE, .host = text_of(all, ids_find(&all->nodes, node))};
     return CONTINUE;
 }
 
@@ -127,9 +128,17 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
 {
     struct gathered_definitions *all = context;
     uint32_t index = ids_find(&all->location_ids, id);
-    if (index == TRACE_NONE || type != OTF2_TYPE_UINT64)
+    if (index == TRACE_NONE)
         return CONTINUE;
     struct stated_location *location = &all->locations.items[index];
+    struct rank_usage *usage = &all->processes.items[location->process].usage;
+    if (type == OTF2_TYPE_STRING && !strcmp(text_of(all, name), PROPERTY_CORES))
+        usage->cores = cores_parse(text_of(all, value.stringRef));
+    if (type != OTF2_TYPE_UINT64)
+        return CONTINUE;
+    for (size_t i = 0; i < USAGE_FIGURES; i++)
+        if (!strcmp(usage_figure_names[i], text_of(all, name)))
+            usage_set_figure(usage, i, value.uint64);
     const struct {
         const char *name;
         uint64_t *target;
@@ -419,8 +428,9 @@ static const char *assign_ranks(struct gathered_definitions *all)
         location->order = 0;
         if (!nodes_share || ids_find(&clocks, process->node) == TRACE_NONE)
             ids_set(&clocks, process->node, rank);
-        *ARRAY_PUSH(&trace->ranks) =
-            (struct trace_rank){.host = process->host, .clock = ids_find(&clocks, process->node)};
+        *ARRAY_PUSH(&trace->ranks) = (struct trace_rank){.host = process->host,
+                                                         .clock = ids_find(&clocks, process->node),
+                                                         .usage = process->usage};
     }
     ids_free(&clocks);
     if (trace->ranks.count != all->world.count)

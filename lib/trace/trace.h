@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "calls/traits.h"
+#include "machine/usage.h"
 #include "sites/paths.h"
 
 #include <stdint.h>
@@ -43,6 +44,7 @@ struct trace_rank {
     const char *host;
     uint32_t first_thread, thread_count;
     uint32_t clock; /* equal for ranks that are known to share a clock; below the number of ranks */
+    struct rank_usage usage;
 };
 
 struct trace_communicator {

@@ -85,6 +85,10 @@ class Archive:
             self.location_properties += [(rank, "recorded_begin", self.ticks(begin)),
                                          (rank, "recorded_end", self.ticks(end))]
 
+    def usage(self, rank, **figures):
+        """The figures of struct rank_usage, and cores as a text."""
+        self.location_properties += [(rank, name, value) for name, value in figures.items()]
+
     def gap(self, rank, begin, end):
         self.event(rank, begin, "MeasurementOnOff", otf2.MEASUREMENT_OFF)
         self.event(rank, end, "MeasurementOnOff", otf2.MEASUREMENT_ON)
@@ -165,8 +169,10 @@ class Archive:
         for location, events in self.events.items():
             define("Location", location, text("thread"), otf2.LOCATION_TYPE_CPU_THREAD, len(events), location & NONE)
         for location, name, value in self.location_properties:
-            define("LocationProperty", location, text(f"mpitrace::{name}"), otf2.TYPE_UINT64,
-                   otf2.AttributeValue(uint64=value))
+            is_text = isinstance(value, str)
+            define("LocationProperty", location, text(f"mpitrace::{name}"),
+                   otf2.TYPE_STRING if is_text else otf2.TYPE_UINT64,
+                   otf2.AttributeValue(uint64=text(value) if is_text else value))
         caller = self.function and number_in(self.regions, self.function)
         for name, number in self.regions.items():
             role = otf2.REGION_ROLE_ARTIFICIAL if name in self.markers else otf2.REGION_ROLE_CODE

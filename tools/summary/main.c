@@ -24,6 +24,7 @@ static const struct section {
     bool only_for_chosen_ranks;
 } sections[] = {
     {"ranks", ranks_table, notable_ranks_table, false},
+    {"machine", machine_table, NULL, false},
     {"functions", functions_table, functions_table, false},
     {"sites", sites_table, sites_table, false},
     {"paths", paths_table, NULL, false},
@@ -108,6 +109,7 @@ static void print_glance(const struct summary *summary, const struct notes *note
     print_ending(ending);
     json_decref(ending);
     print_totals(summary);
+    print_machine_totals(summary);
     if (notes->list.count)
         putchar('\n');
     print_notes(notes, options->form.top ? GLANCE_NOTES : 0);
@@ -185,6 +187,7 @@ static bool summarize(const struct profile_source *source, const struct summary_
         struct notes notes = {0};
         note_profile_gaps(&notes, &summary);
         note_archive_gaps(&notes, &summary);
+        note_machine_of(&notes, &summary);
         int table = options->table.index;
         if (options->form.csv || table >= 0)
             print_section_alone((table < 0 ? functions_table : sections[table].make)(&summary),
@@ -211,7 +214,7 @@ int main(int argc, char **argv)
         {"ranks", "LIST", option_ranks, &options.ranks, "only these, such as 0-15,64", 0},
         GROUPING_OPTIONS(&options.grouping),
         {"table", "NAME", option_choice, &options.table,
-         "one table in full: ranks, functions, sites, paths, tree, sizes, regions, "
+         "one table in full: ranks, machine, functions, sites, paths, tree, sizes, regions, "
          "region_functions, markers, throttled, losses or peers",
          't'},
         FORM_OPTIONS(&options.form, "rows of each text table (8); 0 is all",

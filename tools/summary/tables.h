@@ -28,6 +28,11 @@ table_maker sizes_table;
 /* All functions together, in ranges wide enough for a few rows. */
 table_maker size_ranges_table;
 
+table_maker machine_table;
+void note_machine_of(struct notes *notes, const struct summary *summary);
+/* One line, or none if nothing was measured. */
+void print_machine_totals(const struct summary *summary);
+
 table_maker ranks_table;
 /* The ranks with the least, median and most time in MPI. */
 table_maker notable_ranks_table;
