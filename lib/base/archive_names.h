@@ -11,6 +11,8 @@
 #define PROPERTY_VERSION "MPITRACE::FORMAT_VERSION"
 #define PROPERTY_CLOCK_ERROR "MPITRACE::CLOCK_ERROR_NS"
 #define PROPERTY_RECOVERED "MPITRACE::RECOVERED"
+#define PROPERTY_STEP_PLACE "MPITRACE::STEP_PLACE"
+#define PROPERTY_SLOW_STEPS "MPITRACE::SLOW_STEPS"
 #define PROPERTY_NOT_SAMPLED "MPITRACE::NOT_SAMPLED"
 
 /* Properties of a location, all UINT64. */
@@ -45,6 +47,7 @@
 #define ATTRIBUTE_IDLE_BETWEEN_CALLS "idle_between_calls"
 #define ATTRIBUTE_WORK_BETWEEN_CALLS "work_between_calls"
 #define ATTRIBUTE_UNFINISHED "unfinished"
+#define ATTRIBUTE_STEP "step"
 
 /* Attributes of Leave, for what has no record of its own. */
 #define ATTRIBUTE_PEER "peer"

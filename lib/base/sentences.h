@@ -37,14 +37,17 @@
     X(NOTE_REGION_NOT_OPEN,                                                                        \
       "unbalanced regions: the end of \"%.200s\" was ignored, since it was not open")              \
     X(NOTE_BEGIN_TIME_NOT_REACHED, "the program called MPI_Finalize before TRACE_BEGIN_TIME")      \
-    X(NOTE_STEP_LINE_UNUSED, "TRACE_STEPS: no MPI call was made at %s; name a site or function "   \
-                             "as mpitrace summary shows it")                                       \
+    X(NOTE_STEP_PLACE_UNUSED, "%s: no MPI call was made at %s; name a site, function or region "   \
+                              "as mpitrace summary shows it")                                      \
+    X(NOTE_STEPS_COUNTED_ON,                                                                       \
+      "%s: %s was late to call MPI itself, so a closed range of TRACE_STEPS "                      \
+      "would number its steps otherwise; name one of its lines")                                   \
     X(NOTE_STEP_NOT_REACHED,                                                                       \
       "TRACE_STEPS starts at visit %" PRIu64 ", but there were only %" PRIu64)                     \
     X(NOTE_STEPS_COUNTED_ANEW,                                                                     \
       "TRACE_STEPS: %s was late to call MPI itself, and its visits were counted "                  \
       "anew from there; name one of its lines for a single stretch")                               \
-    X(NOTE_STEP_LINE_UNREADABLE, "TRACE_STEPS: %s")                                                \
+    X(NOTE_STEP_LINE_UNREADABLE, "%s: %s")                                                         \
     X(NOTE_PIGGYBACK_MISSING, "TRACE_PIGGYBACK: a message of rank %d came without a label, as "    \
                               "one sent by PMPI_Send does; that sender was unknown from then on")  \
     X(NOTE_PIGGYBACK_LOST_TRACK, "TRACE_PIGGYBACK: senders were unknown once %s")                  \

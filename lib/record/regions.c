@@ -17,12 +17,16 @@ enum { MAX_TRACED_DEPTH = MAX_FUNCTIONS };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct names names; /* a region's number is its index plus 1 */
 static uint32_t defined_count;
+static uint32_t step_region; /* whose visits are the steps, or 0 */
 
 static void define_new_names(void)
 {
-    for (; recorder.journal && defined_count < names.list.count; defined_count++)
-        journal_define(recorder.journal,
-                       define_region(defined_count + 1, names_text(&names, defined_count)));
+    for (; recorder.journal && defined_count < names.list.count; defined_count++) {
+        const char *name = names_text(&names, defined_count);
+        journal_define(recorder.journal, define_region(defined_count + 1, name));
+        if (steps_name_region(&recorder.settings.steps, name))
+            __atomic_store_n(&step_region, defined_count + 1, __ATOMIC_RELAXED);
+    }
 }
 
 void regions_catch_up(void)
@@ -139,6 +143,8 @@ void region_begin(uint32_t name, uint64_t site, uintptr_t return_address)
 {
     int saved_errno = errno;
     struct thread_details *details = thread_details();
+    if (name == __atomic_load_n(&step_region, __ATOMIC_RELAXED) && (gate_read() & GATE_SELECTIVE))
+        selection_count_region();
     enum scope scope = current_scope();
     bool traced = scope == SCOPE_TRACE;
     struct open_region region = {.name = name, .site = site, .return_address = return_address};

@@ -15,13 +15,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t due_ticks[2]; /* to begin and to end; NO_NUMBER once fired */
 static uint64_t visits;
 /* A call that the steps' place makes itself takes precedence over those that are made below it. */
-static enum { NO_VISIT_YET, VISITS_BELOW, VISITS_DIRECT } visit_kind;
+static enum { NO_VISIT_YET, VISITS_BELOW, VISITS_DIRECT, VISITS_TO_REGION } visit_kind;
 static bool needs_paths;
+static bool counts_differ; /* from those of a closed range, which would have begun anew */
+static struct current_step step;
 
 static bool counts_visits(const struct steps *steps)
 {
-    return steps->last == NO_LAST_STEP ? visits < steps->first
-                                       : steps->first && visits <= steps->last;
+    return steps->where && visits <= steps->last;
 }
 
 /* A function may make its first call of its own at any time, and the count then starts again. */
@@ -51,7 +52,11 @@ bool selection_start(void)
     due_ticks[0] = ticks_after_init(recorder.settings.begin_ns);
     due_ticks[1] = ticks_after_init(recorder.settings.end_ns);
     const struct settings *settings = &recorder.settings;
-    needs_paths = settings->steps.place && settings->call_paths != NO;
+    const struct steps *steps = &settings->steps;
+    needs_paths = steps->place && steps->mark != STEPS_BY_REGION && settings->call_paths != NO;
+    if (steps->where)
+        journal_define(recorder.journal,
+                       define_steps((struct step_definition){steps->where, !steps->first}));
     return still_selective();
 }
 
@@ -60,10 +65,12 @@ void selection_stop(void)
     const struct steps *steps = &recorder.settings.steps;
     if (due_ticks[0] != NO_NUMBER)
         recorder_note(NOTE(NOTE_BEGIN_TIME_NOT_REACHED));
-    if (steps->first && !visits && steps->place)
-        recorder_note(NOTE(NOTE_STEP_LINE_UNUSED, steps->place));
+    if (!visits && (steps->place || (steps->where && !steps->first)))
+        recorder_note(NOTE(NOTE_STEP_PLACE_UNUSED, steps_setting(steps), steps->where));
     else if (visits < steps->first)
         recorder_note(NOTE(NOTE_STEP_NOT_REACHED, steps->first, visits));
+    if (counts_differ)
+        recorder_note(NOTE(NOTE_STEPS_COUNTED_ON, steps_setting(steps), steps->where));
 }
 
 static uint64_t due(int which)
@@ -104,42 +111,82 @@ static void count_anew(const struct steps *steps)
     visits = 0;
 }
 
+/* In an open range the steps so far are in the trace, and keep their numbers. */
+static bool may_count_anew(const struct steps *steps)
+{
+    return steps->last != NO_LAST_STEP || visits < steps->first || visits == 1;
+}
+
 static bool is_visit(const struct steps *steps, unsigned function, uintptr_t return_address,
                      uint32_t path)
 {
     if (steps->mark == STEPS_BY_CALL)
         return true;
-    if ((visit_kind != VISITS_BELOW || steps_may_be_beside(return_address)) &&
-        is_step_site(steps, return_address)) {
+    if (steps->mark == STEPS_BY_REGION || visit_kind == VISITS_TO_REGION)
+        return false;
+    bool is_direct = (visit_kind != VISITS_BELOW || steps_may_be_beside(return_address)) &&
+                     is_step_site(steps, return_address);
+    if (is_direct && (visit_kind != VISITS_BELOW || may_count_anew(steps))) {
         if (visit_kind == VISITS_BELOW)
             count_anew(steps);
         visit_kind = VISITS_DIRECT;
         return true;
     }
+    counts_differ |= is_direct;
     if (!path || !needs_paths || !begins_step_on_path(steps, function, return_address, path))
         return false;
     visit_kind = VISITS_BELOW;
     return true;
 }
 
+static void count_visit(const struct steps *steps)
+{
+    visits++;
+    if (visits == steps->first || visits > steps->last)
+        gate_set(GATE_TRACE, visits == steps->first);
+    step.begin_ticks = clock_ticks();
+    step.began_in_trace = (gate_read() & GATE_SCOPE) == SCOPE_TRACE;
+    __atomic_store_n(&step.number, counts_visits(steps) ? visits : 0, __ATOMIC_RELAXED);
+    if (visit_kind != VISITS_BELOW || !counts_visits(steps))
+        __atomic_store_n(&needs_paths, false, __ATOMIC_RELAXED);
+    if (!still_selective())
+        gate_stop_selecting();
+}
+
 void selection_count_visit(unsigned function, uintptr_t return_address, uint32_t path)
 {
     const struct steps *steps = &recorder.settings.steps;
     selection_check_time();
-    if (!steps->first || (steps->mark == STEPS_BY_CALL && function != steps->function))
+    if (!steps->where || (steps->mark == STEPS_BY_CALL && function != steps->function))
         return;
     pthread_mutex_lock(&lock);
     if ((counts_visits(steps) || awaits_direct_call(steps)) &&
-        is_visit(steps, function, return_address, path)) {
-        visits++;
-        if (visits == steps->first || visits > steps->last)
-            gate_set(GATE_TRACE, visits == steps->first);
-        if (visit_kind == VISITS_DIRECT || !counts_visits(steps))
-            __atomic_store_n(&needs_paths, false, __ATOMIC_RELAXED);
-        if (!still_selective())
-            gate_stop_selecting();
-    }
+        is_visit(steps, function, return_address, path))
+        count_visit(steps);
     pthread_mutex_unlock(&lock);
+}
+
+/* Of a region and a function with one name, the first to be visited counts. */
+void selection_count_region(void)
+{
+    const struct steps *steps = &recorder.settings.steps;
+    selection_check_time();
+    pthread_mutex_lock(&lock);
+    if (visit_kind == NO_VISIT_YET)
+        visit_kind = VISITS_TO_REGION;
+    if (visit_kind == VISITS_TO_REGION && counts_visits(steps))
+        count_visit(steps);
+    pthread_mutex_unlock(&lock);
+}
+
+bool selection_step_is_new(uint64_t known_number, struct current_step *current)
+{
+    if (__atomic_load_n(&step.number, __ATOMIC_RELAXED) == known_number)
+        return false;
+    pthread_mutex_lock(&lock);
+    *current = step;
+    pthread_mutex_unlock(&lock);
+    return current->number;
 }
 
 bool selection_traces(unsigned function)

@@ -10,11 +10,20 @@ bool selection_start(void);
 /* Notes triggers that never fired. */
 void selection_stop(void);
 
-/* These two fire the triggers that are due. */
+/* These three fire the triggers that are due. */
 void selection_check_time(void);
 void selection_count_visit(unsigned function, uintptr_t return_address, uint32_t path);
+void selection_count_region(void); /* the one that the steps name */
 /* Otherwise that path may be NO_PATH. */
 bool selection_needs_path(void);
+
+struct current_step {
+    uint64_t number, begin_ticks;
+    bool began_in_trace;
+};
+
+/* If a step with another number has begun, gives it. */
+bool selection_step_is_new(uint64_t known_number, struct current_step *current);
 
 bool selection_traces(unsigned function);
 

@@ -94,7 +94,7 @@ static void resolve_callers(const struct steps *steps, struct path_node inner)
     struct error error = {0};
     if (symbols_resolve_calls(&object->definition.file, calls.items, calls.count, found, &texts,
                               &error) == CODE_UNREADABLE)
-        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
+        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, steps_setting(steps), error.text));
     for (size_t i = 0; i < calls.count; i += 2) {
         *(struct step_match *)map_value(&by_frame, first + i / 2) = match_frames(
             steps, found + i, steps_name_address(steps, object, calls.items[i].return_address));

@@ -5,8 +5,6 @@
 #include "base/stack.h"
 #include "record/recorder.h"
 
-#include <strings.h>
-
 struct visit {
     const struct steps *steps;
     const struct code_object *object;
@@ -23,23 +21,6 @@ static struct {
 static struct map line_ranges = MAP_OF(uint32_t, struct code_ranges); /* by object */
 static struct map seen = MAP_OF(uint64_t[2], bool);                   /* by object and address */
 
-/* "b::c" is an end of "a::b::c", but not of "ab::c". */
-static bool ends_in_parts(const char *whole, const char *end, char separator)
-{
-    size_t whole_size = strlen(whole), size = strlen(end);
-    return size <= whole_size && !strcasecmp(whole + whole_size - size, end) &&
-           (size == whole_size || whole[whole_size - size - 1] == separator);
-}
-
-bool steps_name_frame(const struct steps *steps, const struct frame *frame)
-{
-    if (steps->mark == STEPS_BY_CALLER)
-        return ends_in_parts(frame->function, steps->name, ':');
-    return steps->mark == STEPS_BY_LINES && frame->line == steps->line &&
-           (frame->last_line ?: frame->line) == steps->last_line &&
-           ends_in_parts(frame->file, steps->name, '/');
-}
-
 static void consider_call(void *context)
 {
     const struct visit *visit = context;
@@ -50,7 +31,7 @@ static void consider_call(void *context)
     if (symbols_resolve(&visit->object->definition.file,
                         &(uint64_t){visit->address | ENTERED_TRACER}, 1, &frames, &texts,
                         &error) == CODE_UNREADABLE)
-        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
+        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, steps_setting(visit->steps), error.text));
     ARRAY_EACH (frame, &frames.list)
         if (!site.found && steps_name_frame(visit->steps, frame)) {
             site.found = true;
@@ -71,7 +52,7 @@ static void find_line(void *context)
     struct error error = {0};
     if (!symbols_find_line(&visit->object->definition.file, site.source, site.line,
                            map_at(&line_ranges, &visit->object->id, NULL), &error))
-        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, error.text));
+        recorder_note(NOTE(NOTE_STEP_LINE_UNREADABLE, steps_setting(visit->steps), error.text));
     guard_end(&guard);
 }
 

@@ -9,8 +9,6 @@
 /* Whether the place that the user named makes this MPI call itself. */
 bool is_step_site(const struct steps *steps, uintptr_t return_address);
 
-/* For a line or a function. */
-bool steps_name_frame(const struct steps *steps, const struct frame *frame);
 /* The return address is a link-time one. */
 bool steps_name_address(const struct steps *steps, const struct code_object *object,
                         uint64_t return_address);

@@ -3,6 +3,7 @@
 #include "base/stack.h"
 #include "record/gate.h"
 #include "record/regions.h"
+#include "record/selection.h"
 #include "record/stacks.h"
 
 _Thread_local struct thread self;
@@ -78,6 +79,20 @@ struct ring *thread_ring(void)
     return self.ring;
 }
 
+/* Returns whether the thread has come to a new step. */
+static bool join_step(void)
+{
+    struct current_step step;
+    uint64_t *joined = &self.details->joined_step;
+    if (!selection_step_is_new(*joined, &step))
+        return false;
+    struct slot slot = step_slot(step.number, step.number == *joined + 1 ? step.begin_ticks : 0,
+                                 step.began_in_trace ? step.begin_ticks : 0);
+    *joined = step.number;
+    thread_put(&slot, 1);
+    return true;
+}
+
 uint64_t thread_join_bracket(void)
 {
     uint64_t word = gate_read();
@@ -87,12 +102,18 @@ uint64_t thread_join_bracket(void)
     if ((word & GATE_SCOPE) == SCOPE_NONE)
         return word;
     struct ring *ring = thread_ring();
-    if ((word & GATE_SCOPE) != SCOPE_TRACE || word / GATE_BRACKET == self.details->joined_bracket)
+    if ((word & GATE_SCOPE) != SCOPE_TRACE)
         return word;
+    if (word / GATE_BRACKET == self.details->joined_bracket) {
+        if (word & GATE_SELECTIVE)
+            join_step();
+        return word;
+    }
     struct slot announcement;
     word = gate_join_bracket(ring, &self.details->joined_bracket, &announcement);
     if (slot_kind(&announcement) == SLOT_BRACKET) {
         thread_put(&announcement, 1);
+        join_step();
         regions_enter_again(0, announcement.b);
     }
     return word;

@@ -20,7 +20,7 @@ struct open_region {
 };
 
 struct thread_details {
-    uint64_t joined_bracket;
+    uint64_t joined_bracket, joined_step;
     ARRAY(struct outer_call) outer_calls;
     ARRAY(struct open_region) regions;
     struct slot callback_edge; /* the outermost region edge inside the last call, or padding */
@@ -52,7 +52,8 @@ static inline bool thread_has_callback_edge(void)
 struct thread_details *thread_details(void);
 struct ring *thread_ring(void);
 
-/* Returns the gate's word. If that says to trace, the thread's ring has joined the bracket. */
+/* Returns the gate's word. If that says to trace, the thread's ring has joined the bracket and
+ * the step. */
 uint64_t thread_join_bracket(void);
 
 /* Commits a slot and its companion, if any, that belong to no call. One in progress stays so. */

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/rank_list.h"
+#include "settings/steps.h"
 
 enum choice_of_three { UNSET, NO, YES };
 
@@ -10,20 +11,6 @@ enum { MAX_TRACEBACK_LEVEL = 32 };
 
 /* A number that is not set. */
 #define NO_NUMBER UINT64_MAX
-
-enum step_mark { STEPS_BY_CALL, STEPS_BY_LINES, STEPS_BY_ADDRESS, STEPS_BY_CALLER };
-
-/* The last step of an open range. */
-#define NO_LAST_STEP UINT64_MAX
-
-struct steps {
-    enum step_mark mark;
-    unsigned function; /* of MPI */
-    char *place;       /* unless by call: as the user wrote it */
-    char *name;        /* of the source file, the object or the calling function */
-    uint64_t line, last_line, address;
-    uint64_t first, last; /* counted from 1; first is 0 if unset */
-};
 
 /* What it points to lives as long as the process. */
 struct settings {
@@ -35,7 +22,8 @@ struct settings {
     char *dir, *ring_dir;
     uint64_t buffer_bytes, max_events, max_bytes;
     uint64_t begin_ns, end_ns;
-    struct steps steps;
+    struct steps steps; /* those of slow_steps, if that is set */
+    struct slow_steps slow_steps;
     bool *disabled; /* by function id; NULL if none is */
 };
 

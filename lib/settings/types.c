@@ -61,6 +61,11 @@ static bool read_positive(const char *text, const struct unit_suffix *units, uin
     return true;
 }
 
+bool read_positive_count(const char *text, uint64_t *count)
+{
+    return read_positive(text, count_units, INT64_MAX / 2, count);
+}
+
 static bool parse_call_count(const char *text, void *target, struct error *error)
 {
     return read_positive(text, count_units, MAX_RING_BYTES / BYTES_PER_CALL, target) ||
@@ -106,7 +111,7 @@ static bool parse_ranks(const char *text, void *target, struct error *error)
     return rank_list_parse(target, text, error);
 }
 
-static bool names_function(const char *word, unsigned function)
+bool names_function(const char *word, unsigned function)
 {
     const char *name = function_table[function].name;
     return !strcasecmp(word, name) || !strcasecmp(word, name + strlen("MPI_"));
@@ -116,88 +121,6 @@ static bool names_large_count_form(const char *word, unsigned function)
 {
     SCOPED char *name = format_text("%s_c", word);
     return names_function(name, function);
-}
-
-static void cut_at(const char *text, char *end)
-{
-    while (end > text && end[-1] == ' ')
-        end--;
-    *end = '\0';
-}
-
-static bool read_range_end(const char *text, uint64_t if_blank, uint64_t *number)
-{
-    *number = if_blank;
-    return !text[strspn(text, " ")] || read_positive(text, count_units, INT64_MAX / 2, number);
-}
-
-/* Cuts ":N", ":N-M", ":N-" or ":-M" off the end of a text. */
-static bool cut_range(char *text, uint64_t *first, uint64_t *last)
-{
-    char *colon = strrchr(text, ':');
-    if (!colon || !strpbrk(colon, "0123456789"))
-        return false;
-    cut_at(text, colon);
-    char *dash = strchr(colon + 1, '-');
-    if (dash)
-        *dash = '\0';
-    return read_range_end(colon + 1, 1, first) &&
-           read_range_end(dash ? dash + 1 : colon + 1, NO_LAST_STEP, last) && *first <= *last;
-}
-
-/* Of "solve (solver.c:12)", only what is in brackets. */
-static char *without_function(char *site)
-{
-    char *bracket = NULL, *end = site + strlen(site);
-    for (char *found = site; (found = strstr(found, " (")); found++)
-        bracket = found;
-    if (!bracket || end[-1] != ')')
-        return site;
-    end[-1] = '\0';
-    return bracket + strlen(" (");
-}
-
-/* Leaves the name of the file, object or function in `site`. */
-static bool read_site(char *site, struct steps *steps)
-{
-    char *colon = strrchr(site, ':'), *plus = strrchr(site, '+'), *end;
-    if (plus && !strncmp(plus, "+0x", strlen("+0x"))) {
-        steps->mark = STEPS_BY_ADDRESS;
-        steps->address = strtoull(plus + 1, &end, 16);
-        *plus = '\0';
-        return steps->address && !*end;
-    }
-    if (colon && (colon == site || colon[-1] != ':')) {
-        steps->mark = STEPS_BY_LINES;
-        return cut_range(site, &steps->line, &steps->last_line) && steps->last_line <= UINT32_MAX;
-    }
-    /* In "solver.f90:212" the visits are missing. */
-    steps->mark = STEPS_BY_CALLER;
-    return !strpbrk(site, "./");
-}
-
-#define STEPS_EXAMPLES "use MPI_Allreduce:100-110, solver.f90:212:100-110 or exchange:100-"
-
-static bool parse_steps(const char *text, void *target, struct error *error)
-{
-    struct steps steps = {0};
-    SCOPED char *where = copy_text(text);
-    if (!cut_range(where, &steps.first, &steps.last))
-        return fail(error, STEPS_EXAMPLES ", counting from 1");
-    while (steps.function < function_count && !names_function(where, steps.function))
-        steps.function++;
-    if (steps.function == function_count) {
-        SCOPED char *parts = copy_text(where);
-        char *name = without_function(parts);
-        if (!read_site(name, &steps) || !name[0])
-            return fail(error, STEPS_EXAMPLES ", counting from 1");
-        if (steps.mark == STEPS_BY_CALLER && !strncmp(name, "MPI_", strlen("MPI_")))
-            return fail(error, "%s is no recorded MPI function; " STEPS_EXAMPLES, name);
-        steps.place = copy_text(where);
-        steps.name = copy_text(name);
-    }
-    *(struct steps *)target = steps;
-    return true;
 }
 
 static bool parse_functions(const char *text, void *target, struct error *error)
@@ -234,5 +157,4 @@ const struct setting_type ring_size_type = {"SIZE", parse_ring_size};
 const struct setting_type seconds_type = {"SECONDS", parse_seconds};
 const struct setting_type folder_type = {"FOLDER", parse_folder};
 const struct setting_type ranks_type = {"RANKS", parse_ranks};
-const struct setting_type steps_type = {"STEPS", parse_steps};
 const struct setting_type functions_type = {"LIST", parse_functions};

@@ -119,6 +119,9 @@ static void read_attributes(struct stream *stream, const OTF2_AttributeList *lis
         case ATTRIBUTE_IS_MEETING_COMMUNICATOR:
             span->meeting_communicator = ids_find(&reader->communicators, value.commRef);
             break;
+        case ATTRIBUTE_IS_STEP:
+            span->step = value.uint64;
+            break;
         case ATTRIBUTE_IS_IDLE:
             span->idle_ns = value.uint64 < TIME_LIMIT_NS ? (int64_t)value.uint64 : 0;
             break;

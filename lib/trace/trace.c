@@ -138,6 +138,12 @@ static int64_t count_property(const struct trace *trace, const char *name)
     return count;
 }
 
+static bool is_set(const struct trace *trace, const char *name)
+{
+    SCOPED char *value = property(trace, name);
+    return value && !strcmp(value, "true");
+}
+
 static bool read_anchor(struct trace *trace, struct error *error)
 {
     struct trace_reader *reader = trace->reader;
@@ -150,9 +156,11 @@ static bool read_anchor(struct trace *trace, struct error *error)
     /* Version 1 differs in this alone, and in lacking some attributes. */
     trace->has_block_sizes = version > 1;
     trace->clock_error_ns = count_property(trace, PROPERTY_CLOCK_ERROR);
-    char *recovered = property(trace, PROPERTY_RECOVERED), *creator = NULL;
-    trace->recovered = recovered && !strcmp(recovered, "true");
-    free(recovered);
+    trace->recovered = is_set(trace, PROPERTY_RECOVERED);
+    trace->has_only_slow_steps = is_set(trace, PROPERTY_SLOW_STEPS);
+    SCOPED char *step_place = property(trace, PROPERTY_STEP_PLACE);
+    trace->step_place = step_place ? names_keep(&reader->texts, step_place) : NULL;
+    char *creator = NULL;
     OTF2_Reader_GetCreator(reader->otf2, &creator);
     trace->creator = names_keep(&reader->texts, creator ? creator : "");
     free(creator);

@@ -56,6 +56,9 @@ struct trace {
     char *path; /* of the anchor file */
     const char *creator;
     bool is_ours, recovered;
+    /* The WHERE of TRACE_STEPS or TRACE_SLOW_STEPS, or NULL. With one, spans mark the steps. */
+    const char *step_place;
+    bool has_only_slow_steps;
     /* A collective's bytes are those of one block, as in the profile, and belong to the call that
      * begins it. Otherwise they are those to or from all members, in the call that completes it. */
     bool has_block_sizes;
@@ -107,6 +110,7 @@ struct span {
      * number that it has on each of them. */
     uint32_t meeting_communicator;
     uint64_t meeting;
+    uint64_t step; /* the number of the step in which it is its thread's first span, or 0 */
 };
 
 /* Streams one thread's spans in the order in which they end, in constant memory. Returns false if

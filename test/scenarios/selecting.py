@@ -46,6 +46,12 @@ def arrows(found, sender=0):
     return [size for source, _, size in found.pairs if source == sender]
 
 
+def step_marks(job, location=0):
+    """The numbers of the steps that begin on a location."""
+    lines = "\n".join(archive.otf2_print("-L", location, job.latest / "traces.otf2"))
+    return [int(number) for number in re.findall(r'"step" <\d+>; UINT64; (\d+)', lines)]
+
+
 def outline(job, location=0):
     """A location's events as "outer(inner Barrier)", with | for the gap between brackets."""
     words = []

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import BIN, OPEN_MPI, SANITIZERS, line_of
-from selecting import SCRIPT, SKIPPING, STEP, arrows, built, profiled, script, traced
+from selecting import SCRIPT, SKIPPING, STEP, arrows, built, outline, profiled, script, step_marks, traced
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
@@ -18,11 +18,19 @@ def test_steps_run_from_one_entry_to_another(job, place):
     found = job.archive()
     assert (traced(found), traced(found, 1), arrows(found)) == (3 * STEP, 3 * STEP, [4, 5, 6])
     assert profiled(job) == dict.fromkeys(STEP, 6)
+    assert step_marks(job) == [4, 5, 6]
+
+
+@pytest.mark.parametrize("name, where", [("solve", "solve"), ("a.b:1", "region=a.b:1")])
+def test_steps_are_the_visits_to_a_named_region(job, name, where):
+    script(job, f"begin=all repeat=begin={name},steps=1,end={name} end=all", TRACE_STEPS=f"{where}:7-8")
+    assert (arrows(job.archive()), step_marks(job)) == ([7, 8], [7, 8])
+    assert outline(job) == f"all({name}(Barrier Irecv Send Wait) {name}(Barrier Irecv Send Wait))"
 
 
 def test_an_open_range_of_steps_runs_to_the_end(job):
     script(job, "steps=9", TRACE_STEPS="MPI_Barrier:7-")
-    assert arrows(job.archive()) == [7, 8, 9]
+    assert arrows(job.archive()) == step_marks(job) == [7, 8, 9]
 
 
 @pytest.mark.parametrize("debug", ["-g", "-g0"])

@@ -237,6 +237,8 @@ static void take_job(struct finishing_rank *rank, struct numbering *numbering)
     numbering->profile.rank_count = rank->job->size;
     numbering->profile.recovered = !rank->job->finishing->own;
     rank_list_parse(&numbering->text_ranks, cursor_text(&value), &(struct error){0});
+    numbering->steps.where = names_keep(&numbering->texts, cursor_text(&value));
+    numbering->steps.only_slow = cursor_number(&value);
 }
 
 /* Threads are reckoned with through JOB_LARGE_FILES. */

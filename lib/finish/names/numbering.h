@@ -25,6 +25,7 @@ struct numbering {
     struct profile_job profile; /* without the notes */
     bool send_pattern, with_text;
     rank_list text_ranks;
+    struct step_definition steps; /* `where` is empty if there are none */
 
     ARRAY(struct archive_region) regions;
     frame_list sites;

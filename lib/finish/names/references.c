@@ -98,6 +98,8 @@ static void describe_job(struct finishing_rank *rank, const struct definitions *
     buffer_put_number(&value, !(definitions->ending & ENDED_WITHOUT_TEXT));
     buffer_put_text(&value, process->program);
     buffer_put_text(&value, process->text_ranks);
+    buffer_put_text(&value, definitions->steps.where ?: "");
+    buffer_put_number(&value, definitions->steps.only_slow);
     add(rank, key_of(ENTRY_JOB), value.bytes, value.size);
     buffer_free(&value);
 }

@@ -46,6 +46,7 @@ struct event_writer {
     struct map written_threads;
     bool in_bracket, knows_bracket_begin, after_drop;
     uint64_t bracket_begin_ns;
+    uint64_t new_step; /* whose number the next Enter gets, or 0 */
     ARRAY(struct open_scope) stack;
     struct open_call call;
 

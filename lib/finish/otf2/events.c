@@ -46,6 +46,7 @@ static void end_bracket(struct event_writer *self, uint64_t ticks)
         encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_LEAVE, &(struct event_fields){0});
     }
     self->in_bracket = self->knows_bracket_begin = false;
+    self->new_step = 0;
 }
 
 static void open_location(struct event_writer *self)
@@ -99,6 +100,10 @@ static inline void enter(struct event_writer *self, uint32_t region, uint32_t si
 {
     if (!self->in_bracket)
         begin_bracket(self, ns);
+    if (self->new_step) {
+        encoder_attach(self->encoder, AT_STEP, self->new_step);
+        self->new_step = 0;
+    }
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
@@ -244,9 +249,26 @@ static void write_event(struct event_writer *self, const struct slot *slot, cons
     }
 }
 
+static void cross_step(struct event_writer *self, uint64_t number, struct decoded_boundary boundary)
+{
+    if (number == STEPS_LEFT_OUT) {
+        end_bracket(self, boundary.end_ticks);
+        return;
+    }
+    self->new_step = boundary.begin_ticks ? number : 0;
+    if (self->new_step && !self->in_bracket && !self->knows_bracket_begin) {
+        self->knows_bracket_begin = true;
+        self->bracket_begin_ns = ns_of(self, boundary.begin_ticks);
+    }
+}
+
 static void cross_boundary(struct event_writer *self, const struct slot *slot)
 {
     struct decoded_boundary boundary = decode_boundary(slot);
+    if (slot_kind(slot) == SLOT_STEP) {
+        cross_step(self, part_id(slot), boundary);
+        return;
+    }
     end_bracket(self, boundary.end_ticks);
     if (slot_kind(slot) == SLOT_BRACKET) {
         self->knows_bracket_begin = true;
@@ -270,7 +292,8 @@ static void write_slots(const struct slot *slots, const struct slot *end, void *
             write_part(self, slot, end);
         else if (traced && kind_is(kind, KIND_EVENT))
             write_event(self, slot, end);
-        else if (kind_is(kind, KIND_BOUNDARY) && (traced || kind != SLOT_BRACKET))
+        else if (kind_is(kind, KIND_BOUNDARY) &&
+                 (traced || kind == SLOT_THREAD || kind == SLOT_GAP))
             cross_boundary(self, slot);
     }
 }

@@ -254,6 +254,7 @@ static void define_attributes(struct definer *self)
                         OTF2_TYPE_UINT64},
         [AT_MEETING_COMMUNICATOR] = {ATTRIBUTE_MEETING_COMMUNICATOR, "Those members",
                                      OTF2_TYPE_COMM},
+        [AT_STEP] = {ATTRIBUTE_STEP, "The number of the step that begins here", OTF2_TYPE_UINT64},
         [AT_IDLE_BETWEEN_CALLS] = {ATTRIBUTE_IDLE_BETWEEN_CALLS,
                                    "Nanoseconds of long pauses between polls, off the CPU",
                                    OTF2_TYPE_UINT64},
@@ -358,6 +359,11 @@ bool write_global_definitions(struct finishing_job *job, const char *folder, str
             set_number(output.archive, PROPERTY_CLOCK_ERROR, numbering->clock_error_ns);
         if (numbering->profile.recovered)
             OTF2_Archive_SetBoolProperty(output.archive, PROPERTY_RECOVERED, true, false);
+        if (numbering->steps.where[0])
+            OTF2_Archive_SetProperty(output.archive, PROPERTY_STEP_PLACE, numbering->steps.where,
+                                     false);
+        if (numbering->steps.only_slow)
+            OTF2_Archive_SetBoolProperty(output.archive, PROPERTY_SLOW_STEPS, true, false);
         DEFINE(ClockProperties, NS_PER_SECOND, begin_ns, end_ns - begin_ns,
                numbering->begin_wall_ns + begin_ns);
         for (uint32_t i = 0; i < self->strings.list.count; i++)

@@ -20,6 +20,7 @@ enum archive_attribute {
     AT_AMBIGUOUS,
     AT_MEETING,
     AT_MEETING_COMMUNICATOR,
+    AT_STEP,
     AT_IDLE_BETWEEN_CALLS,
     AT_WORK_BETWEEN_CALLS
 };

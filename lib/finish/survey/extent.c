@@ -8,8 +8,9 @@ enum { SMALL_SLOT_COUNT = 32768 };
 void extent_add_boundary(struct surveyor *self, const struct slot *slot, bool traced)
 {
     struct decoded_boundary boundary = decode_boundary(slot);
-    if (slot_kind(slot) == SLOT_BRACKET) {
-        extent_add(self, boundary.begin_ticks, boundary.begin_ticks, traced);
+    if (slot_kind(slot) == SLOT_BRACKET || slot_kind(slot) == SLOT_STEP) {
+        if (boundary.begin_ticks)
+            extent_add(self, boundary.begin_ticks, boundary.begin_ticks, traced);
         return;
     }
     if (boundary.thread < UINT32_MAX && boundary.thread >= self->survey->threads)

@@ -28,15 +28,15 @@ static inline struct decoded_part decode_part(const struct slot *slot, const str
 
 /* Of a slot with KIND_BOUNDARY. Whatever its kind does not tell is 0. */
 struct decoded_boundary {
-    uint64_t end_ticks;     /* BRACKET, THREAD: of the bracket before it; 0 if unknown */
-    uint64_t begin_ticks;   /* BRACKET */
+    uint64_t end_ticks;     /* BRACKET, STEP, THREAD: of what came before; 0 if unknown */
+    uint64_t begin_ticks;   /* BRACKET, STEP */
     uint64_t thread;        /* THREAD, GAP: whose slots follow */
     uint64_t dropped_calls; /* GAP */
 };
 
 static inline struct decoded_boundary decode_boundary(const struct slot *slot)
 {
-    if (slot_kind(slot) == SLOT_BRACKET)
+    if (slot_kind(slot) == SLOT_BRACKET || slot_kind(slot) == SLOT_STEP)
         return (struct decoded_boundary){.end_ticks = slot->a, .begin_ticks = slot->b};
     if (slot_kind(slot) == SLOT_THREAD)
         return (struct decoded_boundary){.end_ticks = slot->a, .thread = slot->b};

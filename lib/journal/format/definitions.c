@@ -251,6 +251,19 @@ static void read_departure(struct definitions *definitions, struct cursor *curso
         definitions->departure = departure;
 }
 
+struct buffer define_steps(struct step_definition steps)
+{
+    struct buffer record = RECORD_OF(DEFINE_STEPS, steps.only_slow);
+    buffer_put_text(&record, steps.where);
+    return record;
+}
+
+static void read_steps(struct definitions *definitions, struct cursor *cursor)
+{
+    definitions->steps.only_slow = cursor_number(cursor);
+    definitions->steps.where = cursor_text(cursor);
+}
+
 /* The size has a check of its own, or a damaged size would pass for a cut file. */
 struct record_prefix {
     uint32_t size, size_check, checksum;
@@ -283,18 +296,13 @@ enum frame_state definition_unframe(struct cursor *file, struct cursor *record)
 bool definitions_decode(struct definitions *definitions, struct buffer bytes, const char *path,
                         struct error *error)
 {
-    static void (*const readers[])(struct definitions *,
-                                   struct cursor *) = {[DEFINE_PROCESS] = read_process,
-                                                       [DEFINE_FUNCTIONS] = read_functions,
-                                                       [DEFINE_OBJECT] = read_object,
-                                                       [DEFINE_COMM] = read_comm,
-                                                       [DEFINE_REGION] = read_region,
-                                                       [DEFINE_SITE] = read_site,
-                                                       [DEFINE_ALIGNMENT] = read_alignment,
-                                                       [DEFINE_NOTE] = read_note,
-                                                       [DEFINE_ENDING] = read_ending,
-                                                       [DEFINE_DEPARTURE] = read_departure,
-                                                       [DEFINE_PATH] = read_path};
+    static void (*const readers[])(struct definitions *, struct cursor *) = {
+        [DEFINE_PROCESS] = read_process,     [DEFINE_FUNCTIONS] = read_functions,
+        [DEFINE_OBJECT] = read_object,       [DEFINE_COMM] = read_comm,
+        [DEFINE_REGION] = read_region,       [DEFINE_SITE] = read_site,
+        [DEFINE_ALIGNMENT] = read_alignment, [DEFINE_NOTE] = read_note,
+        [DEFINE_ENDING] = read_ending,       [DEFINE_DEPARTURE] = read_departure,
+        [DEFINE_STEPS] = read_steps,         [DEFINE_PATH] = read_path};
     *definitions = (struct definitions){.objects = MAP_OF(uint32_t, struct object_definition),
                                         .comms = MAP_OF(uint32_t, struct comm_definition),
                                         .sites = MAP_OF(uint32_t, struct site_definition),

@@ -24,7 +24,8 @@ enum definition_kind {
     DEFINE_NOTE,
     DEFINE_ENDING,
     DEFINE_DEPARTURE,
-    DEFINE_PATH
+    DEFINE_PATH,
+    DEFINE_STEPS
 };
 
 enum comm_kind {
@@ -111,6 +112,11 @@ struct alignment {
     int64_t error_ns; /* -1 if unknown */
 };
 
+struct step_definition {
+    const char *where; /* NULL if steps are not counted */
+    bool only_slow;
+};
+
 struct definitions {
     struct process process;
     ARRAY(struct function_definition) functions;
@@ -120,6 +126,7 @@ struct definitions {
     struct notes notes;
     unsigned ending;
     struct departure departure;
+    struct step_definition steps;
     bool starting; /* decoding failed, since the file ends before all that MPI_Init defines */
     struct buffer bytes;
 };
@@ -134,6 +141,7 @@ struct buffer define_site(uint32_t id, const struct site_definition *site);
 struct buffer define_alignment(struct alignment alignment);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
+struct buffer define_steps(struct step_definition steps);
 /* Here the first record counts, since MPI_Abort may go on to call exit. */
 struct buffer define_departure(struct departure departure);
 

@@ -74,6 +74,8 @@ enum slot_kind {
     SLOT_PAUSES,    /* after a run of polls; a, b: ticks of its long pauses, idle and at work */
     SLOT_MEETING,   /* see mpi/meetings.h; id: its number on the communicator */
     SLOT_ORDER_END, /* see order_end.h */
+    SLOT_STEP,      /* see step_slot */
+    SLOT_EXTREMES,  /* after a TALLY's FIGURES; a, b: its shortest and longest ticks */
     SLOT_KINDS
 };
 
@@ -82,7 +84,7 @@ enum kind_trait {
     KIND_EVENT = 1 << 1,            /* has a site, a named region, a time and a duration */
     KIND_CALL = 1 << 2,             /* an event whose function is an MPI function */
     KIND_RETURNED = 1 << 3,         /* one call that has returned, and was not throttled */
-    KIND_BOUNDARY = 1 << 4,         /* between two brackets, two threads, or after dropped slots */
+    KIND_BOUNDARY = 1 << 4,         /* between brackets, steps or threads, or after dropped slots */
     KIND_PROFILE_ONLY = 1 << 5,     /* adds to the profile, and to nothing else */
     KIND_COMPANION = 1 << 6,        /* belongs to the slot before it */
     KIND_PART = 1 << 7,             /* has an id, an envelope and bytes */
@@ -150,6 +152,8 @@ static inline bool kind_is(enum slot_kind kind, unsigned traits)
         [SLOT_PAUSES] = KIND_COMPANION,
         [SLOT_MEETING] = KIND_PART | KIND_LIVE_COMM,
         [SLOT_ORDER_END] = KIND_PART,
+        [SLOT_STEP] = KIND_BOUNDARY,
+        [SLOT_EXTREMES] = KIND_COMPANION,
         [SLOT_DROPPED_SENDS] = KIND_PART,
         [SLOT_DROPPED_RECVS] = KIND_PART};
     return table[kind] & traits;
@@ -317,6 +321,17 @@ static inline struct slot plain_slot(enum slot_kind kind, enum scope scope, uint
                                      uint64_t b)
 {
     return (struct slot){slot_head(kind, scope) | id << 24, a, b};
+}
+
+/* Step 0 is the set-up. This number stands for steps that are left out. */
+#define STEPS_LEFT_OUT ((UINT64_C(1) << 40) - 1)
+
+/* The thread's slots from here on belong to that step. A time is 0 if it is unknown, as the
+ * beginning is if the trace lacks it. */
+static inline struct slot step_slot(uint64_t number, uint64_t previous_end_ticks,
+                                    uint64_t begin_ticks)
+{
+    return plain_slot(SLOT_STEP, SCOPE_TRACE, number, previous_end_ticks, begin_ticks);
 }
 
 static inline uint64_t part_id(const struct slot *slot)
