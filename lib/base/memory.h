@@ -29,8 +29,3 @@ static inline void free_scoped_text(char **text)
  * allocated is then lost. Outside of this, a lack of memory draws on the reserve, and without
  * one ends the process with a message. */
 bool with_memory(void (*work)(void *context), void *context);
-
-/* For a process that must not end: sets memory aside, from which allocations are served once there
- * is no other. `on_shortage` is called before each of those, in any thread and under any lock. It
- * must not allocate, and must see to it that little more is asked for. */
-void memory_keep_reserve(void (*on_shortage)(void));

@@ -1,22 +1,19 @@
 #include "base/stack.h"
 
+#include "base/stack_switch.h"
+
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 enum { PLENTY_BYTES = 256 << 10, OWN_STACK_BYTES = 1 << 20, GUARD_BYTES = 64 << 10 };
 
-/* Contexts are large, so they too stay off the program's stack. */
 struct own_stack {
     char guard[GUARD_BYTES], bytes[OWN_STACK_BYTES];
-    ucontext_t outside, inside;
     void (*work)(void *context);
     void *context, *sanitizer_state;
-    volatile bool entered;
 };
 
 /* AddressSanitizer must be told of a switch, if the program was built with it. */
@@ -75,28 +72,15 @@ static void run_inside(void)
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(NULL, &bottom, &size);
     stack->work(stack->context);
-    /* The switch back sets the signal mask, which the work may have changed. */
-    pthread_sigmask(SIG_SETMASK, NULL, &stack->outside.uc_sigmask);
     if (__sanitizer_start_switch_fiber)
         __sanitizer_start_switch_fiber(NULL, bottom, size);
 }
 
-/* Not swapcontext, about which AddressSanitizer prints a warning. */
 static void run_on(struct own_stack *stack)
 {
-    getcontext(&stack->inside);
-    stack->inside.uc_stack = (stack_t){.ss_sp = stack->bytes, .ss_size = sizeof stack->bytes};
-    stack->inside.uc_link = &stack->outside;
-    makecontext(&stack->inside, run_inside, 0);
-    stack->entered = false;
-    getcontext(&stack->outside);
-    if (!stack->entered) {
-        stack->entered = true;
-        if (__sanitizer_start_switch_fiber)
-            __sanitizer_start_switch_fiber(&stack->sanitizer_state, stack->bytes,
-                                           sizeof stack->bytes);
-        setcontext(&stack->inside);
-    }
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(&stack->sanitizer_state, stack->bytes, sizeof stack->bytes);
+    call_on_stack(run_inside, stack->bytes, sizeof stack->bytes);
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(stack->sanitizer_state, NULL, NULL);
 }

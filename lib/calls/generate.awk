@@ -138,6 +138,15 @@ function body(name, binding, forward)
     hooks(name, "last", binding)
 }
 
+# The call of MPI's own entry.
+function forwarding(name, entry, arguments)
+{
+    if (!lines_of(name, "deep"))
+        return entry "(" arguments ")"
+    gsub(/[^ ,]+/, "(uintptr_t)&", arguments)
+    return "forward_with_room((void (*)(void))" entry ", (uintptr_t[4]){" (arguments ? arguments : 0) "})"
+}
+
 function attributes(name)
 {
     return is_hot(name) ? "EXPORT HOT " : "EXPORT "
@@ -154,7 +163,8 @@ function c_wrapper(name,    n, parameters, arguments, declaration)
     }
     parameters = (parameters ? parameters : "void") (variadic[name] ? ", ..." : "")
     print "\n" attributes(name) "int (MPI_" name ")(" parameters ")\n{"
-    body(name, "C", "result = ((__typeof__(&PMPI_" name "))c_entries[" id_of[name] "])(" arguments ");")
+    body(name, "C", "result = " \
+        forwarding(name, "((__typeof__(&PMPI_" name "))c_entries[" id_of[name] "])", arguments) ";")
     print "    return result;\n}"
 }
 
@@ -180,7 +190,7 @@ function fortran_wrapper(name, symbol, binding,    n, parameters, arguments, len
     print "    static void *entry;"
     print "    void (*real)(" parameters ") = fortran_entry(&entry, \"" target "\", CALLER);"
     print "    MPI_Fint code = MPI_SUCCESS;"
-    body(name, binding, "real(" arguments "&code" length_list "), result = code;")
+    body(name, binding, forwarding(name, "real", arguments "&code" length_list) ", result = code;")
     if (ierror == "none")
         print "    (void)ierror, (void)result;"
     else if (ierror == "unsure" && binding == "F")

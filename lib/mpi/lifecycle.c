@@ -1,5 +1,6 @@
 #include "mpi/lifecycle.h"
 
+#include "base/reserve.h"
 #include "base/stack.h"
 #include "finish/finish.h"
 #include "hpct/switches/start_names.h"
@@ -100,7 +101,7 @@ static void prepare_for_init(void *context)
 {
     (void)context;
     struct guard guard = guard_begin();
-    memory_keep_reserve(recorder_give_up);
+    reserve_start(recorder_give_up);
     witness_dismiss();
     refuse_other_mpi(init.caller.return_address);
     show_tracer_to_neighbours();
@@ -181,6 +182,7 @@ void finalize_begins(unsigned function, struct caller caller)
     if (finalizing)
         return;
     finalizing = true;
+    reserve_share();
     in_finalize_call = call_enter(&finalize_call, function, false, caller);
     if (in_finalize_call)
         call_begin(&finalize_call);
@@ -198,6 +200,29 @@ void finalize_ends(void)
     struct guard guard = guard_begin();
     job_forget(&job);
     guard_end(&guard);
+}
+
+struct forwarding {
+    int (*entry)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+    const uintptr_t *arguments;
+    int result;
+};
+
+static void forward(void *context)
+{
+    struct forwarding *call = context;
+    /* A nested call is known by lying deeper, which must hold on this stack. */
+    if (self.frame)
+        self.frame = CALLER.frame;
+    const uintptr_t *words = call->arguments;
+    call->result = call->entry(words[0], words[1], words[2], words[3]);
+}
+
+int forward_with_room(void (*entry)(void), const uintptr_t arguments[4])
+{
+    struct forwarding call = {(__typeof__(call.entry))entry, arguments, 0};
+    with_room_on_stack(forward, &call);
+    return call.result;
 }
 
 void pcontrol(int level)

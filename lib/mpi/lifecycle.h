@@ -9,6 +9,10 @@ void init_ends(int result);
 void finalize_begins(unsigned function, struct caller caller);
 void finalize_ends(void);
 
+/* Calls MPI's entry with room on the stack. MPI alone may nearly fill a small one, and the tracer's
+ * frame and thread-local data would then be too much. */
+int forward_with_room(void (*entry)(void), const uintptr_t arguments[4]);
+
 void pcontrol(int level);
 void abort_begins(struct mpi_call *call, int code);
 

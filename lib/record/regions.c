@@ -40,13 +40,14 @@ uint32_t region_named(const char *name, size_t size)
 {
     static const char unnamed[] = "(unnamed)";
     int saved_errno = errno;
+    bool may_add = !recorder_admit_giving_up();
     pthread_mutex_lock(&lock);
     if (!size) {
         name = unnamed;
         size = strlen(unnamed);
     }
     uint32_t index = names_find(&names, name, size);
-    if (index == NAMES_NONE && names.list.count < MAX_REGIONS - 2) {
+    if (index == NAMES_NONE && may_add && names.list.count < MAX_REGIONS - 2) {
         index = names_add(&names, name, size);
     } else if (index == NAMES_NONE) {
         if (names.list.count == MAX_REGIONS - 2)

@@ -78,15 +78,30 @@ def test_a_rank_without_memory_stops_recording_and_says_so(job, habits):
 
 
 @no_sanitizers
+def test_a_program_that_takes_all_memory_again_and_again_ends_and_is_recovered(job, habits):
+    done = traced(job, habits, "greed", TRACE_BUFFER_SIZE="16M")  # a segment is larger than what the reserve gives up
+    assert done.returncode == 0
+    assert sum("rank 1 ran out of memory while finishing" in line for line in told(done)) == 1
+    assert "rank 1: memory ran out" in job.tool("recover").stderr
+    assert job.archive().pairs == [(0, 1, 4), (1, 0, 4)]
+
+
+@no_sanitizers
 @pytest.mark.parametrize("habit", ["stack", "stack-init"])
 def test_a_stack_that_is_enough_for_mpi_is_enough(job, habits, habit):
     kib = next(kib for kib in (16, 24, 32, 64, 128, 256, 1024) if untraced(job, habits, habit, kib).returncode == 0)
     step = f"habits.c:{line_of('habits.c', 'each step')}:5-6"
-    # For the wrapper's frame and our thread-local data: with a pid under 10000, Open MPI itself leaves next to nothing.
-    kib += 1
     for settings in ({}, {"TRACE_KEEP_LAST": "yes", "TRACEBACK_LEVEL": 1}, {"TRACE_STEPS": step}):
         assert traced(job, habits, habit, kib, TRACE_BUFFER_SIZE="16K", **settings).returncode == 0, settings
         assert job.archive().pairs
+
+
+@no_sanitizers
+def test_a_callback_of_mpi_finalize_on_a_small_stack_keeps_its_callers(job, habits):
+    assert traced(job, habits, "stack", 200).returncode == 0
+    [row] = [row for row in job.report("summary", "--by", "path")["sites"] if row["name"] == "MPI_Barrier"]
+    assert [frame["function"] for frame in row["path"]] == ["meet_at_the_end", "use_little_stack"] and not row["path_cut"]
+    assert [call[1] for call in job.archive().calls if call[0] == 0][-2:] == ["MPI_Finalize", "MPI_Barrier"]
 
 
 @pytest.mark.tools

@@ -1,6 +1,7 @@
 #include "journal/write/mirror.h"
 
 #include "base/array.h"
+#include "base/reserve.h"
 
 enum { LEAST_BYTES = 64 << 10 };
 
@@ -15,6 +16,7 @@ static bool renew(struct mirror_writer *mirror, const void *bytes, size_t size, 
         *copy = link_allot(mirror->link, wanted);
         if (!copy->memory)
             *copy = (struct allotment){.memory = allocate(wanted, 1), .size = wanted};
+        reserve_cover(wanted);
     }
     __atomic_thread_fence(__ATOMIC_RELEASE);
     if (size)

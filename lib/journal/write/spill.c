@@ -1,4 +1,5 @@
 /* What happens to a ring's full segment: it is spooled, or dropped when its turn comes again. */
+#include "base/reserve.h"
 #include "journal/format/block.h"
 #include "journal/write/budget.h"
 
@@ -21,16 +22,40 @@ static struct slots condense(const struct slot *slots, const struct slot *end)
     return kept;
 }
 
-/* Gives the reason if the block is refused, and else a note without text. */
-static struct note spool_block(struct journal_writer *writer, struct block_header block,
-                               const struct slot *slots)
+static size_t used_slots(const struct ring *ring, const struct slot *slots)
 {
+    size_t count = ring->segment_end - slots;
+    while (count && slot_kind(&slots[count - 1]) == SLOT_PADDING)
+        count--;
+    return count;
+}
+
+/* Makes the writer's block. */
+static void pack_segment(void *context)
+{
+    const struct ring *ring = context;
+    const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
+    size_t count = used_slots(ring, slots);
+    struct slots condensed = {0};
+    if (ring->profile_slots)
+        condensed = condense(slots, slots + count);
+    struct block_header block = {.ring = ring->index,
+                                 .slot_count = ring->profile_slots ? condensed.list.count : count,
+                                 .from = ring->spooled,
+                                 .to = ring_position(ring)};
+    block_make(&ring->writer->block, block, ring->profile_slots ? condensed.list.items : slots);
+    ARRAY_FREE(&condensed.list);
+}
+
+/* Gives the reason if the writer's block is refused, and else a note without text. */
+static struct note spool_block(struct journal_writer *writer)
+{
+    const struct block_header *block = (const struct block_header *)writer->block.bytes;
     const struct keeper_contact *keeper = &writer->options.keeper;
-    uint64_t size = sizeof block + block.slot_count * sizeof *slots;
+    uint64_t size = sizeof *block + block->slot_count * sizeof(struct slot);
     struct note refusal = budget_refusal(writer, size);
     if (refusal.text)
         return refusal;
-    block_make(&writer->block, block, slots);
     switch (link_spool(&writer->link, writer->block.bytes, writer->block.size)) {
     case OUTBOX_UNWRITABLE:
         return NOTE(NOTE_JOURNAL_UNWRITABLE, keeper->folder);
@@ -54,29 +79,19 @@ static void move_wanted_from(const struct ring *ring, const struct slot *slots, 
                      ring->spooled + (count - 1) * sizeof *slots);
 }
 
-static void spool_segment(struct ring *ring)
+static bool spool_segment(struct ring *ring)
 {
-    struct journal_writer *writer = ring->writer;
-    const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
-    size_t count = ring->segment_end - slots;
-    while (count && slot_kind(&slots[count - 1]) == SLOT_PADDING)
-        count--;
-    struct slots condensed = {0};
-    if (ring->profile_slots)
-        condensed = condense(slots, slots + count);
-    struct block_header block = {.ring = ring->index,
-                                 .slot_count = ring->profile_slots ? condensed.list.count : count,
-                                 .from = ring->spooled,
-                                 .to = ring_position(ring)};
-    writer->untold_refusal =
-        spool_block(writer, block, ring->profile_slots ? condensed.list.items : slots);
-    ARRAY_FREE(&condensed.list);
-    if (writer->untold_refusal.text) {
-        writer_start_dropping(writer);
-        return;
+    /* A segment may be far larger than the reserve. */
+    if (!with_memory(pack_segment, ring)) {
+        reserve_report_shortage();
+        return false;
     }
-    move_wanted_from(ring, slots, count);
-    ring->spooled = block.to;
+    if ((ring->writer->untold_refusal = spool_block(ring->writer)).text)
+        return false;
+    const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
+    move_wanted_from(ring, slots, used_slots(ring, slots));
+    ring->spooled = ring_position(ring);
+    return true;
 }
 
 static void show_residue(struct journal_writer *writer)
@@ -126,11 +141,10 @@ void ring_next_segment(struct ring *ring)
         header->call_position = header->head;
     header->anchor = clock_anchor();
     writer_tally_running(ring);
-    if (!writer->dropping) {
-        spool_segment(ring);
-        if (!writer->dropping)
-            residue_loss(&writer->residue, ring->index)->thread = header->thread;
-    }
+    if (!writer->dropping && spool_segment(ring))
+        residue_loss(&writer->residue, ring->index)->thread = header->thread;
+    else
+        writer_start_dropping(writer);
     if (header->head - header->tail == RING_SEGMENTS * header->segment_bytes)
         drop_oldest_segment(ring);
     ring->profile_slots = false;
