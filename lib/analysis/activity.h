@@ -28,7 +28,7 @@ struct activity {
     enum activity_kind kind;
     uint32_t region;        /* the innermost named one, or TRACE_NONE */
     uint32_t site;          /* a function's chief line, or an MPI call's site; else 0 */
-    struct stretch stretch; /* where most of it was; edges if unknown, descheduled or waiting */
+    struct stretch stretch; /* where most of it was */
 };
 
 /* A function's figure from fewer samples than this is rough, and reports say so. */

@@ -124,33 +124,6 @@ static void find_waits_in_probes(struct analysis *analysis)
     }
 }
 
-/* Many MPIs move a posted message only while its rank is inside MPI. Others move it meanwhile, so
- * the call is taken to have waited only if it ended soon after its partner came back. */
-static void check_for_stall(struct analysis *analysis, enum wait_kind kind, uint32_t waiter,
-                            struct end_calls partner)
-{
-    enum { STALL_PER_REMAINDER = 4 };
-    if (partner.done == partner.posted)
-        return;
-    struct traced_call *call = &analysis->calls.items[waiter];
-    int64_t back_ns = analysis->calls.items[partner.done].begin_ns;
-    int64_t known_ns = wait_end_ns(analysis, call), stall_ns = back_ns - known_ns;
-    if (back_ns <= call->end_ns && stall_ns > known_ns - call->begin_ns &&
-        stall_ns / STALL_PER_REMAINDER > call->end_ns - back_ns) {
-        call->wait_kind = kind;
-        call->cause = partner.done;
-    }
-}
-
-static void find_stalled_transfers(struct analysis *analysis)
-{
-    ARRAY_EACH (pair, &analysis->messages)
-        if (is_paired(pair) && pair->send.done != TRACE_NONE) {
-            check_for_stall(analysis, WAIT_LATE_SENDER, pair->receive.done, pair->send);
-            check_for_stall(analysis, WAIT_LATE_RECEIVER, pair->send.done, pair->receive);
-        }
-}
-
 static struct analysis *load(struct trace *trace, const struct analysis_options *options,
                              struct error *error)
 {
@@ -158,6 +131,8 @@ static struct analysis *load(struct trace *trace, const struct analysis_options 
     analysis->trace = trace;
     analysis->options = *options;
     analysis->first_calls = allocate(trace->threads.count + 1, sizeof *analysis->first_calls);
+    analysis->prolonged = (struct map)MAP_OF(uint32_t, struct prolonged_wait);
+    analysis->moments = allocate(trace->threads.count, sizeof *analysis->moments);
     analysis->context_count =
         trace->communicators.count + trace->reader->window_communicators.count;
     analysis->series = allocate(analysis->context_count, sizeof *analysis->series);
@@ -191,15 +166,19 @@ struct analysis *analysis_run(struct trace *trace, const struct analysis_options
             return NULL;
         analysis->caveats = caveats;
     }
+    find_eager_sends(analysis);
     each_message_dependency(analysis, keep_latest_cause, analysis);
     find_waits_in_probes(analysis);
     each_collective_dependency(analysis, keep_latest_cause, analysis);
     each_one_sided_dependency(analysis, keep_latest_cause, analysis);
     each_meeting_dependency(analysis, keep_latest_cause, analysis);
     find_stalled_transfers(analysis);
+    find_stalled_collectives(analysis);
+    find_stalled_meetings(analysis);
     doubt_spins(analysis);
     find_edges(analysis);
     find_listeners(analysis);
+    find_functions(analysis);
     return analysis;
 }
 
@@ -212,6 +191,12 @@ void analysis_free(struct analysis *analysis)
     for (size_t i = 0; i < analysis->parts.map.count; i++)
         ARRAY_FREE((part_list *)map_value(&analysis->parts.map, i));
     memo_free(&analysis->parts);
+    for (size_t i = 0; i < analysis->trace->threads.count; i++)
+        ARRAY_FREE(&analysis->moments[i]);
+    free(analysis->moments);
+    free(analysis->functions);
+    map_free(&analysis->prolonged);
+    ARRAY_FREE(&analysis->send_sizes);
     free(analysis->series);
     free(analysis->first_calls);
     ARRAY_FREE(&analysis->calls);

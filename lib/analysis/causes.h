@@ -29,12 +29,18 @@ struct cause {
     ARRAY(struct effect) effects; /* longest first */
 };
 
+typedef ARRAY(struct cause) cause_list; /* costliest first */
+
+void cause_list_free(cause_list *list);
+
 /* The costs and the unexplained part add up to the waiting. */
 struct causes {
-    ARRAY(struct cause) list; /* costliest first */
+    cause_list list;
     int64_t unexplained_ns;
 };
 
-/* Gets each selected wait, in order of its end, with its chief cause: an index into the list of
- * causes, or TRACE_NONE if it is unexplained, and the rank on which that was. */
-typedef void cause_visitor(void *context, const struct wait *wait, uint32_t cause, uint32_t rank);
+/* Gets each share of each selected wait, in order of the waits' ends. `cause` is an index into the
+ * list of causes, or TRACE_NONE for the unexplained part, and `rank` is where that was. The shares
+ * add up to each wait's selected time, and to each cause's cost. */
+typedef void cause_visitor(void *context, const struct wait *wait, uint32_t cause, uint32_t rank,
+                           int64_t ns);

@@ -116,6 +116,8 @@ static bool shift_clocks(struct analysis *analysis, const struct graph *graph, i
         thread->begin_ns += ns;
         thread->end_ns += ns;
         thread->dropped_until_ns += ns;
+        ARRAY_EACH (moment, &analysis->moments[index])
+            moment->ns += ns;
         for (uint32_t i = analysis->first_calls[index]; i < analysis->first_calls[index + 1]; i++) {
             analysis->calls.items[i].begin_ns += ns;
             analysis->calls.items[i].end_ns += ns;

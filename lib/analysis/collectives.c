@@ -211,6 +211,28 @@ void each_collective_dependency(const struct analysis *analysis, dependency_visi
         visit_series(analysis, index, visit, context, &(bool){false});
 }
 
+void find_stalled_collectives(struct analysis *analysis)
+{
+    struct member_list members = {0};
+    part_list parts = {0};
+    for (uint32_t index = 0; index < analysis->context_count; index++) {
+        const struct series *series = &analysis->series[index];
+        if (series->whole_count)
+            find_members(analysis, index, &members);
+        for (size_t number = 0; number < series->whole_count; number++) {
+            parts.count = 0;
+            ARRAY_EACH (member, &members.list)
+                *ARRAY_PUSH(&parts) = member->parts->items[number];
+            if (!has_trait(analysis, parts.items[0].posted, TRAIT_NEIGHBOURS))
+                find_stalled_members(
+                    analysis, rule_for(analysis, index, &series->operations.items[number]).kind,
+                    &parts);
+        }
+    }
+    ARRAY_FREE(&parts);
+    ARRAY_FREE(&members.list);
+}
+
 struct order_check {
     const struct analysis *analysis;
     bool is_broken;

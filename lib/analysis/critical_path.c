@@ -77,12 +77,16 @@ void walk_critical_path(const struct analysis *analysis,
         }
         uint32_t late =
             call->wait_kind == WAIT_NONE ? TRACE_NONE : thread_of(analysis, call->cause);
-        bool changes = late != TRACE_NONE && call->cause <= passed[late];
+        /* A wait that was still going on did not hold up a call that was descheduled. */
+        if (call->is_prolonged && wait_end_ns(analysis, call) > walk.now_ns)
+            late = TRACE_NONE;
+        uint32_t resume = call->cause + call->is_prolonged;
+        bool changes = late != TRACE_NONE && resume <= passed[late];
         step_back(&walk, changes ? wait_end_ns(analysis, call) : call->begin_ns,
                   (struct stretch_key){code.from, TRACE_NONE});
         if (changes) {
             walk.thread = late;
-            passed[late] = call->cause;
+            passed[late] = resume;
         }
     }
     free(passed);

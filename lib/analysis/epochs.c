@@ -72,17 +72,20 @@ static void visit_locks(struct analysis *analysis, dependency_visitor *visit, vo
         if (copy.is_exclusive)
             *ARRAY_PUSH(&analysis->epochs) = copy;
     }
-    /* Shared locks alone never wait. */
-    if (analysis->epochs.count == count)
-        analysis->epochs.count = 0;
-    ARRAY_SORT(&analysis->epochs, by_target_and_release);
+    /* Shared locks alone never wait for each other. */
+    bool may_conflict = analysis->epochs.count > count;
+    if (may_conflict)
+        ARRAY_SORT(&analysis->epochs, by_target_and_release);
     ARRAY_EACH (epoch, &analysis->epochs) {
         if (epoch->target == ANY_EXCLUSIVE)
             continue;
-        visit_holder(analysis, epoch, epoch->target == ALL_TARGETS ? ANY_EXCLUSIVE : epoch->target,
-                     visit, context);
+        if (may_conflict)
+            visit_holder(analysis, epoch,
+                         epoch->target == ALL_TARGETS ? ANY_EXCLUSIVE : epoch->target, visit,
+                         context);
         if (epoch->is_exclusive)
             visit_holder(analysis, epoch, ALL_TARGETS, visit, context);
+        check_lock_target(analysis, epoch);
     }
     ARRAY_FREE(&analysis->epochs);
 }

@@ -129,6 +129,11 @@ static uint32_t join_message(struct matcher *matcher, const struct matched_chann
 {
     struct analysis *analysis = matcher->analysis;
     uint32_t index = join_in_connection(matcher, channel, is_send, calls);
+    if (index == analysis->send_sizes.count)
+        *ARRAY_PUSH(&analysis->send_sizes) = NEVER_EAGER;
+    if (is_send && bytes > ALWAYS_EAGER_BYTES && bytes < NEVER_EAGER &&
+        !has_trait(analysis, calls.posted, TRAIT_SYNCHRONOUS | TRAIT_ANY_MODE))
+        analysis->send_sizes.items[index] = bytes;
     if (!analysis->options.with_messages)
         return index;
     if (index == analysis->envelopes.count)
@@ -281,6 +286,30 @@ void drop_impossible_pairs(struct analysis *analysis)
     }
 }
 
+/* MPI's limit for eager sends is not in the archive, and differs between and within nodes. But a
+ * send that ended before its receive began shows that its size is within the limit. */
+void find_eager_sends(struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    const struct traced_call *calls = analysis->calls.items;
+    uint16_t(*limits)[2] = allocate(trace->ranks.count, sizeof *limits);
+    for (int pass = 0; pass < 2; pass++)
+        ARRAY_EACH (pair, &analysis->messages) {
+            uint16_t *size = &analysis->send_sizes.items[pair - analysis->messages.items];
+            if (*size == NEVER_EAGER || !is_paired(pair) || pair->send.done == TRACE_NONE)
+                continue;
+            uint32_t from = view_of(analysis, pair->send.done).rank;
+            uint32_t to = view_of(analysis, pair->receive.posted).rank;
+            bool is_local = trace->ranks.items[from].clock == trace->ranks.items[to].clock;
+            int64_t lead_ns = calls[pair->receive.posted].begin_ns - calls[pair->send.done].end_ns;
+            if (!pass && lead_ns > (is_local ? 0 : llabs(analysis->caveats.clock_error_ns)))
+                RAISE(limits[from][is_local], *size);
+            if (pass && *size <= limits[from][is_local])
+                *size = KNOWN_EAGER;
+        }
+    free(limits);
+}
+
 void each_message_dependency(const struct analysis *analysis, dependency_visitor *visit,
                              void *context)
 {
@@ -294,7 +323,7 @@ void each_message_dependency(const struct analysis *analysis, dependency_visitor
             receive.posted != receive.done && has_trait(analysis, receive.posted, TRAIT_PROBES);
         if (was_probed)
             visit(context, WAIT_LATE_SENDER, receive.posted, send.posted, true);
-        if (send.done != TRACE_NONE)
+        if (send.done != TRACE_NONE && !is_eager(analysis, pair))
             visit(context, WAIT_LATE_RECEIVER, send.done,
                   was_probed ? receive.done : receive.posted,
                   !was_probed && has_trait(analysis, send.posted, TRAIT_SYNCHRONOUS));

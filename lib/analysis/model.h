@@ -11,11 +11,12 @@
 
 #include "analysis/analysis.h"
 #include "analysis/memo.h"
+#include "analysis/moments.h"
 #include "trace/reader.h"
 
 #include <assert.h>
 
-enum { SCOPED_SITE_BITS = 26, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
+enum { SCOPED_SITE_BITS = 25, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
 
 /* An MPI call, or a gap. A thread's calls never overlap: one that a callback interrupts with calls
  * of its own is cut into pieces. */
@@ -25,10 +26,16 @@ struct traced_call {
     uint32_t scoped_site : SCOPED_SITE_BITS;
     uint32_t wait_kind : 4;
     uint32_t partner_unknown : 1;
-    uint32_t is_resumed : 1; /* a later piece, so the call began before begin_ns */
+    uint32_t is_prolonged : 1; /* its wait outlasts the start of its cause */
+    uint32_t is_resumed : 1;   /* a later piece, so the call began before begin_ns */
 };
 
 static_assert(sizeof(struct traced_call) == 24, "ten million calls must fit in 512 MiB");
+
+/* A wait that went on because the partner was descheduled inside its call. */
+struct prolonged_wait {
+    int64_t plain_end_ns, end_ns;
+};
 
 /* A call site within one nest of named regions, with what its function does. Calls share these. */
 struct scoped_site {
@@ -55,6 +62,8 @@ struct pair {
 };
 
 typedef ARRAY(struct pair) pair_list;
+
+enum { KNOWN_EAGER = 0, NEVER_EAGER = UINT16_MAX };
 
 struct message_envelope {
     uint32_t communicator, tag;
@@ -121,11 +130,15 @@ struct analysis {
     struct caveats caveats;
     ARRAY(struct traced_call) calls;
     uint32_t *first_calls; /* by thread, and one more for the end */
+    struct map prolonged;  /* from a call to its prolonged_wait */
+    moment_list *moments;  /* by thread */
+    uint32_t *functions;   /* by site: a number for the function that names it, or 0 if unknown */
     ARRAY(struct call_site) call_sites;
     ARRAY(struct scoped_site) scoped_sites;
     ARRAY(struct region_scope) scopes;
     pair_list messages;
     ARRAY(struct message_envelope) envelopes; /* by message, if the options ask */
+    ARRAY(uint16_t) send_sizes; /* by message: its bytes, NEVER_EAGER or KNOWN_EAGER */
     ARRAY(struct probe) probes;
     pair_list handshakes;  /* Win_post to Win_start, and Win_complete to Win_wait */
     struct series *series; /* by context */
@@ -163,11 +176,24 @@ static inline bool is_paired(const struct pair *pair)
     return pair->send.posted != TRACE_NONE && pair->receive.posted != TRACE_NONE;
 }
 
+static inline bool is_eager(const struct analysis *analysis, const struct pair *message)
+{
+    return analysis->send_sizes.items[message - analysis->messages.items] == KNOWN_EAGER;
+}
+
+static inline const struct prolonged_wait *prolonged_wait_of(const struct analysis *analysis,
+                                                             const struct traced_call *call)
+{
+    return map_find(&analysis->prolonged, &(uint32_t){call - analysis->calls.items});
+}
+
 /* Its own beginning if it did not wait. */
 static inline int64_t wait_end_ns(const struct analysis *analysis, const struct traced_call *call)
 {
     if (call->wait_kind == WAIT_NONE)
         return call->begin_ns;
+    if (call->is_prolonged)
+        return prolonged_wait_of(analysis, call)->end_ns;
     int64_t cause_ns = analysis->calls.items[call->cause].begin_ns;
     return cause_ns < call->end_ns ? cause_ns : call->end_ns;
 }
@@ -208,11 +234,20 @@ void drop_impossible_pairs(struct analysis *analysis);
 void drop_impossible_collectives(struct analysis *analysis);
 /* Returns whether it moved a clock. */
 bool align_clocks(struct analysis *analysis);
+void find_eager_sends(struct analysis *analysis);
 void each_one_sided_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
 
 void each_meeting_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
+void find_stalled_transfers(struct analysis *analysis);
+void find_stalled_collectives(struct analysis *analysis);
+void find_stalled_meetings(struct analysis *analysis);
 void find_edges(struct analysis *analysis);
 void find_listeners(struct analysis *analysis);
+void find_functions(struct analysis *analysis);
+
+/* For the members of one collective, and for the calls of one lock, once their waits are known. */
+void find_stalled_members(struct analysis *analysis, enum wait_kind kind, const part_list *parts);
+void check_lock_target(struct analysis *analysis, const struct epoch *epoch);
 
 /* Whether `waiter` ended before `cause` began, by one and the same clock. */
 bool ended_before(const struct analysis *analysis, uint32_t waiter, uint32_t cause);

@@ -9,6 +9,7 @@ struct sums {
     struct time_split *scopes;              /* without the scopes inside them */
     struct unclassified_site *unclassified; /* by call site */
     struct memo path;
+    struct activities **on_path; /* by thread */
 };
 
 struct path_key {
@@ -67,9 +68,8 @@ static void add_call(struct sums *sums, struct rank_total *total, struct thread_
         splits[i]->kind_ns[call->wait_kind] += wait_ns;
         splits[i]->kind_ns[WAIT_UNCLASSIFIED] += unclassified_ns;
     }
-    RAISE(waits_from_ns, thread->run.from_ns);
     if (wait_ns)
-        findings_add(&sums->findings, total->rank, index, waits_from_ns, wait_ns);
+        findings_add(&sums->findings, total->rank, index, wait_ns);
     if (unclassified_ns) {
         sums->unclassified[scoped_site->call_site].ns += unclassified_ns;
         sums->unclassified[scoped_site->call_site].count++;
@@ -249,6 +249,29 @@ static void add_stretches(struct sums *sums)
     map_free(&groups);
 }
 
+static void add_segment(void *context, const struct path_segment *segment)
+{
+    struct sums *sums = context;
+    struct activities **activities = &sums->on_path[segment->thread];
+    *activities = *activities ?: activities_new(sums->analysis);
+    activities_add(*activities, segment->thread, segment->begin_ns, segment->end_ns);
+}
+
+static void add_path_activities(struct sums *sums)
+{
+    const struct trace *trace = sums->analysis->trace;
+    struct activity_rows rows = rows_start(sums->analysis);
+    sums->on_path = allocate(trace->threads.count, sizeof(struct activities *));
+    analysis_each_path_segment(sums->analysis, add_segment, sums);
+    for (size_t thread = 0; thread < trace->threads.count; thread++) {
+        if (sums->on_path[thread])
+            rows_add_activities(&rows, trace->threads.items[thread].rank, sums->on_path[thread]);
+        activities_free(sums->on_path[thread]);
+    }
+    free(sums->on_path);
+    sums->report->path_activities = rows_finish(&rows, NULL);
+}
+
 static void add_path(struct sums *sums)
 {
     struct wait_report *report = sums->report;
@@ -292,19 +315,28 @@ static void add_efficiencies(struct wait_report *report)
 
 struct wait_report *wait_report_make(const struct analysis *analysis)
 {
+    return wait_report_make_visiting(analysis, NULL, NULL);
+}
+
+struct wait_report *wait_report_make_visiting(const struct analysis *analysis, cause_visitor *visit,
+                                              void *context)
+{
     struct wait_report *report = allocate(1, sizeof *report);
     struct sums sums = {analysis,
                         report,
                         findings_start(analysis),
                         allocate(analysis->scopes.count, sizeof *sums.scopes),
                         allocate(analysis->call_sites.count, sizeof *sums.unclassified),
-                        MEMO_OF(int64_t)};
+                        .path = MEMO_OF(int64_t)};
     for (uint32_t rank = 0; rank < analysis->trace->ranks.count; rank++)
         if (selects_rank(&analysis->options.selection, rank))
             add_rank(&sums, rank);
     add_regions(&sums);
     add_unclassified(&sums);
     add_path(&sums);
+    add_path_activities(&sums);
+    find_causes(&sums.findings, &report->causes, visit, context);
+    find_peers(analysis, &report->causes.list);
     findings_finish(&sums.findings, report);
     add_efficiencies(report);
     free(sums.scopes);
@@ -326,6 +358,8 @@ void wait_report_free(struct wait_report *report)
     }
     ARRAY_EACH (site, &report->unclassified)
         ARRAY_FREE(&site->paths);
+    cause_list_free(&report->causes.list);
+    cause_list_free(&report->path_activities);
     ARRAY_FREE(&report->findings);
     ARRAY_FREE(&report->ranks);
     ARRAY_FREE(&report->regions);

@@ -43,10 +43,10 @@ struct finding {
     uint64_t count;
     struct rank_times ranks, cause_ranks;
     struct wait longest; /* the one to jump to */
-    /* What held up the late rank for most of this time, at the far end of any chain of waits. */
+    /* The rank and activity that are charged with most of this time. */
     uint32_t origin_rank;
-    struct stretch origin;
-    double origin_share;            /* from 0 to 1, estimated from samples */
+    struct activity origin;
+    double origin_share;
     ARRAY(struct chain_link) chain; /* the waits in between, the late rank's first */
 };
 
@@ -74,13 +74,14 @@ struct wait_report {
     int64_t path_ns;
     struct rank_times path_ranks;
     ARRAY(struct path_stretch) path_stretches;
+    cause_list path_activities; /* with their time on the path for a cost */
     /* POP's, from 0 to 1; NaN if no time was spent outside MPI. */
     double parallel_efficiency, load_balance, communication_efficiency;
 };
 
 /* The caller frees the report, which does not refer to the analysis. */
 struct wait_report *wait_report_make(const struct analysis *analysis);
-/* The same, and visits the waits before it returns. That takes 8 bytes for each. */
+/* The same, and visits the waits before it returns. */
 struct wait_report *wait_report_make_visiting(const struct analysis *analysis, cause_visitor *visit,
                                               void *context);
 void wait_report_free(struct wait_report *report);

@@ -111,6 +111,19 @@ static void leave_scope(struct loader *loader, const struct span *span)
     }
 }
 
+static void note_region(struct loader *loader, int64_t ns)
+{
+    struct analysis *analysis = loader->analysis;
+    moments_set_region(&analysis->moments[loader->thread], ns,
+                       analysis->scopes.items[current_scope(loader)].region);
+}
+
+static void on_sample(void *context, const struct sample *sample)
+{
+    struct loader *loader = context;
+    moments_add_sample(&loader->analysis->moments[loader->thread], sample);
+}
+
 static struct traced_call *last_call(const struct loader *loader)
 {
     return &loader->analysis->calls.items[loader->analysis->calls.count - 1];
@@ -217,8 +230,10 @@ static void on_enter(void *context, const struct span *span)
     struct loader *loader = context;
     const struct trace *trace = loader->analysis->trace;
     const struct trace_region *region = &trace->regions.items[span->region];
-    if (region->kind == CLASS_NOT_MPI)
+    if (region->kind == CLASS_NOT_MPI) {
         enter_scope(loader, span->region);
+        note_region(loader, span->begin_ns);
+    }
     if (!region_is_mpi(region))
         return;
     if (loader->open_calls.count) {
@@ -349,6 +364,7 @@ static bool on_leave(void *context, const struct span *span)
         last_call(loader)->end_ns = span->end_ns;
     } else if (region && region->kind == CLASS_NOT_MPI) {
         leave_scope(loader, span);
+        note_region(loader, span->end_ns);
         count_thread_waits(loader, span);
     } else if (region && region_is_mpi(region)) {
         size_t depth = --loader->open_calls.count;
@@ -375,8 +391,11 @@ static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t r
     struct analysis *analysis = loader->analysis;
     struct trace *trace = analysis->trace;
     const struct trace_rank *threads = &trace->ranks.items[rank];
-    struct event_visitor visitor = {
-        .enter = on_enter, .leave = on_leave, .record = on_record, .context = loader};
+    struct event_visitor visitor = {.enter = on_enter,
+                                    .leave = on_leave,
+                                    .record = on_record,
+                                    .sample = on_sample,
+                                    .context = loader};
     bool read = true, is_traced = false;
     loader->postings = postings_start(matcher, rank);
     loader->rank = rank;

@@ -62,7 +62,7 @@ static int64_t doubt_between(const struct rank_status *a, const struct rank_stat
 
 /* Something that a rank did itself and that ends a job, at some time between the two. */
 struct fatal_act {
-    enum cause cause;
+    enum ending_cause cause;
     const struct thread_status *thread;
     int64_t earliest_ns, latest_ns;
 };
@@ -77,10 +77,10 @@ static bool died_of_overflow(const struct rank_status *rank, const struct thread
 static struct fatal_act act_of_rank(const struct rank_status *rank)
 {
     ARRAY_EACH (thread, &rank->threads) {
-        enum cause cause = thread->bad_argument.found       ? CAUSE_BAD_ARGUMENT
-                           : died_of_overflow(rank, thread) ? CAUSE_TRUNCATION
-                           : is_aborting(thread)            ? CAUSE_ABORT
-                                                            : NO_CAUSE;
+        enum ending_cause cause = thread->bad_argument.found       ? CAUSE_BAD_ARGUMENT
+                                  : died_of_overflow(rank, thread) ? CAUSE_TRUNCATION
+                                  : is_aborting(thread)            ? CAUSE_ABORT
+                                                                   : NO_CAUSE;
         int64_t ns = thread->since_ns;
         if (cause == CAUSE_TRUNCATION)
             RAISE(ns, thread->overflow.message.ns);

@@ -14,7 +14,7 @@
 /* How many ranges of ranks a sentence spells out. */
 enum { NAMED_RANGES = 4 };
 
-enum activity {
+enum thread_activity {
     IN_CALL,
     POLLING,
     COMPUTING, /* in its bracket, between two calls */
@@ -93,7 +93,7 @@ struct overflow {
 struct thread_status {
     uint64_t number, head;
     uint32_t ring;
-    enum activity activity;
+    enum thread_activity activity;
     bool from_copy;
     const char *function; /* the call; while COMPUTING, the last one or NULL */
     enum function_role role;
@@ -213,7 +213,7 @@ struct stray_message {
     uint64_t count; /* of such messages */
 };
 
-enum cause {
+enum ending_cause {
     NO_CAUSE, /* the job runs, or has reached MPI_Finalize */
     /* One rank ended it. */
     CAUSE_BAD_ARGUMENT,
@@ -233,7 +233,7 @@ enum cause {
 };
 
 struct ending {
-    enum cause cause;
+    enum ending_cause cause;
     uint32_t rank;                      /* the one that it tells of, or NO_INDEX */
     const struct thread_status *thread; /* of that rank, unless the cause is a mismatch */
     int64_t ns;

@@ -74,16 +74,16 @@ static void add_mismatch(struct job_status *job, const struct intent *intent)
 
 void find_mismatches(struct job_status *job)
 {
-    struct place {
+    struct collective_place {
         uint64_t comm, number;
     };
-    struct map places = MAP_OF(struct place, bool);
+    struct map places = MAP_OF(struct collective_place, bool);
     for (uint32_t rank = 0; rank < job->size; rank++)
         ARRAY_EACH (thread, &job->ranks[rank].threads)
             ARRAY_EACH (intent, &thread->intents) {
                 bool added = false;
                 if (intent->mismatched != NO_INDEX && is_examined(job, thread))
-                    map_at(&places, &(struct place){intent->comm, intent->id}, &added);
+                    map_at(&places, &(struct collective_place){intent->comm, intent->id}, &added);
                 if (added)
                     add_mismatch(job, intent);
             }

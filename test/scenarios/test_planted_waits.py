@@ -34,7 +34,8 @@ def check_wait(report, kind, waiters, cause):
 
 def run_planted(job, *arguments):
     stamps = collections.defaultdict(list)
-    for row in job.mpirun(4, job.compile("planted.c"), *arguments).stdout.splitlines():
+    # The stamps know nothing of preemptions, which samples would add to the waits.
+    for row in job.mpirun(4, job.compile("planted.c"), *arguments, TRACE_SAMPLE_RATE=0).stdout.splitlines():
         name, role, rank, line, seconds = row.split()
         stamps[name, role].append(Stamp(float(seconds), int(rank), int(line)))
     return stamps, job.report("waits")
@@ -67,7 +68,7 @@ def mpi_share(rows):
 
 
 def test_work_sleep_constructors_files_and_the_end(job):
-    job.mpirun(2, job.compile("shares.c", "-pthread"))
+    job.mpirun(2, job.compile("shares.c", "-pthread"), TRACE_SAMPLE_RATE=0)
     report, summary = job.report("waits"), job.report("summary")
     assert waits_at(report, harness.line_of("shares.c", "between work")) == []
     [asleep] = waits_at(report, harness.line_of("shares.c", "between sleeps"))

@@ -50,7 +50,7 @@ def test_the_critical_path_changes_rank_at_each_wait(job):
 def test_the_text_says_who_waited_for_whom(job):
     text = job.tool("waits", late().write(job.folder / "run")).stdout
     assert "rank 1 waited 300 ms at app.c:24 for rank 0 at app.c:21" in text
-    assert "started by rank 1, between app.c:26 and app.c:29" in text
+    assert "started on rank 1 by the code between app.c:26 and app.c:29" in text
 
 
 def test_a_selection_cuts_the_waits_at_its_edges(job):
@@ -302,7 +302,7 @@ def test_a_chain_is_followed_to_its_start_with_few_descriptors(job):
     text = job.run([*limited, "--rank", "299"]).stdout
     assert "rank 298 was itself waiting at app.c:1 for rank 297" in text
     assert "and so on through 292 more ranks" in text
-    assert "started by rank 0, between the start of the recording and app.c:2" in text
+    assert "started on rank 0 by the code between the start of the recording and app.c:2" in text
 
 
 def ping_pong(skew, **options):

@@ -74,7 +74,7 @@ static char *ends_label(const struct trace *trace, const struct stretch *stretch
     if (has_from)
         return format_text("between %s and %s", from, has_to ? to : "the end of the recording");
     return has_to ? format_text("between the start of the recording and %s", to)
-                  : copy_text("in code without MPI calls");
+                  : copy_text("without MPI calls");
 }
 
 char *stretch_label(const struct trace *trace, const struct stretch *stretch)
@@ -85,6 +85,70 @@ char *stretch_label(const struct trace *trace, const struct stretch *stretch)
     return names_callers && stretch->paths_share < NEARLY_ALL
                ? format_text("%s, %.0f%% by other paths", ends, 100 * (1 - stretch->paths_share))
                : copy_text(ends);
+}
+
+/* Without a line the offset would be that of one sample among many. */
+static char *function_label(const struct frame *frame)
+{
+    if (frame->line || !*frame->file)
+        return frame_label(frame);
+    SCOPED char *object = format_text("%.*s", (int)object_size(frame), frame->file);
+    SCOPED char *place = printable_text(basename(object));
+    SCOPED char *name = *frame->function ? frame_label(frame) : copy_text("unnamed code");
+    return format_text("%s (%s)", name, place);
+}
+
+static char *sampled_label(const struct trace *trace, uint32_t site)
+{
+    const struct call_groups *groups = trace->groups;
+    return groups->by == GROUP_BY_PATH && groups->sites.items[site].outer != NO_CALLER
+               ? path_label(groups, site)
+               : function_label(&trace->sites.items[site]);
+}
+
+char *activity_label(const struct trace *trace, const struct activity *what)
+{
+    bool is_call = what->stretch.in_call && what->stretch.from.region != TRACE_NONE;
+    SCOPED char *region = printable_text(region_name(trace, what->region) ?: "");
+    SCOPED char *where = stretch_label(trace, &what->stretch);
+    SCOPED char *function = NULL;
+    switch (what->kind) {
+    case ACTIVITY_FUNCTION:
+        function = sampled_label(trace, what->site);
+        return format_text("%s%s%s", function, *region ? " in region " : "", region);
+    case ACTIVITY_CODE:
+        return *region ? format_text("region %s", region) : format_text("the code %s", where);
+    case ACTIVITY_ASLEEP:
+        return *region ? format_text("sleeping in region %s", region)
+                       : format_text("sleeping %s", where);
+    case ACTIVITY_DESCHEDULED:
+        return copy_text("being descheduled");
+    case ACTIVITY_MPI:
+        return format_text("time %s", where);
+    case ACTIVITY_WAITING:
+        return format_text("waiting %s", where);
+    case ACTIVITY_UNKNOWN:
+        break;
+    }
+    return is_call ? format_text("unclassified time %s", where) : copy_text("unknown time");
+}
+
+const struct frame *activity_site(const struct trace *trace, const struct activity *what)
+{
+    bool has_site = what->kind == ACTIVITY_FUNCTION || what->kind == ACTIVITY_MPI;
+    return has_site ? &trace->sites.items[what->site] : NULL;
+}
+
+const char *activity_key(const struct activity *what)
+{
+    static const char *const keys[] = {[ACTIVITY_UNKNOWN] = "unknown",
+                                       [ACTIVITY_FUNCTION] = "function",
+                                       [ACTIVITY_CODE] = "code",
+                                       [ACTIVITY_ASLEEP] = "asleep",
+                                       [ACTIVITY_DESCHEDULED] = "descheduled",
+                                       [ACTIVITY_MPI] = "mpi",
+                                       [ACTIVITY_WAITING] = "waiting"};
+    return keys[what->kind];
 }
 
 void table_call(struct table *table, const struct trace *trace, struct call_site at)

@@ -15,6 +15,13 @@ bool has_place(const struct trace *trace, struct call_site at);
 char *call_label(const struct trace *trace, struct call_site at);
 /* Printable: "between late.c:21 and late.c:22", or "inside late.c:21". The caller frees it. */
 char *stretch_label(const struct trace *trace, const struct stretch *stretch);
+/* Printable: "chemistry (app.c:22)", "region halo", "the code between app.c:3 and app.c:9",
+ * "time inside MPI_Send at app.c:9", "being descheduled". The caller frees it. */
+char *activity_label(const struct trace *trace, const struct activity *what);
+/* A function's chief line or an MPI call's site; else NULL. */
+const struct frame *activity_site(const struct trace *trace, const struct activity *what);
+/* For JSON: "function", "code", "asleep", "descheduled", "mpi", "waiting" or "unknown". */
+const char *activity_key(const struct activity *what);
 /* Adds two cells, for the columns of CALL_COLUMNS. */
 void table_call(struct table *table, const struct trace *trace, struct call_site at);
 /* Adds the cell that stands for those two in text. `paths` are those of its row, or NULL for one

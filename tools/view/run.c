@@ -118,8 +118,8 @@ static json_t *findings_json(struct contents *contents, const struct wait_report
         json_object_set_new(object, "call", call_json(contents, &finding->longest.call));
         json_object_set_new(object, "cause", call_json(contents, &finding->longest.cause));
         json_object_set_new(object, "origin",
-                            stretch_json(contents->trace, finding->origin_rank, &finding->origin,
-                                         finding->origin_share));
+                            stretch_json(contents->trace, finding->origin_rank,
+                                         &finding->origin.stretch, finding->origin_share));
         json_array_append_new(findings, object);
     }
     return findings;

@@ -6,11 +6,12 @@
 
 enum { DEFAULT_TOP = 8 };
 
-static const char *const table_names[] = {"waits",        "kinds",      "ranks",          "regions",
-                                          "unclassified", "path_ranks", "path_stretches", NULL};
+static const char *const table_names[] = {
+    "waits",      "kinds",          "ranks",  "regions",         "unclassified",
+    "path_ranks", "path_stretches", "causes", "path_activities", NULL};
 static table_maker *const table_makers[COUNT_OF(table_names) - 1] = {
-    waits_table,        kinds_table,      ranks_table,         regions_table,
-    unclassified_table, path_ranks_table, path_stretches_table};
+    waits_table,      kinds_table,          ranks_table,  regions_table,        unclassified_table,
+    path_ranks_table, path_stretches_table, causes_table, path_activities_table};
 
 struct waits_options {
     struct analysis_options analysis;
@@ -57,8 +58,8 @@ int main(int argc, char **argv)
          0},
         GROUPING_OPTIONS(&grouping),
         {"table", "NAME", option_choice, &options.table,
-         "one table in full: waits, kinds, ranks, regions, unclassified, path_ranks or "
-         "path_stretches",
+         "one table in full: causes, waits, kinds, ranks, regions, unclassified, path_ranks, "
+         "path_activities or path_stretches",
          't'},
         FORM_OPTIONS(&options.form, "rows of each list in text (8); 0 is all",
                      "everything, or one --table, as JSON", "the waits, or one --table, as CSV"),

@@ -247,9 +247,14 @@ static void add_finding_details(json_t *row, const struct trace *trace,
     }
     json_t *origin =
         json_pack("{sI sf ss}", "rank", (json_int_t)finding->origin_rank, "share",
-                  finding->origin_share, "in", finding->origin.in_call ? "mpi" : "code");
-    with_call(origin, from, trace, finding->origin.from);
-    with_call(origin, to, trace, finding->origin.to);
+                  finding->origin_share, "in", finding->origin.stretch.in_call ? "mpi" : "code");
+    with_call(origin, from, trace, finding->origin.stretch.from);
+    with_call(origin, to, trace, finding->origin.stretch.to);
+    const struct frame *site = activity_site(trace, &finding->origin);
+    const char *region = region_name(trace, finding->origin.region);
+    json_object_set_new(origin, "kind", json_string(activity_key(&finding->origin)));
+    json_object_set_new(origin, "site", site ? json_site(site) : json_null());
+    json_object_set_new(origin, "region", region ? json_text(region) : json_null());
     json_object_set_new(row, "ranks", json_rank_times(&finding->ranks));
     json_object_set_new(row, "cause_ranks", json_rank_times(&finding->cause_ranks));
     json_object_set_new(row, "chain", chain);
@@ -276,6 +281,9 @@ json_t *report_json(const struct results *results)
         json_section(regions_table(results)), "critical_path", path, "efficiency", efficiency,
         "between_polls_s", in_seconds(results->caveats->between_polls_ns), "startup_s",
         in_seconds(report->total.startup_ns));
+    json_object_set_new(path, "activities", json_section(path_activities_table(results)));
+    json_object_set_new(all, "causes", json_section(causes_table(results)));
+    json_object_set_new(all, "unexplained_s", json_real(in_seconds(report->causes.unexplained_ns)));
     add_caveats_json(all, results->caveats, results->notes);
     return all;
 }

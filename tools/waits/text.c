@@ -1,13 +1,13 @@
-/* The report for people: the totals, then the waits in sentences, then the tables. */
+/* The report for people: the causes, the totals, the waits in sentences, then the tables. */
 #include "base/safe_text.h"
 #include "base/units.h"
 #include "tools/waits/waits.h"
 
 #include <math.h>
 
-enum { MAX_RANGES = 4, CHAIN_END_LINKS = 3, RANKS_SHOWN_IN_ORDER = 16 };
+enum { CHAIN_END_LINKS = 3, RANKS_SHOWN_IN_ORDER = 16 };
 
-#define DETAIL "     "
+#define LEAST_ORIGIN_SHARE 0.1
 
 static void print_totals(const struct results *results)
 {
@@ -42,19 +42,6 @@ static void print_totals(const struct results *results)
                format_percent(report->communication_efficiency).text);
 }
 
-/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". */
-static void print_ranks(const struct rank_times *times, int64_t total_ns)
-{
-    rank_list ranks = {0};
-    ARRAY_EACH (time, &times->list)
-        rank_list_append(&ranks, time->rank);
-    rank_list_tidy(&ranks);
-    fputs(format_ranks(&ranks, MAX_RANGES).text, stdout);
-    if (times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2)
-        printf(" (mostly %u)", times->list.items[0].rank);
-    ARRAY_FREE(&ranks);
-}
-
 static void print_at(const struct trace *trace, struct call_site at)
 {
     SCOPED char *label = call_label(trace, at);
@@ -76,8 +63,10 @@ static void print_chain(const struct trace *trace, const struct finding *finding
         printf(" for rank %u (%s)\n", i + 1 < count ? link[1].rank : finding->origin_rank,
                wait_names[link->kind].label);
     }
-    SCOPED char *label = stretch_label(trace, &finding->origin);
-    printf(DETAIL "started by rank %u, %s", finding->origin_rank, label);
+    if (finding->origin.kind == ACTIVITY_UNKNOWN || finding->origin_share < LEAST_ORIGIN_SHARE)
+        return;
+    SCOPED char *label = activity_label(trace, &finding->origin);
+    printf(DETAIL "started on rank %u by %s", finding->origin_rank, label);
     if (finding->origin_share < 0.9)
         printf(" (about %.0f%% of it)", 100 * finding->origin_share);
     putchar('\n');
@@ -113,12 +102,11 @@ static void print_finding(const struct results *results, const struct finding *f
 {
     const struct trace *trace = results->trace;
     const struct wait *longest = &finding->longest;
-    printf("%3zu. ", number);
-    print_ranks(&finding->ranks, finding->ns);
-    printf(" waited %s", format_ns(finding->ns).text);
+    SCOPED char *waiting = ranks_label(&finding->ranks, finding->ns);
+    SCOPED char *late = ranks_label(&finding->cause_ranks, finding->ns);
+    printf("%3zu. %s waited %s", number, waiting, format_ns(finding->ns).text);
     print_at(trace, finding->at);
-    printf(" for ");
-    print_ranks(&finding->cause_ranks, finding->ns);
+    printf(" for %s", late);
     print_at(trace, finding->cause);
     printf("\n" DETAIL "%s in ", wait_names[finding->kind].label);
     print_text(stdout, region_name(trace, finding->at.region));
@@ -159,6 +147,7 @@ void print_report(const struct results *results, size_t top)
         printf("\nNo time was recorded for these ranks and times.\n");
         return;
     }
+    print_causes(results, top);
     print_totals(results);
     print_findings(results, top);
     print_section(kinds_table(results), 0);
@@ -171,5 +160,5 @@ void print_report(const struct results *results, size_t top)
     printf("\nThe critical path is %s long%s.\n", format_ns(report->path_ns).text,
            report->unclassified.count ? "; it cannot change rank in unclassified time" : "");
     print_section(path_ranks_table(results), top);
-    print_section(path_stretches_table(results), top);
+    print_section(path_summary_table(results), top);
 }

@@ -20,10 +20,18 @@ static inline int64_t rest_of_mpi_ns(const struct time_split *time)
 /* The caller frees the tables. */
 typedef struct table table_maker(const struct results *results);
 table_maker waits_table, kinds_table, ranks_table, regions_table, unclassified_table,
-    path_ranks_table, path_stretches_table;
+    path_ranks_table, path_stretches_table, causes_table, path_activities_table;
 /* The ranks that waited most come first. */
 table_maker ranks_by_wait_table;
 
+/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". The caller frees it. */
+char *ranks_label(const struct rank_times *times, int64_t total_ns);
+/* The path's activities with a row for all their ranks, for the text. */
+table_maker path_summary_table;
+
+#define DETAIL "     "
+
+void print_causes(const struct results *results, size_t top);
 /* At most `top` rows of each list, 0 meaning all. */
 void print_report(const struct results *results, size_t top);
 json_t *report_json(const struct results *results);

@@ -1,0 +1,164 @@
+#include "analysis/places.h"
+
+struct activities *activities_new(const struct analysis *analysis)
+{
+    struct activities *activities = allocate(1, sizeof *activities);
+    *activities = (struct activities){analysis, .places = MEMO_OF(struct place_time)};
+    return activities;
+}
+
+void activities_clear(struct activities *activities)
+{
+    memo_free(&activities->places);
+    ARRAY_FREE(&activities->samples);
+    activities->calls = 0;
+}
+
+void activities_free(struct activities *activities)
+{
+    if (activities)
+        activities_clear(activities);
+    free(activities);
+}
+
+struct place_time *time_at(struct activities *activities, struct place place)
+{
+    bool is_new;
+    return memo_at(&activities->places, place.kind, place.region, place.stretch.from,
+                   place.stretch.to, &is_new);
+}
+
+struct thread_walk {
+    struct activities *activities;
+    const moment_list *moments;
+    size_t passed; /* of the moments */
+    int64_t now_ns, end_ns;
+    bool heeds_preemption; /* even while waiting */
+};
+
+static struct place current_place(const struct thread_walk *walk, enum activity_kind kind,
+                                  struct stretch_key stretch)
+{
+    struct moment state = state_after(walk->moments, walk->passed);
+    if (state.state == MOMENT_PREEMPTED && (kind != ACTIVITY_WAITING || walk->heeds_preemption))
+        kind = ACTIVITY_DESCHEDULED;
+    if (state.state == MOMENT_ASLEEP && kind == ACTIVITY_CODE)
+        kind = ACTIVITY_ASLEEP;
+    return (struct place){kind, state.region, stretch};
+}
+
+static void walk_until(struct thread_walk *walk, int64_t until_ns, enum activity_kind kind,
+                       struct stretch_key stretch)
+{
+    struct activities *activities = walk->activities;
+    const moment_list *moments = walk->moments;
+    LOWER(until_ns, walk->end_ns);
+    if (until_ns <= walk->now_ns)
+        return;
+    for (;; walk->passed++) {
+        struct place place = current_place(walk, kind, stretch);
+        bool is_last = walk->passed == moments->count || moments->items[walk->passed].ns > until_ns;
+        struct moment next =
+            is_last ? (struct moment){.ns = until_ns} : moments->items[walk->passed];
+        if (next.ns > walk->now_ns)
+            time_at(activities, place)->ns += next.ns - walk->now_ns;
+        walk->now_ns = next.ns;
+        if (is_last)
+            return;
+        if (next.state == MOMENT_SAMPLED && place.kind == ACTIVITY_CODE) {
+            struct place_time *time = time_at(activities, place);
+            *ARRAY_PUSH(&activities->samples) = (struct place_sample){next.site, time->last_sample};
+            time->last_sample = activities->samples.count;
+        }
+    }
+}
+
+static void walk_call(struct thread_walk *walk, uint32_t index)
+{
+    const struct analysis *analysis = walk->activities->analysis;
+    const struct traced_call *call = &analysis->calls.items[index];
+    struct stretch_key inside = {call_site_of(analysis, index), TRACE_NONE};
+    bool is_known = call->scoped_site != GAP_SCOPED_SITE && !call->partner_unknown;
+    int64_t waited_ns = wait_end_ns(analysis, call);
+    /* Two threads can each wait for the other to get the CPU back. */
+    if (call->is_prolonged) {
+        walk_until(walk, prolonged_wait_of(analysis, call)->plain_end_ns, ACTIVITY_WAITING, inside);
+        walk->heeds_preemption = true;
+    }
+    walk_until(walk, waited_ns, ACTIVITY_WAITING, inside);
+    walk->heeds_preemption = false;
+    walk_until(walk, call->end_ns, is_known ? ACTIVITY_MPI : ACTIVITY_UNKNOWN, inside);
+    walk->activities->calls++;
+}
+
+void activities_add(struct activities *activities, uint32_t thread, int64_t from_ns, int64_t to_ns)
+{
+    const struct analysis *analysis = activities->analysis;
+    const struct trace_thread *recorded = &analysis->trace->threads.items[thread];
+    const moment_list *moments = &analysis->moments[thread];
+    struct thread_walk walk = {activities, moments, moments_until(moments, from_ns), from_ns,
+                               .end_ns = to_ns};
+    walk_until(&walk, recorded->begin_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
+    uint32_t call = call_after(analysis, thread, from_ns), end = analysis->first_calls[thread + 1];
+    if (call > analysis->first_calls[thread])
+        walk_call(&walk, call - 1);
+    for (; call < end && walk.now_ns < to_ns; call++) {
+        walk_until(&walk, analysis->calls.items[call].begin_ns, ACTIVITY_CODE,
+                   stretch_before(analysis, thread, call));
+        walk_call(&walk, call);
+    }
+    walk_until(&walk, recorded->end_ns, ACTIVITY_CODE, stretch_before(analysis, thread, end));
+    walk_until(&walk, to_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
+}
+
+/* Places that make up for each other: the code of one region, or all places of another kind. So
+ * equal work is no excess, even if two ranks do it between different calls. */
+struct category {
+    struct dealer excess;
+    const struct place_time *stand_in; /* the longest place that only `usual` has */
+};
+
+static struct category *category_of(struct map *categories, const struct place *place)
+{
+    uint32_t key[] = {place->kind, place->kind == ACTIVITY_CODE ? place->region : TRACE_NONE};
+    return map_at(categories, key, NULL);
+}
+
+excess_list find_excess(const struct activities *slow, const struct activities *usual,
+                        uint32_t repetitions)
+{
+    const struct map *slow_places = &slow->places.map, *usual_places = &usual->places.map;
+    struct map categories = MAP_OF(uint32_t[2], struct category);
+    for (size_t i = 0; i < usual_places->count; i++) {
+        const struct place *place = map_key(usual_places, i);
+        const struct place_time *time = map_value(usual_places, i);
+        struct category *category = category_of(&categories, place);
+        category->excess.ns -= time->ns / repetitions;
+        if (!map_find(slow_places, place) &&
+            (!category->stand_in || time->ns > category->stand_in->ns))
+            category->stand_in = time;
+    }
+    excess_list list = {0};
+    for (size_t i = 0; i < slow_places->count; i++) {
+        const struct place *place = map_key(slow_places, i);
+        const struct place_time *time = map_value(slow_places, i),
+                                *same = map_find(usual_places, place);
+        struct category *category = category_of(&categories, place);
+        int64_t more_ns = time->ns - (same ? same->ns / repetitions : 0);
+        category->excess.ns += time->ns;
+        if (more_ns <= 0)
+            continue;
+        category->excess.weight += more_ns;
+        *ARRAY_PUSH(&list) =
+            (struct place_excess){*place, more_ns, time, same ?: category->stand_in};
+    }
+    size_t kept = 0;
+    ARRAY_EACH (excess, &list) {
+        excess->ns = deal(&category_of(&categories, &excess->place)->excess, excess->ns);
+        if (excess->ns > 0)
+            list.items[kept++] = *excess;
+    }
+    list.count = kept;
+    map_free(&categories);
+    return list;
+}

@@ -1,0 +1,234 @@
+/* What made the others wait, and what the critical path consists of. */
+#include "base/safe_text.h"
+#include "tools/waits/waits.h"
+
+enum { MAX_RANGES = 4, EFFECTS_SHOWN = 2, LINE_WIDTH = 100 };
+/* Of all waiting, and of a cause's cost. Less is left out of the usual text. */
+#define LEAST_CAUSE_SHARE 0.01
+#define LEAST_EFFECT_SHARE 0.1
+
+static rank_list list_of(const struct rank_times *times)
+{
+    rank_list ranks = {0};
+    ARRAY_EACH (time, &times->list)
+        rank_list_append(&ranks, time->rank);
+    rank_list_tidy(&ranks);
+    return ranks;
+}
+
+char *ranks_label(const struct rank_times *times, int64_t total_ns)
+{
+    rank_list ranks = list_of(times);
+    struct ranks_phrase all = format_ranks(&ranks, MAX_RANGES);
+    ARRAY_FREE(&ranks);
+    return times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2
+               ? format_text("%s (mostly %u)", all.text, times->list.items[0].rank)
+               : copy_text(all.text);
+}
+
+static char *with_peers_label(const struct cause *cause)
+{
+    rank_list ranks = list_of(&cause->ranks);
+    ARRAY_EACH (range, &cause->peers)
+        rank_list_add(&ranks, range->first, range->last);
+    char *label = copy_text(format_ranks(&ranks, MAX_RANGES).text);
+    ARRAY_FREE(&ranks);
+    return label;
+}
+
+static bool is_rough(const struct activity_time *time)
+{
+    return time->what.kind == ACTIVITY_FUNCTION && time->samples < FEW_SAMPLES;
+}
+
+static void print_headline(const struct results *results, const struct cause *cause, size_t number)
+{
+    const struct activity_time *cost = &cause->cost;
+    SCOPED char *what = activity_label(results->trace, &cost->what);
+    SCOPED char *ranks =
+        cause->peers.count ? with_peers_label(cause) : ranks_label(&cause->ranks, cost->ns);
+    SCOPED char *price = format_text("cost %s%s of waiting, %.*f%% of the run",
+                                     is_rough(cost) ? "about " : "", format_ns(cost->ns).text,
+                                     ratio(cost->ns, results->report->total.elapsed_ns) < 0.1,
+                                     100 * ratio(cost->ns, results->report->total.elapsed_ns));
+    int width = cost->what.kind == ACTIVITY_DESCHEDULED
+                    ? printf("%3zu. %s %s descheduled, which", number, ranks,
+                             cause->ranks.list.count > 1 ? "were" : "was")
+                    : printf("%3zu. %s on %s", number, what, ranks);
+    printf("%s%s\n", width + strlen(price) < LINE_WIDTH ? " " : "\n" DETAIL, price);
+}
+
+/* The name of a region or of a library's function does not say where in the program it was. */
+static void print_stretch(const struct trace *trace, const struct activity *what)
+{
+    bool is_library = what->kind == ACTIVITY_FUNCTION && !caller_frame(trace->groups, what->site);
+    bool is_region = (what->kind == ACTIVITY_CODE || what->kind == ACTIVITY_ASLEEP) &&
+                     what->region != TRACE_NONE;
+    if (!is_library && !is_region)
+        return;
+    SCOPED char *label = stretch_label(trace, &what->stretch);
+    double share = what->stretch.paths_share;
+    printf(DETAIL "%s%s\n", share > 0.9 ? "" : share > 0.5 ? "mostly " : "partly ", label);
+}
+
+static void print_effect(const struct trace *trace, const struct effect *effect, int64_t cost_ns)
+{
+    const struct call_groups *groups = trace->groups;
+    printf(DETAIL "%s waited ", format_ranks(&effect->ranks, MAX_RANGES).text);
+    if (ratio(effect->ns, cost_ns) < NEARLY_ALL)
+        printf("%s ", format_ns(effect->ns).text);
+    printf("in ");
+    print_text(stdout, region_name(trace, effect->at.region));
+    const struct frame *frame = leading_frame(groups, effect->at.site);
+    if (frame->line || *frame->function || *frame->file) {
+        SCOPED char *path = frame->line || groups->by == GROUP_BY_PATH
+                                ? own_path_label(groups, effect->at.site)
+                                : frame_label(frame);
+        printf(", %s %s", *frame->function ? "in" : "at", path);
+    }
+    putchar('\n');
+}
+
+static void print_cause(const struct results *results, const struct cause *cause, size_t number)
+{
+    const struct activity_time *cost = &cause->cost;
+    print_headline(results, cause, number);
+    print_stretch(results->trace, &cost->what);
+    if (is_rough(cost))
+        printf(DETAIL "the function is known from only %s samples\n",
+               format_count(cost->samples).text);
+    if (cause->peers.count) {
+        SCOPED char *last = ranks_label(&cause->ranks, cost->ns);
+        printf(DETAIL "%s came last, and the others took about as long\n", last);
+    }
+    size_t shown = 0;
+    int64_t rest_ns = cost->ns;
+    ARRAY_EACH (effect, &cause->effects) {
+        if (shown == EFFECTS_SHOWN || (shown && ratio(effect->ns, cost->ns) < LEAST_EFFECT_SHARE))
+            break;
+        print_effect(results->trace, effect, cost->ns);
+        rest_ns -= effect->ns;
+        shown++;
+    }
+    if (ratio(rest_ns, cost->ns) >= LEAST_EFFECT_SHARE)
+        printf(DETAIL "and %s at other calls\n", format_ns(rest_ns).text);
+}
+
+void print_causes(const struct results *results, size_t top)
+{
+    const struct causes *causes = &results->report->causes;
+    int64_t wait_ns = results->report->total.wait_ns, rest_ns = wait_ns - causes->unexplained_ns;
+    if (!wait_ns)
+        return;
+    printf("\nWhat made the others wait\n");
+    size_t shown = 0;
+    ARRAY_EACH (cause, &causes->list) {
+        if (top && (shown == top || (shown && ratio(cause->cost.ns, wait_ns) < LEAST_CAUSE_SHARE)))
+            break;
+        print_cause(results, cause, ++shown);
+        rest_ns -= cause->cost.ns;
+    }
+    if (shown < causes->list.count)
+        printf("  ... and %s more, %s in all (--top 0 shows them)\n",
+               format_count(causes->list.count - shown).text, format_ns(rest_ns).text);
+    if (causes->unexplained_ns)
+        printf("  Unexplained: %s of the %s of waiting\n", format_ns(causes->unexplained_ns).text,
+               format_ns(wait_ns).text);
+    if (results->trace->why_no_samples) {
+        printf("  Samples or named regions would tell more, but ");
+        print_text(stdout, results->trace->why_no_samples);
+        putchar('\n');
+    }
+}
+
+struct rank_cost {
+    const struct cause *cause;
+    struct rank_time time;
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct rank_cost *a = left, *b = right;
+    return ORDER(b->time.ns, a->time.ns) ?: ORDER(a->cause, b->cause) ?: ORDER(a->time.rank, b->time.rank);
+}
+
+static void table_activity(struct table *table, const struct trace *trace,
+                           const struct activity_time *time)
+{
+    const struct activity *what = &time->what;
+    SCOPED char *label = activity_label(trace, what);
+    table_text(table, label);
+    table_text(table, activity_key(what));
+    table_site(table, activity_site(trace, what));
+    table_text(table, region_name(trace, what->region));
+    table_integer_if(table, what->kind == ACTIVITY_FUNCTION, (int64_t)time->samples);
+    table_call(table, trace, what->stretch.from);
+    table_call(table, trace, what->stretch.to);
+    table_call_path(table, trace, what->stretch.from);
+    table_call_path(table, trace, what->stretch.to);
+}
+
+/* A row for each activity on each rank. */
+static struct table table_by_rank(const struct trace *trace, const cause_list *list,
+                                  int64_t whole_ns)
+{
+    static const struct column columns[] = {{"Rank", "rank", COLUMN_ID, false},
+                                            {"Time", "seconds", COLUMN_SECONDS, false},
+                                            {"%", "share", COLUMN_PERCENT, false},
+                                            {"Activity", NULL, COLUMN_TEXT, false},
+                                            {NULL, "kind", COLUMN_TEXT, false},
+                                            {NULL, "site", COLUMN_SITE, false},
+                                            {NULL, "region", COLUMN_TEXT, false},
+                                            {"Samples", "samples", COLUMN_COUNT, false},
+                                            CALL_COLUMNS("from_call", "from"),
+                                            CALL_COLUMNS("to_call", "to"),
+                                            PATH_COLUMNS("from_"),
+                                            PATH_COLUMNS("to_"),
+                                            {0}};
+    ARRAY(struct rank_cost) rows = {0};
+    ARRAY_EACH (cause, list)
+        ARRAY_EACH (time, &cause->ranks.list)
+            *ARRAY_PUSH(&rows) = (struct rank_cost){cause, *time};
+    ARRAY_SORT(&rows, by_time);
+    struct table table = {.columns = columns};
+    ARRAY_EACH (row, &rows) {
+        table_integer(&table, row->time.rank);
+        table_real(&table, in_seconds(row->time.ns));
+        table_real(&table, ratio(row->time.ns, whole_ns));
+        table_activity(&table, trace, &row->cause->cost);
+    }
+    ARRAY_FREE(&rows);
+    return table;
+}
+
+struct table causes_table(const struct results *results)
+{
+    const struct wait_report *report = results->report;
+    return table_by_rank(results->trace, &report->causes.list, report->total.elapsed_ns);
+}
+
+struct table path_activities_table(const struct results *results)
+{
+    const struct wait_report *report = results->report;
+    return table_by_rank(results->trace, &report->path_activities, report->path_ns);
+}
+
+struct table path_summary_table(const struct results *results)
+{
+    static const struct column columns[] = {{"On the path", NULL, COLUMN_SECONDS, false},
+                                            {"%", NULL, COLUMN_PERCENT, false},
+                                            {"Where", NULL, COLUMN_TEXT, false},
+                                            {"Activity", NULL, COLUMN_TEXT, false},
+                                            {0}};
+    struct table table = {.columns = columns};
+    ARRAY_EACH (row, &results->report->path_activities) {
+        SCOPED char *ranks = ranks_label(&row->ranks, row->cost.ns);
+        SCOPED char *what = activity_label(results->trace, &row->cost.what);
+        SCOPED char *text = format_text("%s%s", what, is_rough(&row->cost) ? ", few samples" : "");
+        table_real(&table, in_seconds(row->cost.ns));
+        table_real(&table, ratio(row->cost.ns, results->report->path_ns));
+        table_text(&table, ranks);
+        table_text(&table, text);
+    }
+    return table;
+}
