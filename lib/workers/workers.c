@@ -2,6 +2,7 @@
 
 #include "base/installation.h"
 #include "base/memory.h"
+#include "report/progress.h"
 #include "run/launcher.h"
 #include "workers/forked.h"
 
@@ -64,6 +65,7 @@ static void close_exchange(void)
 static _Noreturn void end_in_failure(const struct error *reason)
 {
     bool is_first = is_first_worker();
+    progress_clear();
     if (is_first && failed(reason))
         say("%s", reason->text);
     close_exchange();
@@ -201,15 +203,20 @@ static void copy_message(void *context, uint32_t from, struct cursor *message)
     cursor_read(message, context, message->left);
 }
 
+/* Each round, every worker that has the bytes gives them to several more. */
 void workers_share(void *bytes, size_t size)
 {
-    workers_begin_round(copy_message, bytes);
-    for (uint32_t to = 1; is_first_worker() && to < worker_count(); to++) {
-        struct buffer message = {0};
-        buffer_append(&message, bytes, size);
-        workers_send(to, message);
+    enum { GROWTH = 16 };
+    for (uint64_t have = 1; have < worker_count(); have *= GROWTH) {
+        workers_begin_round(copy_message, bytes);
+        for (uint64_t to = worker_number() + have;
+             worker_number() < have && to < have * GROWTH && to < worker_count(); to += have) {
+            struct buffer message = {0};
+            buffer_append(&message, bytes, size);
+            workers_send(to, message);
+        }
+        workers_end_round(0);
     }
-    workers_end_round(0);
 }
 
 bool workers_agree(struct error *error)
@@ -219,4 +226,10 @@ bool workers_agree(struct error *error)
     *error = gather_reasons(*error);
     workers_share(error, sizeof *error);
     return false;
+}
+
+void workers_show_progress(const char *activity, uint64_t done, uint64_t total)
+{
+    if (is_first_worker())
+        progress_show(activity, done, total);
 }

@@ -31,7 +31,7 @@ void workers_send(uint32_t to, struct buffer message);
 /* Returns the union of all workers' flags, of which the highest two are not the caller's. */
 uint32_t workers_end_round(uint32_t flags);
 
-/* Each of these is called by all workers, and takes a round or two. */
+/* Each of these is called by all workers, and takes a few rounds. */
 
 /* Gives all workers the reason of the first that has failed. Returns true if none has. */
 bool workers_agree(struct error *error);
@@ -41,6 +41,9 @@ void workers_share(void *bytes, size_t size);
 /* One worker may call it at any time: all end, and the first says the reason. Only within a
  * worker_receiver does it return, and then that worker receives no more. */
 void workers_abort(const struct error *error);
+
+/* The first worker's progress stands for all. */
+void workers_show_progress(const char *activity, uint64_t done, uint64_t total);
 
 /* An exchange between `size` ranks, of which each worker has a block, perhaps an empty one. The
  * first has rank 0. */

@@ -1,0 +1,14 @@
+/* Blocks of records on scratch, packed to about a fifth. A record is a struct whose size is a
+ * multiple of 8, from 16 up. It packs best if each field is close to that of the record before. */
+#pragma once
+
+#include "lists/scratch.h"
+
+enum { BLOCK_RECORDS = 256, MAX_RECORD_BYTES = 256 };
+
+/* At least one record. */
+void block_append(struct scratch_space *space, const void *records, size_t count,
+                  size_t record_size);
+/* Returns the number of records, and moves the offset to the next block. */
+size_t block_read(const struct scratch_space *space, uint64_t *offset, void *records,
+                  size_t record_size);
