@@ -43,7 +43,7 @@ struct activity_time {
 /* Longest first. The caller frees it. */
 typedef ARRAY(struct activity_time) activity_times;
 
-/* A sum over any intervals of any threads. The analysis must outlive it. */
+/* A sum over any intervals of any of a worker's own threads. The analysis must outlive it. */
 struct activities;
 
 struct activities *activities_new(const struct analysis *analysis);

@@ -1,5 +1,13 @@
-/* Runs the steps, gives each call its one wait, and shows the results. */
+/* Runs the steps. */
+#include "analysis/dependencies.h"
 #include "analysis/polling.h"
+#include "workers/sums.h"
+#include "workers/workers.h"
+
+#include <math.h>
+
+/* Opening a thread's files takes about as long as reading this many events. */
+enum { EVENTS_PER_THREAD = 500 };
 
 const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_NONE] = {"none", "no wait"},
@@ -16,169 +24,175 @@ const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_UNCLASSIFIED] = {"unclassified", "unclassified"},
 };
 
-bool thread_counts(const struct analysis *analysis, uint32_t index)
+static double effort_for(const struct trace *trace, uint32_t rank)
 {
-    const struct trace_thread *thread = &analysis->trace->threads.items[index];
-    const uint32_t *first_calls = analysis->first_calls + index;
-    return first_calls[0] < first_calls[1] ||
-           (!thread->number && thread->begin_ns < thread->end_ns &&
-            first_calls[0] == first_calls[analysis->trace->ranks.items[thread->rank].thread_count]);
+    const struct trace_rank *threads = &trace->ranks.items[rank];
+    double events = 0;
+    for (uint32_t i = 0; i < threads->thread_count; i++)
+        events +=
+            EVENTS_PER_THREAD + (double)trace->threads.items[threads->first_thread + i].event_count;
+    return events;
 }
 
-uint32_t thread_of(const struct analysis *analysis, uint32_t call)
+static uint32_t first_thread_from(const struct trace *trace, uint32_t rank)
 {
-    uint32_t low = 0;
-    for (uint32_t count = analysis->trace->threads.count; count > 1; count -= count / 2)
-        low += analysis->first_calls[low + count / 2] <= call ? count / 2 : 0;
-    return low;
+    return rank < trace->ranks.count ? trace->ranks.items[rank].first_thread : trace->threads.count;
 }
 
-uint32_t call_after(const struct analysis *analysis, uint32_t thread, int64_t ns)
+/* Each worker gets a block of ranks with about as many events as any other. */
+static void divide_ranks(struct analysis *analysis)
 {
-    uint32_t low = analysis->first_calls[thread], high = analysis->first_calls[thread + 1];
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (analysis->calls.items[middle].begin_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-struct call_view view_of(const struct analysis *analysis, uint32_t call)
-{
-    uint32_t thread = thread_of(analysis, call);
-    return (struct call_view){thread, analysis->trace->threads.items[thread].rank,
-                              analysis->call_sites.items[call_site_of(analysis, call)],
-                              analysis->calls.items[call].begin_ns,
-                              analysis->calls.items[call].end_ns};
-}
-
-struct wait wait_of(const struct analysis *analysis, uint32_t index)
-{
-    const struct traced_call *call = &analysis->calls.items[index];
-    return (struct wait){call->wait_kind, wait_end_ns(analysis, call), view_of(analysis, index),
-                         view_of(analysis, call->cause)};
-}
-
-static bool share_a_clock(const struct analysis *analysis, uint32_t call, uint32_t other)
-{
-    const struct trace_rank *ranks = analysis->trace->ranks.items;
-    return ranks[view_of(analysis, call).rank].clock == ranks[view_of(analysis, other).rank].clock;
-}
-
-bool ended_before(const struct analysis *analysis, uint32_t waiter, uint32_t cause)
-{
-    const struct traced_call *calls = analysis->calls.items;
-    return calls[waiter].end_ns < calls[cause].begin_ns && !calls[cause].is_resumed &&
-           share_a_clock(analysis, waiter, cause);
-}
-
-/* A call that ended before its partner began did not wait for it, unless the clocks' error explains
- * the difference and that is small beside the call. */
-static bool lasted_until(const struct analysis *analysis, uint32_t waiter, uint32_t cause)
-{
-    enum { CALL_PER_OVERSHOOT = 10 };
-    const struct traced_call *call = &analysis->calls.items[waiter];
-    int64_t overshoot_ns = analysis->calls.items[cause].begin_ns - call->end_ns;
-    if (overshoot_ns <= 0)
-        return true;
-    if (overshoot_ns > analysis->caveats.clock_error_ns ||
-        overshoot_ns > (call->end_ns - call->begin_ns) / CALL_PER_OVERSHOOT)
-        return false;
-    return !share_a_clock(analysis, waiter, cause);
-}
-
-/* Of several partners the last one counts, so overlapping waits count once. */
-static void keep_latest_cause(void *context, enum wait_kind kind, uint32_t waiter, uint32_t cause,
-                              bool is_certain)
-{
-    struct analysis *analysis = context;
-    struct traced_call *calls = analysis->calls.items, *call = &calls[waiter];
-    int64_t cause_ns = calls[cause].begin_ns;
-    if (kind == WAIT_NONE || cause_ns <= call->begin_ns || call->end_ns == call->begin_ns ||
-        !(is_certain || lasted_until(analysis, waiter, cause)))
-        return;
-    if (call->wait_kind != WAIT_NONE) {
-        int64_t known_ns = calls[call->cause].begin_ns;
-        if (cause_ns < known_ns || (cause_ns == known_ns && kind >= call->wait_kind))
-            return;
-    }
-    call->wait_kind = kind;
-    call->cause = cause;
-}
-
-/* A probe is taken to have found the next message that is received on its channel. If that was
- * sent after the probe ended, the one that it found is not in the archive. */
-static void find_waits_in_probes(struct analysis *analysis)
-{
-    ARRAY_EACH (probe, &analysis->probes) {
-        uint32_t send = probe->message == TRACE_NONE
-                            ? TRACE_NONE
-                            : analysis->messages.items[probe->message].send.posted;
-        if (send != TRACE_NONE && lasted_until(analysis, probe->call, send))
-            keep_latest_cause(analysis, WAIT_LATE_SENDER, probe->call, send, true);
-        else
-            mark_partner_unknown(analysis, probe->call);
+    const struct trace *trace = analysis->trace;
+    double total = 0, given = 0;
+    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
+        total += effort_for(trace, rank);
+    analysis->addresses = allocate(worker_count(), sizeof *analysis->addresses);
+    for (uint32_t worker = 0, rank = 0; worker < worker_count(); worker++) {
+        uint32_t first = rank;
+        double due = worker + 1 < worker_count() ? total * (worker + 1) / worker_count() : INFINITY;
+        while (rank < trace->ranks.count && given + effort_for(trace, rank) / 2 <= due)
+            given += effort_for(trace, rank++);
+        analysis->addresses[worker] = first_call(first_thread_from(trace, rank));
+        if (worker == worker_number()) {
+            analysis->own_ranks = (struct index_range){first, rank};
+            analysis->own_threads = (struct index_range){first_thread_from(trace, first),
+                                                         first_thread_from(trace, rank)};
+        }
     }
 }
 
-static struct analysis *load(struct trace *trace, const struct analysis_options *options,
-                             struct error *error)
+void share_thread_facts(struct analysis *analysis)
+{
+    struct trace *trace = analysis->trace;
+    struct index_range own = analysis->own_threads;
+    share_parts(trace->threads.items, trace->threads.count, sizeof *trace->threads.items, own.first,
+                own.end);
+    share_parts(analysis->threads, trace->threads.count, sizeof *analysis->threads, own.first,
+                own.end);
+    for (size_t i = 0; i < trace->threads.count; i++)
+        analysis->threads[i].moments.all = analysis->moments;
+}
+
+#define COPY_OF(value) memcpy(allocate(1, sizeof(value)), &(value), sizeof(value))
+
+static struct inquiry start_inquiry(struct trace *trace, const struct analysis_options *options)
 {
     struct analysis *analysis = allocate(1, sizeof *analysis);
-    analysis->trace = trace;
-    analysis->options = *options;
-    analysis->first_calls = allocate(trace->threads.count + 1, sizeof *analysis->first_calls);
-    analysis->prolonged = (struct map)MAP_OF(uint32_t, struct prolonged_wait);
-    analysis->moments = allocate(trace->threads.count, sizeof *analysis->moments);
-    analysis->context_count =
-        trace->communicators.count + trace->reader->window_communicators.count;
-    analysis->series = allocate(analysis->context_count, sizeof *analysis->series);
-    analysis->parts = (struct memo)MEMO_OF(part_list);
-    analysis->meetings = (struct map)MAP_OF(uint64_t[2], struct meeting);
-    analysis->loop_scores = (struct map)MAP_OF(struct call_site, int64_t);
-    analysis->roles = allocate(trace->threads.count, sizeof *analysis->roles);
-    analysis->edges = allocate(trace->ranks.count, sizeof *analysis->edges);
-    if (!load_ranks(analysis, error)) {
-        analysis_free(analysis);
-        return NULL;
-    }
-    drop_impossible_pairs(analysis);
-    drop_impossible_collectives(analysis);
-    return analysis;
+    *analysis =
+        (struct analysis){trace,
+                          *options,
+                          .call_site_numbers = MEMO_OF(uint32_t),
+                          .threads = allocate(trace->threads.count, sizeof *analysis->threads),
+                          .edges = allocate(trace->ranks.count, sizeof *analysis->edges),
+                          .calls = COPY_OF(LIST_OF(struct traced_call)),
+                          .moments = COPY_OF(LIST_OF(struct moment))};
+    divide_ranks(analysis);
+    analysis->sends = COPY_OF(ANALYSIS_MAIL(analysis, struct end, END_KEY_WORDS));
+    analysis->receives = COPY_OF(*analysis->sends);
+    return (struct inquiry){analysis,
+                            .parts = ANALYSIS_MAIL(analysis, struct end, KEY_ORDER),
+                            .epochs = LIST_OF(struct epoch),
+                            .spins = LIST_OF(struct spin),
+                            .loop_scores = MAP_OF(struct call_site, int64_t),
+                            .series_limits = MAP_OF(uint32_t, int64_t[2]),
+                            .unsynchronised = MAP_OF(struct call_site, char),
+                            .eager_limits = allocate(trace->ranks.count, sizeof(uint16_t[2])),
+                            .dependencies = ANALYSIS_MAIL(analysis, struct dependency, 1),
+                            .candidates = candidate_mail(analysis),
+                            .partners = partner_mail(analysis)};
+}
+
+static void end_inquiry(struct inquiry *inquiry)
+{
+    sorted_free(&inquiry->parts);
+    list_free(&inquiry->epochs);
+    list_free(&inquiry->spins);
+    map_free(&inquiry->loop_scores);
+    map_free(&inquiry->series_limits);
+    map_free(&inquiry->unsynchronised);
+    free(inquiry->eager_limits);
+}
+
+static void add_caveats(void *total, const void *part)
+{
+    struct caveats *sum = total;
+    const struct caveats *more = part;
+    sum->messages += more->messages;
+    sum->corrected_messages += more->corrected_messages;
+    RAISE(sum->largest_reversal_ns, more->largest_reversal_ns);
+    sum->unpaired += more->unpaired;
+    sum->ambiguous += more->ambiguous;
+    sum->unmatched += more->unmatched;
+    sum->bare_calls += more->bare_calls;
+    sum->unfinished_calls += more->unfinished_calls;
+    sum->dropped_calls += more->dropped_calls;
+    sum->dropped_pairs += more->dropped_pairs;
+    sum->listeners += more->listeners;
+    add_saturating(&sum->between_polls_ns, more->between_polls_ns);
+    add_saturating(&sum->work_or_sleep_ns, more->work_or_sleep_ns);
+    sum->untraced_ranks += more->untraced_ranks;
+}
+
+static void find_all_waits(struct inquiry *inquiry)
+{
+    struct analysis *analysis = inquiry->analysis;
+    find_one_sided_dependencies(inquiry);
+    find_waits(inquiry);
+    find_stalls(inquiry);
+    doubt_spins(inquiry);
+    find_edges(analysis);
+    find_listeners(analysis);
+    find_functions(analysis);
+    share_thread_facts(analysis);
+}
+
+/* Regions are cut to the selection as they are read, so that must be done by the new clocks. */
+static bool load_aligned(struct inquiry *inquiry, struct error *error)
+{
+    struct trace *trace = inquiry->analysis->trace;
+    struct analysis_options options = inquiry->analysis->options;
+    bool is_cut = options.selection.from_ns != INT64_MIN || options.selection.to_ns != INT64_MAX;
+    if (!load_ranks(inquiry, error))
+        return false;
+    if (!has_several_clocks(trace) || !align_clocks(inquiry) || !is_cut || options.without_waits ||
+        !workers_end_round(inquiry->analysis->scopes.count > 1))
+        return true;
+    struct caveats with_clocks = inquiry->loaded;
+    end_inquiry(inquiry);
+    analysis_free(inquiry->analysis);
+    *inquiry = start_inquiry(trace, &options);
+    bool loaded = load_ranks(inquiry, error);
+    inquiry->loaded = with_clocks;
+    return loaded;
 }
 
 struct analysis *analysis_run(struct trace *trace, const struct analysis_options *options,
                               struct error *error)
 {
-    struct analysis *analysis = load(trace, options, error);
-    if (!analysis)
+    if (trace->threads.count > MAX_THREADS) {
+        fail(error, "%s has more than %d threads", trace->path, MAX_THREADS);
         return NULL;
-    bool is_cut = options->selection.from_ns != INT64_MIN || options->selection.to_ns != INT64_MAX;
-    /* Regions are cut to the selection as they are read, so that must be done by the new clocks. */
-    if (align_clocks(analysis) && is_cut && analysis->scopes.count > 1) {
-        struct caveats caveats = analysis->caveats;
-        analysis_free(analysis);
-        analysis = load(trace, options, error);
-        if (!analysis)
-            return NULL;
-        analysis->caveats = caveats;
     }
-    find_eager_sends(analysis);
-    each_message_dependency(analysis, keep_latest_cause, analysis);
-    find_waits_in_probes(analysis);
-    each_collective_dependency(analysis, keep_latest_cause, analysis);
-    each_one_sided_dependency(analysis, keep_latest_cause, analysis);
-    each_meeting_dependency(analysis, keep_latest_cause, analysis);
-    find_stalled_transfers(analysis);
-    find_stalled_collectives(analysis);
-    find_stalled_meetings(analysis);
-    doubt_spins(analysis);
-    find_edges(analysis);
-    find_listeners(analysis);
-    find_functions(analysis);
+    struct inquiry inquiry = start_inquiry(trace, options);
+    bool loaded = load_aligned(&inquiry, error);
+    struct analysis *analysis = inquiry.analysis;
+    if (!loaded) {
+        end_inquiry(&inquiry);
+        analysis_free(analysis);
+        return NULL;
+    }
+    pair_ends(&inquiry);
+    sorted_free(&inquiry.parts);
+    if (!options->with_messages) {
+        sorted_free(analysis->sends);
+        sorted_free(analysis->receives);
+    }
+    if (!options->without_waits)
+        find_all_waits(&inquiry);
+    end_inquiry(&inquiry);
+    sum_everywhere(&analysis->caveats, 1, sizeof analysis->caveats, add_caveats);
+    if (!has_several_clocks(trace))
+        analysis->caveats.clock_error_ns = analysis->caveats.largest_reversal_ns;
     return analysis;
 }
 
@@ -186,100 +200,22 @@ void analysis_free(struct analysis *analysis)
 {
     if (!analysis)
         return;
-    for (size_t i = 0; i < analysis->context_count; i++)
-        ARRAY_FREE(&analysis->series[i].operations);
-    for (size_t i = 0; i < analysis->parts.map.count; i++)
-        ARRAY_FREE((part_list *)map_value(&analysis->parts.map, i));
-    memo_free(&analysis->parts);
-    for (size_t i = 0; i < analysis->trace->threads.count; i++)
-        ARRAY_FREE(&analysis->moments[i]);
-    free(analysis->moments);
-    free(analysis->functions);
-    map_free(&analysis->prolonged);
-    ARRAY_FREE(&analysis->send_sizes);
-    free(analysis->series);
-    free(analysis->first_calls);
-    ARRAY_FREE(&analysis->calls);
+    list_free(analysis->calls);
+    list_free(analysis->moments);
+    sorted_free(analysis->sends);
+    sorted_free(analysis->receives);
+    void *blocks[] = {analysis->calls,     analysis->moments, analysis->sends, analysis->receives,
+                      analysis->addresses, analysis->threads, analysis->edges, analysis->functions};
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        free(blocks[i]);
+    memo_free(&analysis->call_site_numbers);
     ARRAY_FREE(&analysis->call_sites);
     ARRAY_FREE(&analysis->scoped_sites);
     ARRAY_FREE(&analysis->scopes);
-    ARRAY_FREE(&analysis->messages);
-    ARRAY_FREE(&analysis->envelopes);
-    ARRAY_FREE(&analysis->probes);
-    ARRAY_FREE(&analysis->handshakes);
-    ARRAY_FREE(&analysis->epochs);
-    ARRAY_FREE(&analysis->meeting_parts);
-    map_free(&analysis->meetings);
-    ARRAY_FREE(&analysis->spins);
-    map_free(&analysis->loop_scores);
-    free(analysis->roles);
-    free(analysis->edges);
     free(analysis);
 }
 
 const struct caveats *analysis_caveats(const struct analysis *analysis)
 {
     return &analysis->caveats;
-}
-
-size_t analysis_message_count(const struct analysis *analysis)
-{
-    return analysis->envelopes.count;
-}
-
-bool analysis_message(const struct analysis *analysis, size_t number, struct message *message)
-{
-    const struct pair *pair = &analysis->messages.items[number];
-    const struct message_envelope *envelope = &analysis->envelopes.items[number];
-    if (pair->send.posted == TRACE_NONE)
-        return false;
-    struct call_view send = view_of(analysis, pair->send.posted);
-    struct call_view missing = {
-        TRACE_NONE, pair->receive.done, {.region = TRACE_NONE}, send.begin_ns, send.begin_ns};
-    *message = (struct message){
-        .send = send,
-        .posted = is_paired(pair) ? view_of(analysis, pair->receive.posted) : missing,
-        .recv = is_paired(pair) ? view_of(analysis, pair->receive.done) : missing,
-        .communicator = envelope->communicator,
-        .tag = envelope->tag,
-        .bytes = envelope->bytes};
-    message->arrival_ns =
-        message->recv.end_ns > send.begin_ns ? message->recv.end_ns : send.begin_ns;
-    return true;
-}
-
-void analysis_each_message(const struct analysis *analysis,
-                           void (*visit)(void *context, const struct message *message),
-                           void *context)
-{
-    struct message message;
-    for (size_t number = 0; number < analysis->envelopes.count; number++)
-        if (analysis_message(analysis, number, &message) && message.recv.thread != TRACE_NONE)
-            visit(context, &message);
-}
-
-void analysis_each_wait(const struct analysis *analysis,
-                        void (*visit)(void *context, const struct wait *wait), void *context)
-{
-    const struct selection *selection = &analysis->options.selection;
-    for (uint32_t thread = 0; thread < analysis->trace->threads.count; thread++) {
-        if (!selects_rank(selection, analysis->trace->threads.items[thread].rank) ||
-            analysis->roles[thread].listens)
-            continue;
-        for (uint32_t i = analysis->first_calls[thread]; i < analysis->first_calls[thread + 1];
-             i++) {
-            const struct traced_call *call = &analysis->calls.items[i];
-            struct wait wait;
-            if (call->wait_kind != WAIT_NONE)
-                wait = wait_of(analysis, i);
-            else if (call->partner_unknown)
-                wait = (struct wait){WAIT_UNCLASSIFIED, call->end_ns, view_of(analysis, i),
-                                     view_of(analysis, i)};
-            else
-                continue;
-            if (selected_ns(selection, call->begin_ns, wait.end_ns) &&
-                (wait.kind == WAIT_UNCLASSIFIED || wait.end_ns > analysis->all_started_ns))
-                visit(context, &wait);
-        }
-    }
 }

@@ -1,5 +1,8 @@
 /* Pairs a trace's messages and collectives, and finds who waited for whom. docs/waiting.md has the
- * method. Threads, regions, sites and communicators are indices into the trace's arrays. */
+ * method. Threads, regions, sites and communicators are indices into the trace's arrays.
+ *
+ * All workers call these functions together. A visitor runs on the first, unless it says otherwise.
+ */
 #pragma once
 
 #include "analysis/selection.h"
@@ -11,7 +14,9 @@ struct analysis_options {
     struct selection selection;
     /* A loop that polls at least this often, until it succeeds, waits whatever it does between. */
     int64_t poll_gap_ns;
-    bool with_messages; /* needed by analysis_each_message; 16 more bytes a message */
+    uint64_t blamed_waits; /* about the most that are looked into for causes; 0 is the usual */
+    bool with_messages;    /* needed to visit them */
+    bool without_waits;    /* only the caveats and the messages are wanted */
 };
 
 #define ANALYSIS_DEFAULTS                                                                          \
@@ -61,6 +66,8 @@ struct call_view {
     int64_t begin_ns, end_ns;
 };
 
+/* Another tracer's may lack its receive: then `posted` and `recv` hold only the rank, with a thread
+ * and region of TRACE_NONE. */
 struct message {
     struct call_view send;   /* the call that posted it; it leaves at send.begin_ns */
     struct call_view posted; /* the call that posted the receive */
@@ -68,18 +75,14 @@ struct message {
     int64_t arrival_ns;      /* recv.end_ns, but never before it left */
     uint32_t communicator, tag;
     uint64_t bytes;
+    int64_t order; /* grows with each send of its rank */
 };
 
-/* Visits every paired message, whatever the selection; those of one channel in order. */
-void analysis_each_message(const struct analysis *analysis,
-                           void (*visit)(void *context, const struct message *message),
-                           void *context);
-
-/* The sends are numbered from 0. Another tracer's may lack their receives: then `posted` and `recv`
- * hold only the rank, with a thread and region of TRACE_NONE. */
-size_t analysis_message_count(const struct analysis *analysis);
-/* Returns false for a number that has no send. */
-bool analysis_message(const struct analysis *analysis, size_t number, struct message *message);
+/* Each worker visits the messages to its own ranks, whatever the selection, by receiver and then by
+ * sender. */
+void analysis_each_own_message(const struct analysis *analysis,
+                               void (*visit)(void *context, const struct message *message),
+                               void *context);
 
 enum wait_kind {
     WAIT_NONE,
@@ -110,10 +113,6 @@ struct wait {
     struct call_view call;
     struct call_view cause; /* the call that came late; the call itself if unclassified */
 };
-
-/* Visits the waits that touch the selection, uncut, by thread and then by time. */
-void analysis_each_wait(const struct analysis *analysis,
-                        void (*visit)(void *context, const struct wait *wait), void *context);
 
 struct path_segment {
     uint32_t thread;

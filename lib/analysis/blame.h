@@ -20,10 +20,11 @@ struct suspect_file {
     int64_t sampled_until_ns; /* a sample counts once, however many threads waited */
 };
 
-/* The charges add up to the selected part of the call's wait. */
-typedef void charge_visitor(void *context, uint32_t thread, uint32_t call,
+/* The charges add up to the wait's counted time. */
+typedef void charge_visitor(void *context, const struct blamed_wait *wait,
                             const charge_list *charges);
 
-/* Returns a map from each suspect to its file, whose numbers are the same in every sweep. */
-struct map blame_waits(const struct analysis *analysis, charge_visitor *visit, void *context);
+/* All workers call it. The first does the sweep, and gets a map from each suspect to its file,
+ * whose numbers are the same in every sweep. */
+struct map blame_waits(struct comparisons *comparisons, charge_visitor *visit, void *context);
 void suspects_free(struct map *suspects);

@@ -11,7 +11,7 @@ struct cost_key {
 
 struct cost_sum {
     int64_t ns, longest_ns;
-    uint32_t longest_call;
+    call_id longest_call;
     rank_list ranks;
 };
 
@@ -24,6 +24,7 @@ struct judged_suspect {
 struct ledger {
     const struct analysis *analysis;
     struct findings *findings;
+    struct comparisons *comparisons;
     struct memo costs;
     struct map suspects;
     struct judged_suspect *judged; /* by suspect */
@@ -31,24 +32,21 @@ struct ledger {
     void *context;
 };
 
-static void add_costs(void *context, uint32_t thread, uint32_t call, const charge_list *charges)
+static void add_costs(void *context, const struct blamed_wait *wait, const charge_list *charges)
 {
     struct ledger *ledger = context;
-    const struct analysis *analysis = ledger->analysis;
-    const struct traced_call *waiter = &analysis->calls.items[call];
-    uint32_t rank = analysis->trace->threads.items[thread].rank;
-    uint32_t cause = ledger->findings->groups[call_site_of(analysis, waiter->cause)];
+    uint32_t cause = ledger->findings->groups[wait->cause_site];
     ARRAY_EACH (charge, charges) {
         if (!charge->ns)
             continue;
         bool is_new;
-        struct cost_sum *sum = memo_at(&ledger->costs, charge->suspect, waiter->wait_kind,
-                                       call_site_of(analysis, call), cause, &is_new);
+        struct cost_sum *sum = memo_at(&ledger->costs, charge->suspect, wait->wait.kind,
+                                       wait->call_site, cause, &is_new);
         sum->ns += charge->ns;
-        rank_list_append(&sum->ranks, rank);
+        rank_list_append(&sum->ranks, wait->wait.call.rank);
         if (charge->ns > sum->longest_ns) {
             sum->longest_ns = charge->ns;
-            sum->longest_call = call;
+            sum->longest_call = wait->call;
         }
     }
 }
@@ -238,7 +236,8 @@ static void add_effects_and_origins(struct ledger *ledger, struct causes *causes
 {
     struct map sums = MAP_OF(uint32_t[3], struct effect_sum);
     for (size_t i = 0; i < ledger->costs.map.count; i++) {
-        uint32_t suspect = ((struct cost_key *)map_key(&ledger->costs.map, i))->suspect;
+        const struct cost_key *key = map_key(&ledger->costs.map, i);
+        uint32_t suspect = key->suspect;
         const struct cost_sum *waits = map_value(&ledger->costs.map, i);
         struct judged_suspect *judged = &ledger->judged[suspect];
         struct instalment instalment = next_instalment(judged, waits->ns);
@@ -248,7 +247,7 @@ static void add_effects_and_origins(struct ledger *ledger, struct causes *causes
                 rank_of_suspect(ledger, suspect), row,
                 activity_of(ledger->analysis, suspect_at(ledger, suspect)->place, part->site),
                 waits->longest_call, part_of_instalment(&instalment, part)};
-            findings_add_origin(ledger->findings, &origin);
+            findings_add_origin(ledger->findings, key->kind, key->at, key->cause, &origin);
             if (origin.ns && row != TRACE_NONE)
                 add_effect(ledger, &sums, &causes->list.items[row], row, i, origin.ns);
         }
@@ -258,17 +257,16 @@ static void add_effects_and_origins(struct ledger *ledger, struct causes *causes
         ARRAY_SORT(&cause->effects, effects_by_time);
 }
 
-static void visit_charges(void *context, uint32_t thread, uint32_t call, const charge_list *charges)
+static void visit_charges(void *context, const struct blamed_wait *wait, const charge_list *charges)
 {
     struct ledger *ledger = context;
-    struct wait wait = wait_of(ledger->analysis, call);
     ARRAY_EACH (charge, charges) {
         struct judged_suspect *judged = &ledger->judged[charge->suspect];
         struct instalment instalment = next_instalment(judged, charge->ns);
         ARRAY_EACH (part, &judged->division.list) {
             int64_t ns = part_of_instalment(&instalment, part);
             if (ns)
-                ledger->visit(ledger->context, &wait,
+                ledger->visit(ledger->context, &wait->wait,
                               judged->rows[part - judged->division.list.items],
                               rank_of_suspect(ledger, charge->suspect), ns);
         }
@@ -281,16 +279,16 @@ static void visit_waits(struct ledger *ledger)
 {
     for (size_t i = 0; i < ledger->suspects.count; i++)
         ledger->judged[i].ns = 0;
-    struct map same_suspects = blame_waits(ledger->analysis, visit_charges, ledger);
+    struct map same_suspects = blame_waits(ledger->comparisons, visit_charges, ledger);
     suspects_free(&same_suspects);
 }
 
-void find_causes(struct findings *findings, struct causes *causes, cause_visitor *visit,
-                 void *context)
+void find_causes(struct findings *findings, struct comparisons *comparisons, struct causes *causes,
+                 cause_visitor *visit, void *context)
 {
-    struct ledger ledger = {findings->analysis, findings, MEMO_OF(struct cost_sum), .visit = visit,
-                            .context = context};
-    ledger.suspects = blame_waits(ledger.analysis, add_costs, &ledger);
+    struct ledger ledger = {findings->analysis,       findings,       comparisons,
+                            MEMO_OF(struct cost_sum), .visit = visit, .context = context};
+    ledger.suspects = blame_waits(comparisons, add_costs, &ledger);
     ledger.judged = allocate(ledger.suspects.count, sizeof *ledger.judged);
     for (size_t i = 0; i < ledger.suspects.count; i++)
         ledger.judged[i].division =

@@ -37,10 +37,11 @@ void cause_list_free(cause_list *list);
 struct causes {
     cause_list list;
     int64_t unexplained_ns;
+    int64_t estimated_ns; /* of the waiting: in short waits, of which some stand for all */
 };
 
 /* Gets each share of each selected wait, in order of the waits' ends. `cause` is an index into the
  * list of causes, or TRACE_NONE for the unexplained part, and `rank` is where that was. The shares
- * add up to each wait's selected time, and to each cause's cost. */
+ * add up to each cause's cost, and to each wait's selected time unless that is estimated. */
 typedef void cause_visitor(void *context, const struct wait *wait, uint32_t cause, uint32_t rank,
                            int64_t ns);

@@ -1,87 +1,83 @@
 /* Moves clocks so that effects follow their causes, and bounds the error that remains. Whatever
- * one clock sees end after another saw it begin limits how far apart the two can be. */
-#include "analysis/model.h"
+ * one clock sees end after another saw it begin limits how far apart the two can be.
+ * The workers find these limits, and the first solves them. */
+#include "analysis/dependencies.h"
+#include "base/hash.h"
+#include "lists/gathered.h"
+#include "workers/workers.h"
 
-enum { MAX_ROUNDS = 4, MAX_SWEEPS = 128, FIRST_ALLOWANCE_NS = 100 };
+enum { MAX_ROUNDS = 4, MAX_SWEEPS = 128, FIRST_ALLOWANCE_NS = 100, RECENT_EDGES = 1 << 14 };
 /* Clocks further apart than this, about 52 days, are left as they are. */
 #define MAX_SHIFT_NS (INT64_C(1) << 52)
 #define UNREACHED INT64_MAX
 
-struct clock_pair {
-    uint32_t from, to;
+/* The time from a cause on one clock to its effect on another. Only the least of a pair counts. */
+struct clock_edge {
+    int64_t from, to, ns, is_message;
 };
 
-/* The calls of the thread that was looked up last. */
-struct recent_thread {
-    uint32_t first_call, end_call, clock;
+struct clock_survey {
+    struct sorted_list edges;
+    struct clock_edge recent[RECENT_EDGES]; /* which make most others needless */
 };
 
+/* Only the first worker's has edges. */
 struct graph {
-    const struct analysis *analysis;
-    struct memo edges; /* the least time from a cause on one clock to its effect on another */
-    struct recent_thread causes, waiters;
+    struct list edges;
     int64_t least_ns;
 };
 
-static uint32_t clock_of(const struct analysis *analysis, struct recent_thread *recent,
-                         uint32_t call)
+void survey_clocks(struct inquiry *inquiry, const struct call_ref *waiter,
+                   const struct call_ref *cause, bool is_message)
 {
-    if (call < recent->first_call || call >= recent->end_call) {
-        const struct trace *trace = analysis->trace;
-        uint32_t thread = thread_of(analysis, call);
-        *recent =
-            (struct recent_thread){analysis->first_calls[thread], analysis->first_calls[thread + 1],
-                                   trace->ranks.items[trace->threads.items[thread].rank].clock};
-    }
-    return recent->clock;
+    struct clock_edge edge = {clock_of(inquiry->analysis, cause->id),
+                              clock_of(inquiry->analysis, waiter->id),
+                              waiter->end_ns - cause->begin_ns, is_message};
+    if (edge.from == edge.to || edge.ns > MAX_SHIFT_NS || edge.ns < -MAX_SHIFT_NS)
+        return;
+    struct clock_edge *recent =
+        &inquiry->clocks->recent[hash_mix(edge.from, 2 * edge.to + is_message) % RECENT_EDGES];
+    if (recent->from != edge.from || recent->to != edge.to || recent->is_message != is_message ||
+        edge.ns < recent->ns)
+        *(struct clock_edge *)sorted_push(&inquiry->clocks->edges) = *recent = edge;
 }
 
-static void add_edge(void *context, enum wait_kind kind, uint32_t waiter, uint32_t cause,
-                     bool is_certain)
+static void build_graph(struct inquiry *inquiry, struct graph *graph)
 {
-    struct graph *graph = context;
-    const struct analysis *analysis = graph->analysis;
-    if (!is_certain)
-        return;
-    struct clock_pair pair = {clock_of(analysis, &graph->causes, cause),
-                              clock_of(analysis, &graph->waiters, waiter)};
-    int64_t ns = analysis->calls.items[waiter].end_ns - analysis->calls.items[cause].begin_ns;
-    if (pair.from == pair.to || ns > MAX_SHIFT_NS || ns < -MAX_SHIFT_NS)
-        return;
-    bool is_new;
-    int64_t *least_ns = memo_at(&graph->edges, pair.from, pair.to, 0, 0, &is_new);
-    if (is_new || ns < *least_ns)
-        *least_ns = ns;
-    LOWER(graph->least_ns, ns);
-}
-
-static void build_graph(struct graph *graph)
-{
-    memo_free(&graph->edges);
-    graph->least_ns = 0;
+    const struct caveats *caveats = &inquiry->analysis->caveats;
+    inquiry->clocks = allocate(1, sizeof *inquiry->clocks);
+    inquiry->clocks->edges = SORTED_LIST_OF(struct clock_edge, 3);
+    pair_ends(inquiry);
     /* Where ends are missing, messages may be paired wrongly, and would make a good clock bad. */
-    if (!graph->analysis->caveats.unmatched && !graph->analysis->caveats.dropped_pairs)
-        each_message_dependency(graph->analysis, add_edge, graph);
-    each_collective_dependency(graph->analysis, add_edge, graph);
+    bool doubts_messages = workers_end_round(caveats->unmatched || caveats->dropped_pairs);
+    struct clock_edge last = {.from = -1};
+    graph->edges.count = 0;
+    graph->least_ns = 0;
+    GATHERED_EACH (struct clock_edge, edge, &inquiry->clocks->edges, NULL)
+        if (!(edge->is_message && doubts_messages) && key_precedes(&last, edge, 2)) {
+            *(struct clock_edge *)list_push(&graph->edges) = last = *edge;
+            LOWER(graph->least_ns, edge->ns);
+        }
+    workers_share(&graph->least_ns, sizeof graph->least_ns);
+    sorted_free(&inquiry->clocks->edges);
+    free(inquiry->clocks);
+    inquiry->clocks = NULL;
 }
 
 /* Bellman and Ford's shortest paths, with the allowance added to each edge. Sweeps alternate in
  * direction so that long chains settle in a few. Returns false if the distances do not settle. */
-static bool settle(const struct graph *graph, int64_t *distances, int64_t allowance_ns,
-                   bool backwards)
+static bool settle(struct graph *graph, int64_t *distances, int64_t allowance_ns, bool backwards)
 {
-    size_t count = graph->edges.map.count;
+    size_t count = graph->edges.count;
     for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         bool changed = false;
         for (size_t i = 0; i < count; i++) {
-            size_t number = sweep % 2 ? count - 1 - i : i;
-            const struct clock_pair *pair = map_key(&graph->edges.map, number);
-            int64_t from = distances[backwards ? pair->to : pair->from];
-            int64_t *to = &distances[backwards ? pair->from : pair->to];
+            const struct clock_edge *edge = list_at(&graph->edges, sweep % 2 ? count - 1 - i : i);
+            int64_t from = distances[backwards ? edge->to : edge->from];
+            int64_t *to = &distances[backwards ? edge->from : edge->to];
             if (from > MAX_SHIFT_NS)
                 continue;
-            int64_t through =
-                from + *(int64_t *)map_value(&graph->edges.map, number) + allowance_ns;
+            int64_t through = from + edge->ns + allowance_ns;
             if (through < -MAX_SHIFT_NS)
                 return false;
             changed |= through < *to;
@@ -95,9 +91,9 @@ static bool settle(const struct graph *graph, int64_t *distances, int64_t allowa
 
 /* Moves each clock forward by the least that mends the order. Clocks that drift have no such
  * shift; they get the one that leaves the smallest reversals. Returns whether any moved. */
-static bool shift_clocks(struct analysis *analysis, const struct graph *graph, int64_t *distances)
+static bool shift_clocks(struct inquiry *inquiry, struct graph *graph, int64_t *distances)
 {
-    struct trace *trace = analysis->trace;
+    struct trace *trace = inquiry->analysis->trace;
     int64_t allowance_ns = 0;
     do {
         memset(distances, 0, trace->ranks.count * sizeof *distances);
@@ -105,47 +101,53 @@ static bool shift_clocks(struct analysis *analysis, const struct graph *graph, i
             break;
         allowance_ns = allowance_ns ? 2 * allowance_ns : FIRST_ALLOWANCE_NS;
     } while (true);
+    workers_share(distances, trace->ranks.count * sizeof *distances);
     bool moved = false;
     for (uint32_t index = 0; index < trace->threads.count; index++) {
         struct trace_thread *thread = &trace->threads.items[index];
         int64_t ns = -distances[trace->ranks.items[thread->rank].clock];
-        if (!ns)
-            continue;
-        moved = true;
+        moved |= ns != 0;
         thread->shift_ns += ns;
         thread->begin_ns += ns;
         thread->end_ns += ns;
         thread->dropped_until_ns += ns;
-        ARRAY_EACH (moment, &analysis->moments[index])
-            moment->ns += ns;
-        for (uint32_t i = analysis->first_calls[index]; i < analysis->first_calls[index + 1]; i++) {
-            analysis->calls.items[i].begin_ns += ns;
-            analysis->calls.items[i].end_ns += ns;
-        }
+        inquiry->analysis->threads[index].late_shift_ns += ns;
     }
     return moved;
 }
 
+static void shift_calls(struct analysis *analysis, uint32_t thread)
+{
+    const struct thread_facts *facts = &analysis->threads[thread];
+    int64_t ns = facts->late_shift_ns;
+    for (uint64_t i = 0; ns && i < facts->moments.count; i++)
+        ((struct moment *)list_change(analysis->moments, facts->moments.first + i))->ns += ns;
+    for (call_id id = first_call(thread); ns && id < end_call(analysis, thread); id++) {
+        struct traced_call *call = change_call(analysis, id);
+        call->begin_ns += ns;
+        call->end_ns += ns;
+    }
+}
+
 /* The farthest that any two clocks can be apart, by the quickest ways out from one and back to it.
  * -1 if some clock has no such ways. */
-static int64_t round_trip_bound_ns(const struct graph *graph, int64_t *distances)
+static int64_t round_trip_bound_ns(const struct analysis *analysis, struct graph *graph,
+                                   int64_t *distances)
 {
-    const struct analysis *analysis = graph->analysis;
     const struct trace *trace = analysis->trace;
     int64_t bound_ns = -graph->least_ns;
-    if (!graph->edges.map.count)
+    if (!graph->edges.count)
         return -1;
     for (int backwards = 0; backwards < 2; backwards++) {
         for (size_t clock = 0; clock < trace->ranks.count; clock++)
             distances[clock] = UNREACHED;
-        distances[((struct clock_pair *)map_key(&graph->edges.map, 0))->from] = 0;
+        distances[((const struct clock_edge *)list_at(&graph->edges, 0))->from] = 0;
         if (!settle(graph, distances, -graph->least_ns, backwards))
             return -1;
         int64_t farthest_ns = 0;
         for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
             int64_t ns = distances[trace->ranks.items[trace->threads.items[thread].rank].clock];
-            if (analysis->first_calls[thread] < analysis->first_calls[thread + 1] &&
-                ns > farthest_ns)
+            if (analysis->threads[thread].call_count && ns > farthest_ns)
                 farthest_ns = ns;
         }
         if (farthest_ns == UNREACHED)
@@ -155,56 +157,40 @@ static int64_t round_trip_bound_ns(const struct graph *graph, int64_t *distances
     return bound_ns;
 }
 
-static int64_t shift_of(const struct analysis *analysis, uint32_t call)
+bool has_several_clocks(const struct trace *trace)
 {
-    return analysis->trace->threads.items[thread_of(analysis, call)].shift_ns;
-}
-
-static void count_corrections(struct analysis *analysis)
-{
-    struct caveats *caveats = &analysis->caveats;
-    const struct traced_call *calls = analysis->calls.items;
-    ARRAY_EACH (thread, &analysis->trace->threads)
-        RAISE(caveats->largest_shift_ns, thread->shift_ns);
-    ARRAY_EACH (pair, &analysis->messages) {
-        if (!is_paired(pair))
-            continue;
-        uint32_t send = pair->send.posted, receive = pair->receive.done;
-        int64_t ns = calls[receive].end_ns - calls[send].begin_ns;
-        RAISE(caveats->largest_reversal_ns, -ns);
-        caveats->corrected_messages +=
-            ns < 0 || (ns < caveats->largest_shift_ns &&
-                       ns < shift_of(analysis, receive) - shift_of(analysis, send));
-    }
-}
-
-bool align_clocks(struct analysis *analysis)
-{
-    const struct trace *trace = analysis->trace;
-    struct caveats *caveats = &analysis->caveats;
-    struct graph graph = {.analysis = analysis, .edges = MEMO_OF(int64_t)};
-    int64_t *distances = allocate(trace->ranks.count, sizeof *distances);
-    bool has_clocks = false, moved = false;
     ARRAY_EACH (rank, &trace->ranks)
-        has_clocks |= rank->clock != trace->ranks.items[0].clock;
-    if (has_clocks)
-        build_graph(&graph);
+        if (rank->clock != trace->ranks.items[0].clock)
+            return true;
+    return false;
+}
+
+bool align_clocks(struct inquiry *inquiry)
+{
+    struct analysis *analysis = inquiry->analysis;
+    const struct trace *trace = analysis->trace;
+    struct caveats *caveats = &inquiry->loaded;
+    struct graph graph = {LIST_OF(struct clock_edge), 0};
+    int64_t *distances = allocate(trace->ranks.count, sizeof *distances);
+    bool moved = false;
+    build_graph(inquiry, &graph);
     /* A shift can change which member of a collective came last, and so the edges. */
     for (int round = 0; round < MAX_ROUNDS && graph.least_ns < 0; round++) {
-        if (!shift_clocks(analysis, &graph, distances))
+        if (!shift_clocks(inquiry, &graph, distances))
             break;
         moved = true;
-        build_graph(&graph);
+        build_graph(inquiry, &graph);
     }
-    count_corrections(analysis);
-    int64_t stated_ns = trace->clock_error_ns, seen_ns = caveats->largest_shift_ns - graph.least_ns;
-    if (!has_clocks)
-        caveats->clock_error_ns = caveats->largest_reversal_ns;
-    else if (stated_ns >= seen_ns)
-        caveats->clock_error_ns = stated_ns + caveats->largest_shift_ns;
+    EACH_OWN_THREAD (thread, analysis)
+        shift_calls(analysis, thread);
+    ARRAY_EACH (thread, &trace->threads)
+        RAISE(caveats->largest_shift_ns, thread->shift_ns);
+    if (trace->clock_error_ns >= caveats->largest_shift_ns - graph.least_ns)
+        caveats->clock_error_ns = trace->clock_error_ns + caveats->largest_shift_ns;
     else
-        caveats->clock_error_ns = round_trip_bound_ns(&graph, distances);
+        caveats->clock_error_ns = round_trip_bound_ns(analysis, &graph, distances);
+    workers_share(&caveats->clock_error_ns, sizeof caveats->clock_error_ns);
     free(distances);
-    memo_free(&graph.edges);
+    list_free(&graph.edges);
     return moved;
 }

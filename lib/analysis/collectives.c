@@ -1,6 +1,8 @@
-/* Lines up the members of each collective, and says who depends on whom in it. */
-#include "analysis/matcher.h"
-#include "trace/events.h"
+/* Lines up the members of each collective, and says who depends on whom in it. All parts of one
+ * collective come to one worker, which holds only that one in memory. */
+#include "analysis/dependencies.h"
+#include "workers/sums.h"
+#include "workers/workers.h"
 
 /* `is_tight`: when it moves data, a member that waits cannot end before its partners begin. The
  * vector forms may move nothing between two members. */
@@ -22,135 +24,113 @@ static const struct rule {
     [OTF2_COLLECTIVE_OP_EXSCAN] = {WAIT_SCAN, false},
 };
 
-static struct rule rule_for(const struct analysis *analysis, uint32_t context,
-                            const struct series_operation *operation)
-{
-    if (context >= analysis->trace->communicators.count)
-        return (struct rule){WAIT_ONE_SIDED, false};
-    if (operation->type >= COUNT_OF(rules) || rules[operation->type].kind == WAIT_NONE)
-        return (struct rule){WAIT_ALL_TO_ALL, false};
-    struct rule rule = rules[operation->type];
-    rule.is_tight &= operation->moves_data || rule.kind == WAIT_BARRIER;
-    return rule;
-}
-
-struct member_parts {
-    uint32_t rank;
-    const part_list *parts;
+/* How many of a context's first collectives have all their members and agree, and how many are
+ * possible by the clocks. After one that is not, the members' lists are out of step for good. */
+struct series_limits {
+    int64_t whole, possible;
 };
 
-/* A communicator's members: those of its first group, then those of any second. */
-struct member_list {
-    ARRAY(struct member_parts) list;
-    size_t first_group_size;
-};
+#define NO_LIMITS ((struct series_limits){INT64_MAX, INT64_MAX})
 
-static void find_members(const struct analysis *analysis, uint32_t context,
-                         struct member_list *members)
-{
-    static const part_list no_parts;
-    const struct trace *trace = analysis->trace;
-    const uint32_t *groups =
-        trace->communicators.items[communicator_of_context(trace, context)].groups;
-    members->list.count = 0;
-    members->first_group_size = trace->reader->group_list.items[groups[0]].ranks.count;
-    for (int side = 0; side < 2 && groups[side] != TRACE_NONE; side++)
-        ARRAY_EACH (rank, &trace->reader->group_list.items[groups[side]].ranks) {
-            const part_list *parts = map_find(&analysis->parts.map, (uint32_t[4]){context, *rank});
-            *ARRAY_PUSH(&members->list) = (struct member_parts){*rank, parts ? parts : &no_parts};
-        }
-}
-
-void add_collective_part(struct analysis *analysis, uint32_t rank, const struct end *end)
-{
-    const struct trace *trace = analysis->trace;
-    const struct trace_communicator *communicator =
-        &trace->communicators.items[communicator_of_context(trace, end->context)];
-    if (trace->reader->group_list.items[communicator->groups[0]].is_self)
-        return;
-    bool is_new;
-    part_list *parts = memo_at(&analysis->parts, end->context, rank, 0, 0, &is_new);
-    struct series *series = &analysis->series[end->context];
-    if (parts->count == series->operations.count)
-        *ARRAY_PUSH(&series->operations) =
-            (struct series_operation){end->peer, end->operation, true, false};
-    struct series_operation *operation = &series->operations.items[parts->count];
-    *ARRAY_PUSH(parts) = end->calls;
-    if (operation->root == TRACE_NONE)
-        operation->root = end->peer;
-    operation->moves_data &= end->bytes > 0;
-    operation->is_mismatched |= operation->type != end->operation;
-    if (has_trait(analysis, end->calls.posted, TRAIT_NEIGHBOURS))
-        mark_partner_unknown(analysis, end->calls.done);
-}
-
-/* After a collective that the members disagree about, their lists are out of step for good. */
-void finish_collectives(struct analysis *analysis)
-{
-    struct member_list members = {0};
-    for (uint32_t context = 0; context < analysis->context_count; context++) {
-        struct series *series = &analysis->series[context];
-        if (!series->operations.count)
-            continue;
-        size_t count = 0;
-        while (count < series->operations.count && !series->operations.items[count].is_mismatched)
-            count++;
-        find_members(analysis, context, &members);
-        ARRAY_EACH (member, &members.list)
-            LOWER(count, member->parts->count);
-        series->whole_count = members.list.count ? count : 0;
-    }
-    ARRAY_FREE(&members.list);
-    for (size_t i = 0; i < analysis->parts.map.count; i++) {
-        const uint32_t *context = map_key(&analysis->parts.map, i);
-        const part_list *parts = map_value(&analysis->parts.map, i);
-        size_t whole_count = analysis->series[*context].whole_count;
-        for (size_t k = whole_count; k < parts->count; k++) {
-            mark_partner_unknown(analysis, parts->items[k].done);
-            analysis->caveats.unpaired++;
-            analysis->caveats.unmatched += whole_count > 0;
-        }
-    }
-}
-
-/* One collective, and where its dependencies go. */
 struct instance {
-    const struct analysis *analysis;
-    const struct member_parts *members;
-    size_t number;
+    struct inquiry *inquiry;
+    ARRAY(struct end) parts;
+    uint32_t *part_of_rank; /* an index into them, which is stale if that part is another rank's */
+    ARRAY(const struct end *) members; /* those of its first group, then those of any second */
+    size_t first_group_size;
     struct rule rule;
     uint32_t root;
-    dependency_visitor *visit;
-    void *context;
+    bool is_impossible;
+    struct map new_limits;
 };
+
+size_t member_count(const struct trace *trace, uint32_t context)
+{
+    const uint32_t *groups =
+        trace->communicators.items[communicator_of_context(trace, context)].groups;
+    size_t count = 0;
+    for (int side = 0; side < 2 && groups[side] != TRACE_NONE; side++)
+        count += trace->reader->group_list.items[groups[side]].ranks.count;
+    return count;
+}
+
+static uint32_t rank_of_part(const struct instance *instance, const struct end *part)
+{
+    return rank_of_call(instance->inquiry->analysis, part->posted.id);
+}
+
+/* Returns false if one is missing or calls something else. */
+static bool find_members(struct instance *instance)
+{
+    const struct trace *trace = instance->inquiry->analysis->trace;
+    const struct end *parts = instance->parts.items;
+    const uint32_t *groups =
+        trace->communicators.items[communicator_of_context(trace, parts->context)].groups;
+    ARRAY_EACH (part, &instance->parts) {
+        if (part->operation != parts->operation)
+            return false;
+        instance->part_of_rank[rank_of_part(instance, part)] = part - parts;
+    }
+    instance->members.count = 0;
+    instance->first_group_size = trace->reader->group_list.items[groups[0]].ranks.count;
+    for (int side = 0; side < 2 && groups[side] != TRACE_NONE; side++)
+        ARRAY_EACH (rank, &trace->reader->group_list.items[groups[side]].ranks) {
+            uint32_t index = instance->part_of_rank[*rank];
+            if (index >= instance->parts.count || rank_of_part(instance, &parts[index]) != *rank)
+                return false;
+            *ARRAY_PUSH(&instance->members) = &parts[index];
+        }
+    return instance->members.count;
+}
+
+static void find_rule(struct instance *instance)
+{
+    const struct end *first = instance->members.items[0];
+    bool moves_data = true; /* on every member, so that none can leave early */
+    instance->root = TRACE_NONE;
+    ARRAY_EACH (member, &instance->members) {
+        moves_data &= (*member)->bytes > 0;
+        instance->root = instance->root == TRACE_NONE ? (*member)->peer : instance->root;
+    }
+    if (first->context >= instance->inquiry->analysis->trace->communicators.count)
+        instance->rule = (struct rule){WAIT_ONE_SIDED, false};
+    else if (first->operation >= COUNT_OF(rules) || rules[first->operation].kind == WAIT_NONE)
+        instance->rule = (struct rule){WAIT_ALL_TO_ALL, false};
+    else
+        instance->rule = rules[first->operation];
+    instance->rule.is_tight &= moves_data || instance->rule.kind == WAIT_BARRIER;
+}
 
 struct member_range {
     size_t first, end;
 };
 
-static struct end_calls part_of(const struct instance *instance, size_t member)
+static bool is_root(const struct instance *instance, size_t member)
 {
-    return instance->members[member].parts->items[instance->number];
+    return rank_of_part(instance, instance->members.items[member]) == instance->root;
 }
 
 static bool begins_later(const struct instance *instance, size_t member, size_t other)
 {
-    const struct traced_call *calls = instance->analysis->calls.items;
-    return calls[part_of(instance, member).posted].begin_ns >
-           calls[part_of(instance, other).posted].begin_ns;
+    return instance->members.items[member]->posted.begin_ns >
+           instance->members.items[other]->posted.begin_ns;
 }
 
-static void depend(const struct instance *instance, enum wait_kind kind, size_t waiter,
-                   size_t cause)
+static void depend(struct instance *instance, enum wait_kind kind, size_t waiter, size_t cause)
 {
-    if (waiter != cause)
-        instance->visit(instance->context, kind, part_of(instance, waiter).done,
-                        part_of(instance, cause).posted, instance->rule.is_tight);
+    const struct end *const *members = instance->members.items;
+    bool is_tight = instance->rule.is_tight;
+    if (waiter == cause)
+        return;
+    instance->is_impossible |= is_tight && ended_before(instance->inquiry->analysis,
+                                                        &members[waiter]->done, members[cause]);
+    note_dependency(instance->inquiry, kind, &members[waiter]->done, &members[cause]->posted,
+                    is_tight);
 }
 
 /* The waiters get their data from the sources: the same members, or an inter-communicator's other
  * group. */
-static void visit_side(const struct instance *instance, struct member_range waiters,
+static void visit_side(struct instance *instance, struct member_range waiters,
                        struct member_range sources)
 {
     enum wait_kind kind = instance->rule.kind;
@@ -158,7 +138,7 @@ static void visit_side(const struct instance *instance, struct member_range wait
     for (size_t source = sources.first; source < sources.end; source++) {
         if (kind == WAIT_SCAN)
             depend(instance, kind, source, cause);
-        if (kind == WAIT_LATE_ROOT ? instance->members[source].rank == instance->root
+        if (kind == WAIT_LATE_ROOT ? is_root(instance, source)
                                    : begins_later(instance, source, cause))
             cause = source;
     }
@@ -166,100 +146,118 @@ static void visit_side(const struct instance *instance, struct member_range wait
         return;
     bool is_mutual = instance->rule.is_tight && (kind == WAIT_BARRIER || kind == WAIT_ALL_TO_ALL);
     for (size_t waiter = waiters.first; waiter < waiters.end; waiter++) {
-        if (kind != WAIT_EARLY_ROOT || instance->members[waiter].rank == instance->root)
+        if (kind != WAIT_EARLY_ROOT || is_root(instance, waiter))
             depend(instance, kind, waiter, cause);
         if (is_mutual)
             depend(instance, WAIT_NONE, cause, waiter);
     }
 }
 
-/* Visits a context's collectives until *stop is set, and returns how many came before that. */
-static size_t visit_series(const struct analysis *analysis, uint32_t index,
-                           dependency_visitor *visit, void *context, const bool *stop)
+/* Returns whether the clocks allow it. */
+static bool visit_members(struct instance *instance)
 {
-    const struct series *series = &analysis->series[index];
-    if (!series->whole_count)
-        return 0;
-    struct member_list members = {0};
-    find_members(analysis, index, &members);
-    struct member_range first = {0, members.first_group_size};
-    struct member_range second = {first.end, members.list.count};
-    size_t number = 0;
-    for (; second.end && number < series->whole_count; number++) {
-        const struct series_operation *operation = &series->operations.items[number];
-        struct instance instance = {analysis,        members.list.items,
-                                    number,          rule_for(analysis, index, operation),
-                                    operation->root, visit,
-                                    context};
-        if (has_trait(analysis, part_of(&instance, 0).posted, TRAIT_NEIGHBOURS))
-            continue;
-        bool is_inter = second.first < second.end;
-        visit_side(&instance, first, is_inter ? second : first);
-        if (is_inter)
-            visit_side(&instance, second, first);
-        if (*stop)
+    if (traits_at(instance->inquiry->analysis, instance->members.items[0]->posted.at) &
+        TRAIT_NEIGHBOURS)
+        return true;
+    find_rule(instance);
+    instance->is_impossible = false;
+    struct member_range first = {0, instance->first_group_size};
+    struct member_range second = {first.end, instance->members.count};
+    bool is_inter = second.first < second.end;
+    visit_side(instance, first, is_inter ? second : first);
+    if (is_inter)
+        visit_side(instance, second, first);
+    note_members(instance->inquiry, instance->rule.kind, instance->parts.items,
+                 instance->parts.count);
+    return !instance->is_impossible;
+}
+
+static void lower_limits(void *sum, const void *part)
+{
+    struct series_limits *limits = sum;
+    const struct series_limits *other = part;
+    LOWER(limits->whole, other->whole);
+    LOWER(limits->possible, other->possible);
+}
+
+static void add_limits(struct map *all, const uint32_t *context, const struct series_limits *limits)
+{
+    bool is_new;
+    struct series_limits *known = map_at(all, context, &is_new);
+    *known = is_new ? NO_LIMITS : *known;
+    lower_limits(known, limits);
+}
+
+static void line_up(struct instance *instance)
+{
+    struct inquiry *inquiry = instance->inquiry;
+    struct caveats *caveats = &inquiry->analysis->caveats;
+    const struct end *first = instance->parts.items;
+    int64_t number = first->key[KEY_SERIES];
+    const struct series_limits *limits =
+        map_find(&inquiry->series_limits, &first->context) ?: &NO_LIMITS;
+    if (number >= limits->whole) {
+        caveats->unpaired += instance->parts.count;
+        caveats->unmatched += limits->whole ? instance->parts.count : 0;
+    }
+    if (number >= limits->whole || number >= limits->possible) {
+        ARRAY_EACH (part, &instance->parts)
+            note_unknown_partner(inquiry, part->done.id);
+    } else if (!find_members(instance)) {
+        add_limits(&instance->new_limits, &first->context,
+                   &(struct series_limits){number, INT64_MAX});
+    } else if (!visit_members(instance)) {
+        add_limits(&instance->new_limits, &first->context,
+                   &(struct series_limits){INT64_MAX, number});
+    }
+}
+
+static bool read_parts(struct instance *instance, struct sorted_reader *reader)
+{
+    instance->parts.count = 0;
+    for (const struct end *part; (part = sorted_first(reader)); sorted_advance(reader)) {
+        if (instance->parts.count && key_precedes(instance->parts.items, part, KEY_ORDER))
             break;
+        struct end copy;
+        *ARRAY_PUSH(&instance->parts) = *aligned_end(instance->inquiry->analysis, part, &copy);
     }
-    ARRAY_FREE(&members.list);
-    return number;
+    return instance->parts.count;
 }
 
-void each_collective_dependency(const struct analysis *analysis, dependency_visitor *visit,
-                                void *context)
+static void share_what_was_learnt(struct inquiry *inquiry, const struct map *new_limits)
 {
-    for (uint32_t index = 0; index < analysis->context_count; index++)
-        visit_series(analysis, index, visit, context, &(bool){false});
+    for (size_t i = 0; i < new_limits->count; i++)
+        add_limits(&inquiry->series_limits, map_key(new_limits, i), map_value(new_limits, i));
+    sum_on_first(&inquiry->series_limits, lower_limits);
+    share_map(&inquiry->series_limits);
+    sum_on_first(&inquiry->unsynchronised, NULL);
+    share_map(&inquiry->unsynchronised);
 }
 
-void find_stalled_collectives(struct analysis *analysis)
+bool line_up_collectives(struct inquiry *inquiry)
 {
-    struct member_list members = {0};
-    part_list parts = {0};
-    for (uint32_t index = 0; index < analysis->context_count; index++) {
-        const struct series *series = &analysis->series[index];
-        if (series->whole_count)
-            find_members(analysis, index, &members);
-        for (size_t number = 0; number < series->whole_count; number++) {
-            parts.count = 0;
-            ARRAY_EACH (member, &members.list)
-                *ARRAY_PUSH(&parts) = member->parts->items[number];
-            if (!has_trait(analysis, parts.items[0].posted, TRAIT_NEIGHBOURS))
-                find_stalled_members(
-                    analysis, rule_for(analysis, index, &series->operations.items[number]).kind,
-                    &parts);
-        }
+    struct analysis *analysis = inquiry->analysis;
+    struct instance instance = {
+        inquiry, .part_of_rank = allocate(analysis->trace->ranks.count, sizeof(uint32_t)),
+        .new_limits = MAP_OF(uint32_t, struct series_limits)};
+    struct sorted_reader *reader = sorted_open(&inquiry->parts, "lining up collectives");
+    bool has_learnt = false;
+    while (read_parts(&instance, reader))
+        if (instance.parts.items->type == END_MEETING)
+            has_learnt |= !line_up_meeting(inquiry, instance.parts.items, instance.parts.count);
+        else
+            line_up(&instance);
+    sorted_close(reader);
+    has_learnt = workers_end_round(has_learnt || instance.new_limits.count);
+    if (has_learnt)
+        share_what_was_learnt(inquiry, &instance.new_limits);
+    for (size_t i = 0; is_first_worker() && i < inquiry->series_limits.count; i++) {
+        const struct series_limits *limits = map_value(&inquiry->series_limits, i);
+        analysis->caveats.dropped_series += limits->possible < limits->whole;
     }
-    ARRAY_FREE(&parts);
-    ARRAY_FREE(&members.list);
-}
-
-struct order_check {
-    const struct analysis *analysis;
-    bool is_broken;
-};
-
-static void check_order(void *context, enum wait_kind kind, uint32_t waiter, uint32_t cause,
-                        bool is_certain)
-{
-    struct order_check *check = context;
-    check->is_broken |= is_certain && ended_before(check->analysis, waiter, cause);
-}
-
-void drop_impossible_collectives(struct analysis *analysis)
-{
-    struct member_list members = {0};
-    for (uint32_t index = 0; index < analysis->context_count; index++) {
-        struct series *series = &analysis->series[index];
-        struct order_check check = {analysis, false};
-        size_t sound_count = visit_series(analysis, index, check_order, &check, &check.is_broken);
-        if (!check.is_broken)
-            continue;
-        find_members(analysis, index, &members);
-        ARRAY_EACH (member, &members.list)
-            for (size_t number = sound_count; number < series->whole_count; number++)
-                mark_partner_unknown(analysis, member->parts->items[number].done);
-        series->whole_count = sound_count;
-        analysis->caveats.dropped_series++;
-    }
-    ARRAY_FREE(&members.list);
+    map_free(&instance.new_limits);
+    free(instance.part_of_rank);
+    ARRAY_FREE(&instance.parts);
+    ARRAY_FREE(&instance.members);
+    return !has_learnt;
 }

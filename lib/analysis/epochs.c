@@ -1,6 +1,8 @@
 /* Waits in post-start-complete-wait epochs and for locks. MPI may block in any call of an epoch, so
  * the waiter is the one-sided call that was under way when the awaited one began. */
-#include "analysis/model.h"
+#include "analysis/dependencies.h"
+#include "base/hash.h"
+#include "workers/workers.h"
 
 /* Bounds the work for one lock when very many are released while it is held. */
 enum { RELEASES_SEARCHED = 64 };
@@ -8,98 +10,143 @@ enum { RELEASES_SEARCHED = 64 };
 #define ALL_TARGETS TRACE_NONE
 #define ANY_EXCLUSIVE (TRACE_NONE - 1)
 
-/* TRACE_NONE unless the thread of `first` was then in a one-sided call, `first` or a later one. */
-static uint32_t one_sided_call_at(const struct analysis *analysis, uint32_t first, int64_t ns)
+/* A call that an epoch may have waited for. Of those of one search, the first that fits counts. */
+struct candidate {
+    call_id first; /* of the epoch */
+    int64_t search, step;
+    struct call_ref cause;
+    call_id last; /* past RELEASES_SEARCHED steps: of the epoch, and there is no cause */
+};
+
+struct sorted_list candidate_mail(const struct analysis *analysis)
 {
-    uint32_t after = call_after(analysis, thread_of(analysis, first), ns);
-    return after > first && analysis->calls.items[after - 1].end_ns >= ns &&
-                   scoped_site_of(analysis, after - 1)->kind == CLASS_ONE_SIDED
-               ? after - 1
-               : TRACE_NONE;
+    return ANALYSIS_MAIL(analysis, struct candidate, 3);
 }
 
-static int by_target_and_release(const void *left, const void *right)
+static void add_candidate(struct inquiry *inquiry, struct candidate candidate)
 {
-    const struct epoch *a = left, *b = right;
-    return ORDER(a->context, b->context) ?: ORDER(a->target, b->target) ?: ORDER(a->release_ns, b->release_ns);
+    if (!inquiry->clocks && !inquiry->analysis->options.without_waits)
+        *(struct candidate *)sorted_push(&inquiry->candidates) = candidate;
 }
 
-/* Finds the last conflicting lock on a target that was asked for earlier and released meanwhile. */
-static void visit_holder(struct analysis *analysis, const struct epoch *epoch, uint32_t target,
-                         dependency_visitor *visit, void *context)
+void note_handshake(struct inquiry *inquiry, const struct end *signal, const struct end *await)
 {
-    const struct traced_call *calls = analysis->calls.items;
-    const struct epoch *epochs = analysis->epochs.items;
-    int64_t asked_ns = calls[epoch->calls.posted].begin_ns;
-    struct epoch key = {epoch->context, target, .release_ns = calls[epoch->calls.done].end_ns};
-    size_t low = 0, high = analysis->epochs.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_target_and_release(&epochs[middle], &key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t step = 1; step <= low; step++) {
-        const struct epoch *holder = &epochs[low - step];
-        if (holder->context != key.context || holder->target != target ||
-            holder->release_ns <= asked_ns)
-            return;
-        if (step > RELEASES_SEARCHED) {
-            mark_partner_unknown(analysis, epoch->calls.posted);
-            mark_partner_unknown(analysis, epoch->calls.done);
-            return;
+    if (traits_at(inquiry->analysis, await->posted.at) & TRAIT_WIN_START)
+        add_candidate(inquiry, (struct candidate){await->posted.id, signal->posted.id,
+                                                  .cause = signal->posted});
+    else
+        note_dependency(inquiry, WAIT_ONE_SIDED, &await->posted, &signal->posted, false);
+}
+
+/* A lock on a target. It is listed when it is released, and its end searches those before it. */
+struct lock_event {
+    int64_t address, target, ns, is_release;
+    call_id posted;
+    int64_t asked_ns;
+    struct call_ref done;
+    bool is_exclusive;
+};
+
+static void mail_lock(const struct analysis *analysis, struct sorted_list *mail,
+                      const struct epoch *epoch, uint32_t target, bool is_release)
+{
+    uint32_t thread = hash_mix(epoch->context, target) % analysis->trace->threads.count;
+    struct call_ref done = ref_of(analysis, epoch->done);
+    *(struct lock_event *)sorted_push(mail) =
+        (struct lock_event){first_call(thread) + epoch->context,
+                            target,
+                            is_release ? done.begin_ns : done.end_ns,
+                            is_release,
+                            epoch->posted,
+                            call_at(analysis, epoch->posted)->begin_ns,
+                            done,
+                            epoch->is_exclusive};
+}
+
+static void mail_locks(struct inquiry *inquiry, struct sorted_list *mail)
+{
+    const struct analysis *analysis = inquiry->analysis;
+    LIST_EACH (struct epoch, epoch, &inquiry->epochs) {
+        mail_lock(analysis, mail, epoch, epoch->target, true);
+        mail_lock(analysis, mail, epoch,
+                  epoch->target == ALL_TARGETS ? ANY_EXCLUSIVE : epoch->target, false);
+        if (epoch->is_exclusive) {
+            mail_lock(analysis, mail, epoch, ANY_EXCLUSIVE, true);
+            mail_lock(analysis, mail, epoch, ALL_TARGETS, false);
         }
-        if (holder->rank == epoch->rank || !(holder->is_exclusive || epoch->is_exclusive) ||
-            calls[holder->calls.posted].begin_ns > asked_ns)
-            continue;
-        uint32_t waiter = one_sided_call_at(analysis, epoch->calls.posted, holder->release_ns);
-        if (waiter != TRACE_NONE) {
-            visit(context, WAIT_ONE_SIDED, waiter, holder->calls.done, false);
+    }
+    sorted_deliver(mail);
+}
+
+struct releases {
+    struct lock_event latest[RELEASES_SEARCHED + 1];
+    uint64_t count;
+};
+
+/* Offers the conflicting locks that were asked for earlier and released meanwhile. */
+static void search_holders(struct inquiry *inquiry, const struct releases *releases,
+                           const struct lock_event *lock)
+{
+    const struct analysis *analysis = inquiry->analysis;
+    for (uint64_t step = 1; step <= releases->count && step <= RELEASES_SEARCHED + 1; step++) {
+        const struct lock_event *holder =
+            &releases->latest[(releases->count - step) % COUNT_OF(releases->latest)];
+        if (holder->address != lock->address || holder->target != lock->target ||
+            holder->ns <= lock->asked_ns)
             return;
-        }
+        bool conflicts =
+            rank_of_call(analysis, holder->posted) != rank_of_call(analysis, lock->posted) &&
+            (holder->is_exclusive || lock->is_exclusive) && holder->asked_ns <= lock->asked_ns;
+        if (conflicts || step > RELEASES_SEARCHED)
+            add_candidate(inquiry, (struct candidate){lock->posted, lock->target, (int64_t)step,
+                                                      holder->done, lock->done.id});
     }
 }
 
-static void visit_locks(struct analysis *analysis, dependency_visitor *visit, void *context)
+static void find_lock_candidates(struct inquiry *inquiry)
 {
-    size_t count = analysis->epochs.count;
-    for (size_t i = 0; i < count; i++) {
-        struct epoch *epoch = &analysis->epochs.items[i];
-        epoch->release_ns = analysis->calls.items[epoch->calls.done].begin_ns;
-        struct epoch copy = *epoch;
-        copy.target = ANY_EXCLUSIVE;
-        if (copy.is_exclusive)
-            *ARRAY_PUSH(&analysis->epochs) = copy;
-    }
+    bool has_exclusive = false;
+    LIST_EACH (struct epoch, epoch, &inquiry->epochs)
+        has_exclusive |= epoch->is_exclusive;
     /* Shared locks alone never wait for each other. */
-    bool may_conflict = analysis->epochs.count > count;
-    if (may_conflict)
-        ARRAY_SORT(&analysis->epochs, by_target_and_release);
-    ARRAY_EACH (epoch, &analysis->epochs) {
-        if (epoch->target == ANY_EXCLUSIVE)
-            continue;
-        if (may_conflict)
-            visit_holder(analysis, epoch,
-                         epoch->target == ALL_TARGETS ? ANY_EXCLUSIVE : epoch->target, visit,
-                         context);
-        if (epoch->is_exclusive)
-            visit_holder(analysis, epoch, ALL_TARGETS, visit, context);
-        check_lock_target(analysis, epoch);
-    }
-    ARRAY_FREE(&analysis->epochs);
+    if (!workers_end_round(has_exclusive))
+        return;
+    struct sorted_list locks = ANALYSIS_MAIL(inquiry->analysis, struct lock_event, 5);
+    struct releases releases = {.count = 0};
+    mail_locks(inquiry, &locks);
+    SORTED_EACH (struct lock_event, lock, &locks, "following locks")
+        if (lock->is_release)
+            releases.latest[releases.count++ % COUNT_OF(releases.latest)] = *lock;
+        else
+            search_holders(inquiry, &releases, lock);
+    sorted_free(&locks);
 }
 
-void each_one_sided_dependency(struct analysis *analysis, dependency_visitor *visit, void *context)
+/* Returns false unless the thread was in a one-sided call of the epoch when the cause began. */
+static bool try_candidate(struct inquiry *inquiry, const struct candidate *candidate)
 {
-    ARRAY_EACH (pair, &analysis->handshakes) {
-        if (!is_paired(pair))
-            continue;
-        uint32_t cause = pair->send.posted, waiter = pair->receive.posted;
-        if (has_trait(analysis, waiter, TRAIT_WIN_START))
-            waiter = one_sided_call_at(analysis, waiter, analysis->calls.items[cause].begin_ns);
-        if (waiter != TRACE_NONE)
-            visit(context, WAIT_ONE_SIDED, waiter, cause, false);
+    struct analysis *analysis = inquiry->analysis;
+    if (candidate->step > RELEASES_SEARCHED) {
+        mark_partner_unknown(analysis, candidate->first);
+        mark_partner_unknown(analysis, candidate->last);
+        return true;
     }
-    visit_locks(analysis, visit, context);
+    int64_t ns = candidate->cause.begin_ns;
+    call_id waiter = call_after(analysis, thread_of(candidate->first), ns) - 1;
+    if (waiter < candidate->first || call_at(analysis, waiter)->end_ns < ns ||
+        scoped_site_of(analysis, call_at(analysis, waiter))->kind != CLASS_ONE_SIDED)
+        return false;
+    add_dependency(inquiry, (struct dependency){waiter, candidate->cause, .kind = WAIT_ONE_SIDED});
+    return true;
+}
+
+void find_one_sided_dependencies(struct inquiry *inquiry)
+{
+    find_lock_candidates(inquiry);
+    sorted_deliver(&inquiry->candidates);
+    struct candidate found = {.first = NO_CALL};
+    SORTED_EACH (struct candidate, candidate, &inquiry->candidates, NULL)
+        if (key_precedes(&found, candidate, 2) && try_candidate(inquiry, candidate))
+            found = *candidate;
+    sorted_free(&inquiry->candidates);
 }

@@ -40,8 +40,8 @@ void evidence_add_samples(struct evidence *evidence, enum compared_side side,
     for (uint32_t next = time ? time->last_sample : 0; next;) {
         const struct place_sample *sample = &activities->samples.items[next - 1];
         uint32_t site = named_site(activities->analysis->trace, sample->site);
-        ((uint64_t *)map_at(&evidence->sites, &site, NULL))[side]++;
-        evidence->samples[side]++;
+        ((uint64_t *)map_at(&evidence->sites, &site, NULL))[side] += sample->count;
+        evidence->samples[side] += sample->count;
         next = sample->previous;
     }
 }

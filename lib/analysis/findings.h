@@ -24,8 +24,8 @@ struct origin {
 
 void findings_add_origin(struct findings *findings, const struct origin *origin);
 /* Gives the findings their origins too, so all waits must have been added. `visit` may be NULL. */
-void find_causes(struct findings *findings, struct causes *causes, cause_visitor *visit,
-                 void *context);
+void find_causes(struct findings *findings, struct comparisons *comparisons, struct causes *causes,
+                 cause_visitor *visit, void *context);
 void find_peers(const struct analysis *analysis, cause_list *causes);
 
 /* Moves the findings into the report, and frees the rest. */

@@ -1,331 +1,202 @@
-/* Pairs sends with receives, first in, first out on each channel, whichever rank is read first. */
-#include "analysis/matcher.h"
+/* Pairs sends with receives, first in, first out on each channel. Both come to the receiver's
+ * worker sorted by channel and then by the order of posting, so one pass over the two lists does
+ * it. */
+#include "analysis/dependencies.h"
 
-/* Every MPI sends this little at once, without a word with the receiver. */
-enum { ALWAYS_EAGER_BYTES = 256 };
+/* Either end may be NULL. A probe comes as a receive, with the message that it found. */
+typedef void pair_visitor(void *context, const struct end *send, const struct end *receive);
 
-struct matched_channel {
-    uint32_t context, from, to, tag;
+struct matcher {
+    const struct analysis *analysis;
+    pair_visitor *visit;
+    void *context;
+    struct list probes; /* since the last receive */
 };
 
-/* Pairs that have one end so far. Each holds the next in the `done` of its missing end. */
-struct pair_queue {
-    uint32_t first, last, count;
-    bool holds_sends;
-};
-
-/* Everything from one rank to another on a communicator. While the receives ask for tags in the
- * order sent, one queue serves them all, so a new tag for each message costs nothing. Otherwise the
- * connection's pairs are sorted into a channel for each tag, until none is left. */
-struct connection {
-    struct pair_queue queue;
-    uint32_t in_channels;
-};
-
-struct matcher matcher_start(struct analysis *analysis)
+static int compare_channels(const struct end *a, const struct end *b)
 {
-    return (struct matcher){analysis, MEMO_OF(struct connection), MEMO_OF(struct pair_queue),
-                            .probes = MAP_OF(struct matched_channel, uint32_t)};
+    return ORDER(a->key[KEY_ADDRESS], b->key[KEY_ADDRESS])
+               ?: ORDER(a->key[KEY_SERIES], b->key[KEY_SERIES]);
 }
 
-static struct end_calls *side_of(struct pair *pair, bool is_send)
+static void visit_aligned(const struct matcher *matcher, const struct end *send,
+                          const struct end *receive)
 {
-    return is_send ? &pair->send : &pair->receive;
+    struct end copies[2];
+    matcher->visit(matcher->context, aligned_end(matcher->analysis, send, &copies[0]),
+                   aligned_end(matcher->analysis, receive, &copies[1]));
 }
 
-static void push(struct pair_queue *queue, pair_list *pairs, uint32_t index, bool is_send)
+/* A probe is taken to have found the next message that is received on its channel. */
+static void settle_probes(struct matcher *matcher, const struct end *send)
 {
-    if (queue->count++)
-        side_of(&pairs->items[queue->last], !is_send)->done = index;
-    else
-        queue->first = index;
-    queue->last = index;
-    queue->holds_sends = is_send;
+    LIST_EACH (struct end, probe, &matcher->probes)
+        visit_aligned(matcher, send && !compare_channels(probe, send) ? send : NULL, probe);
+    matcher->probes.count = 0;
 }
 
-static uint32_t pop(struct pair_queue *queue, pair_list *pairs)
+static void each_pair(const struct analysis *analysis, pair_visitor *visit, void *context)
 {
-    uint32_t index = queue->first;
-    queue->first = side_of(&pairs->items[index], !queue->holds_sends)->done;
-    queue->count--;
-    return index;
-}
-
-static bool has_partner(const struct pair_queue *queue, bool is_send)
-{
-    return queue->count && queue->holds_sends != is_send;
-}
-
-/* Returns the index of the pair that the end completes or starts. */
-static uint32_t join(struct pair_queue *queue, pair_list *pairs, bool is_send,
-                     struct end_calls calls)
-{
-    uint32_t index = pairs->count;
-    if (has_partner(queue, is_send)) {
-        index = pop(queue, pairs);
-    } else {
-        *ARRAY_PUSH(pairs) = (struct pair){{TRACE_NONE, TRACE_NONE}, {TRACE_NONE, TRACE_NONE}};
-        push(queue, pairs, index, is_send);
-    }
-    *side_of(&pairs->items[index], is_send) = calls;
-    return index;
-}
-
-static struct pair_queue *queue_of(struct matcher *matcher, const struct matched_channel *channel,
-                                   uint32_t tag)
-{
-    bool is_new;
-    return memo_at(&matcher->channels, channel->context, channel->from, channel->to, tag, &is_new);
-}
-
-static uint32_t join_in_channel(struct matcher *matcher, pair_list *pairs,
-                                const struct matched_channel *channel, bool is_send,
-                                struct end_calls calls)
-{
-    struct pair_queue *queue = queue_of(matcher, channel, channel->tag);
-    uint32_t index = join(queue, pairs, is_send, calls);
-    if (!queue->count)
-        memo_remove(&matcher->channels, channel);
-    return index;
-}
-
-static void sort_into_channels(struct matcher *matcher, struct connection *connection,
-                               const struct matched_channel *channel)
-{
-    pair_list *messages = &matcher->analysis->messages;
-    for (; connection->queue.count; connection->in_channels++) {
-        uint32_t index = pop(&connection->queue, messages);
-        push(queue_of(matcher, channel, matcher->tags.items[index]), messages, index,
-             connection->queue.holds_sends);
-    }
-}
-
-static uint32_t join_in_connection(struct matcher *matcher, const struct matched_channel *channel,
-                                   bool is_send, struct end_calls calls)
-{
-    pair_list *messages = &matcher->analysis->messages;
-    bool is_new;
-    struct connection *connection =
-        memo_at(&matcher->connections, channel->context, channel->from, channel->to, 0, &is_new);
-    if (has_partner(&connection->queue, is_send) &&
-        matcher->tags.items[connection->queue.first] != channel->tag)
-        sort_into_channels(matcher, connection, channel);
-    bool uses_channels = connection->in_channels;
-    uint32_t index = uses_channels ? join_in_channel(matcher, messages, channel, is_send, calls)
-                                   : join(&connection->queue, messages, is_send, calls);
-    bool starts_pair = index == matcher->tags.count;
-    if (starts_pair)
-        *ARRAY_PUSH(&matcher->tags) = channel->tag;
-    if (uses_channels)
-        connection->in_channels += starts_pair ? 1 : -1;
-    if (!connection->queue.count && !connection->in_channels)
-        memo_remove(&matcher->connections,
-                    (uint32_t[4]){channel->context, channel->from, channel->to});
-    return index;
-}
-
-static uint32_t join_message(struct matcher *matcher, const struct matched_channel *channel,
-                             bool is_send, struct end_calls calls, uint64_t bytes)
-{
-    struct analysis *analysis = matcher->analysis;
-    uint32_t index = join_in_connection(matcher, channel, is_send, calls);
-    if (index == analysis->send_sizes.count)
-        *ARRAY_PUSH(&analysis->send_sizes) = NEVER_EAGER;
-    if (is_send && bytes > ALWAYS_EAGER_BYTES && bytes < NEVER_EAGER &&
-        !has_trait(analysis, calls.posted, TRAIT_SYNCHRONOUS | TRAIT_ANY_MODE))
-        analysis->send_sizes.items[index] = bytes;
-    if (!analysis->options.with_messages)
-        return index;
-    if (index == analysis->envelopes.count)
-        (void)ARRAY_PUSH(&analysis->envelopes);
-    if (is_send)
-        analysis->envelopes.items[index] =
-            (struct message_envelope){channel->context, channel->tag, bytes};
-    return index;
-}
-
-static bool send_can_wait(const struct analysis *analysis, const struct end *end)
-{
-    unsigned traits = scoped_site_of(analysis, end->calls.posted)->traits;
-    return end->calls.done != TRACE_NONE && !(traits & TRAIT_BUFFERED) &&
-           !has_trait(analysis, end->calls.done, TRAIT_IMMEDIATE) &&
-           (end->bytes > ALWAYS_EAGER_BYTES || traits & (TRAIT_SYNCHRONOUS | TRAIT_ANY_MODE));
-}
-
-static struct matched_channel any_channel_to(uint32_t rank)
-{
-    return (struct matched_channel){TRACE_NONE, TRACE_NONE, rank, TRACE_NONE};
-}
-
-/* Until its receive comes, a probe's `message` is the probe before it on the channel. */
-static void add_probe(struct matcher *matcher, const struct matched_channel *channel, uint32_t call)
-{
-    struct analysis *analysis = matcher->analysis;
-    bool is_first;
-    uint32_t *latest = map_at(&matcher->probes, channel, &is_first);
-    *ARRAY_PUSH(&analysis->probes) = (struct probe){call, is_first ? TRACE_NONE : *latest};
-    *latest = analysis->probes.count - 1;
-}
-
-static void settle_probes(struct matcher *matcher, struct matched_channel channel, uint32_t message)
-{
-    const uint32_t *latest = map_find(&matcher->probes, &channel);
-    if (!latest)
-        return;
-    for (uint32_t next = *latest; next != TRACE_NONE;) {
-        struct probe *probe = &matcher->analysis->probes.items[next];
-        next = probe->message;
-        probe->message = message;
-    }
-    map_remove(&matcher->probes, &channel);
-}
-
-void matcher_add(struct matcher *matcher, uint32_t rank, const struct end *end)
-{
-    struct analysis *analysis = matcher->analysis;
-    struct matched_channel out = {end->context, rank, end->peer, end->tag};
-    struct matched_channel in = {end->context, end->peer, rank, end->tag};
-    struct end_calls calls = end->calls;
-    uint32_t message;
-    switch ((enum end_type)end->type) {
-    case END_SEND:
-        calls.done = send_can_wait(analysis, end) ? calls.done : TRACE_NONE;
-        join_message(matcher, &out, true, calls, end->bytes);
-        break;
-    case END_RECEIVE:
-        message = join_message(matcher, &in, false, calls, end->bytes);
-        if (matcher->probes.count) {
-            settle_probes(matcher, in, message);
-            settle_probes(matcher, any_channel_to(rank), message);
-        }
-        break;
-    case END_PROBE:
-        in = end->context == TRACE_NONE ? any_channel_to(rank) : in;
-        add_probe(matcher, &in, calls.posted);
-        break;
-    case END_COLLECTIVE:
-        add_collective_part(analysis, rank, end);
-        break;
-    case END_SIGNAL:
-        join_in_channel(matcher, &analysis->handshakes, &out, true, calls);
-        break;
-    case END_AWAIT:
-        join_in_channel(matcher, &analysis->handshakes, &in, false, calls);
-        break;
-    case END_LOST:
-        analysis->caveats.unpaired++;
-        analysis->caveats.unmatched++;
-        mark_partner_unknown(analysis, calls.done);
-        break;
-    case END_CANCELLED:
-        break;
-    }
-}
-
-static uint64_t mark_unpaired(struct analysis *analysis, const pair_list *pairs)
-{
-    uint64_t count = 0;
-    ARRAY_EACH (pair, pairs)
-        if (!is_paired(pair)) {
-            mark_partner_unknown(analysis, side_of(pair, pair->send.posted != TRACE_NONE)->done);
-            count++;
-        }
-    analysis->caveats.unpaired += count;
-    analysis->caveats.unmatched += count;
-    return count;
-}
-
-/* The memo's values must begin with a queue. */
-static void fill_in_missing_receivers(struct analysis *analysis, const struct memo *queues)
-{
-    for (size_t i = 0; i < queues->map.count; i++) {
-        const struct matched_channel *channel = map_key(&queues->map, i);
-        struct pair_queue *queue = map_value(&queues->map, i);
-        bool holds_messages = channel->context < analysis->trace->communicators.count;
-        while (holds_messages && queue->holds_sends && queue->count)
-            analysis->messages.items[pop(queue, &analysis->messages)].receive.done = channel->to;
-    }
-}
-
-void matcher_finish(struct matcher *matcher)
-{
-    struct analysis *analysis = matcher->analysis;
-    while (matcher->probes.count)
-        settle_probes(matcher, *(struct matched_channel *)map_key(&matcher->probes, 0), TRACE_NONE);
-    analysis->caveats.messages =
-        analysis->messages.count - mark_unpaired(analysis, &analysis->messages);
-    mark_unpaired(analysis, &analysis->handshakes);
-    fill_in_missing_receivers(analysis, &matcher->connections);
-    fill_in_missing_receivers(analysis, &matcher->channels);
-    finish_collectives(analysis);
-    ARRAY_FREE(&matcher->tags);
-    memo_free(&matcher->connections);
-    memo_free(&matcher->channels);
-    map_free(&matcher->probes);
-}
-
-static bool is_impossible(const struct analysis *analysis, const struct pair *pair)
-{
-    struct end_calls send = pair->send, receive = pair->receive;
-    return ended_before(analysis, receive.done, send.posted) ||
-           (send.done != TRACE_NONE && has_trait(analysis, send.posted, TRAIT_SYNCHRONOUS) &&
-            !has_trait(analysis, receive.posted, TRAIT_PROBES) &&
-            ended_before(analysis, send.done, receive.posted));
-}
-
-void drop_impossible_pairs(struct analysis *analysis)
-{
-    ARRAY_EACH (pair, &analysis->messages) {
-        if (!is_paired(pair) || !is_impossible(analysis, pair))
+    struct matcher matcher = {analysis, visit, context, LIST_OF(struct end)};
+    struct sorted_reader *sends = sorted_open(analysis->sends, "pairing messages");
+    struct sorted_reader *receives = sorted_open(analysis->receives, NULL);
+    for (;;) {
+        const struct end *send = sorted_first(sends), *receive = sorted_first(receives);
+        if (!send && !receive)
+            break;
+        int order = !send ? 1 : !receive ? -1 : compare_channels(send, receive);
+        if (order >= 0 && receive->type == END_PROBE) {
+            *(struct end *)list_push(&matcher.probes) = *receive;
+            sorted_advance(receives);
             continue;
-        mark_partner_unknown(analysis, pair->send.done);
-        mark_partner_unknown(analysis, pair->receive.done);
-        pair->receive = (struct end_calls){TRACE_NONE, view_of(analysis, pair->receive.done).rank};
-        analysis->caveats.messages--;
-        analysis->caveats.dropped_pairs++;
+        }
+        if (matcher.probes.count)
+            settle_probes(&matcher, order ? NULL : send);
+        visit_aligned(&matcher, order <= 0 ? send : NULL, order >= 0 ? receive : NULL);
+        if (order <= 0)
+            sorted_advance(sends);
+        if (order >= 0)
+            sorted_advance(receives);
     }
+    settle_probes(&matcher, NULL);
+    list_free(&matcher.probes);
+    sorted_close(sends);
+    sorted_close(receives);
+}
+
+static bool is_posted_by(const struct analysis *analysis, const struct end *end, unsigned any_of)
+{
+    return traits_at(analysis, end->posted.at) & any_of;
+}
+
+/* What contradicts a single clock is paired wrongly. */
+static bool is_impossible(const struct analysis *analysis, const struct end *send,
+                          const struct end *receive)
+{
+    return ended_before(analysis, &receive->done, send) ||
+           (send->done.id != NO_CALL && is_posted_by(analysis, send, TRAIT_SYNCHRONOUS) &&
+            !is_posted_by(analysis, receive, TRAIT_PROBES) &&
+            ended_before(analysis, &send->done, receive));
+}
+
+static void count_message(struct analysis *analysis, const struct end *send,
+                          const struct end *receive)
+{
+    struct caveats *caveats = &analysis->caveats;
+    const struct trace_thread *threads = analysis->trace->threads.items;
+    int64_t ns = receive->done.end_ns - send->posted.begin_ns;
+    caveats->messages++;
+    RAISE(caveats->largest_reversal_ns, -ns);
+    caveats->corrected_messages += ns < 0 || ns < threads[thread_of(receive->done.id)].shift_ns -
+                                                      threads[thread_of(send->posted.id)].shift_ns;
 }
 
 /* MPI's limit for eager sends is not in the archive, and differs between and within nodes. But a
  * send that ended before its receive began shows that its size is within the limit. */
-void find_eager_sends(struct analysis *analysis)
+static struct send_size learn_from_send(struct inquiry *inquiry, const struct end *send,
+                                        const struct end *receive)
 {
-    const struct trace *trace = analysis->trace;
-    const struct traced_call *calls = analysis->calls.items;
-    uint16_t(*limits)[2] = allocate(trace->ranks.count, sizeof *limits);
-    for (int pass = 0; pass < 2; pass++)
-        ARRAY_EACH (pair, &analysis->messages) {
-            uint16_t *size = &analysis->send_sizes.items[pair - analysis->messages.items];
-            if (*size == NEVER_EAGER || !is_paired(pair) || pair->send.done == TRACE_NONE)
-                continue;
-            uint32_t from = view_of(analysis, pair->send.done).rank;
-            uint32_t to = view_of(analysis, pair->receive.posted).rank;
-            bool is_local = trace->ranks.items[from].clock == trace->ranks.items[to].clock;
-            int64_t lead_ns = calls[pair->receive.posted].begin_ns - calls[pair->send.done].end_ns;
-            if (!pass && lead_ns > (is_local ? 0 : llabs(analysis->caveats.clock_error_ns)))
-                RAISE(limits[from][is_local], *size);
-            if (pass && *size <= limits[from][is_local])
-                *size = KNOWN_EAGER;
-        }
-    free(limits);
+    const struct analysis *analysis = inquiry->analysis;
+    if (send->bytes >= UINT16_MAX ||
+        is_posted_by(analysis, send, TRAIT_SYNCHRONOUS | TRAIT_ANY_MODE))
+        return (struct send_size){0};
+    struct send_size size = {send->bytes, clock_of(analysis, send->done.id) ==
+                                              clock_of(analysis, receive->posted.id)};
+    int64_t lead_ns = receive->posted.begin_ns - send->done.end_ns;
+    if (!inquiry->clocks && lead_ns > (size.is_local ? 0 : llabs(analysis->caveats.clock_error_ns)))
+        RAISE(inquiry->eager_limits[rank_of_call(analysis, send->done.id)][size.is_local],
+              size.bytes);
+    return size;
 }
 
-void each_message_dependency(const struct analysis *analysis, dependency_visitor *visit,
-                             void *context)
+static void note_message(struct inquiry *inquiry, const struct end *send, const struct end *receive)
 {
-    ARRAY_EACH (pair, &analysis->messages) {
-        if (!is_paired(pair))
-            continue;
-        struct end_calls send = pair->send, receive = pair->receive;
-        visit(context, WAIT_LATE_SENDER, receive.done, send.posted, true);
-        /* A matched probe has seen the message, but only Mrecv makes room for it. */
-        bool was_probed =
-            receive.posted != receive.done && has_trait(analysis, receive.posted, TRAIT_PROBES);
-        if (was_probed)
-            visit(context, WAIT_LATE_SENDER, receive.posted, send.posted, true);
-        if (send.done != TRACE_NONE && !is_eager(analysis, pair))
-            visit(context, WAIT_LATE_RECEIVER, send.done,
-                  was_probed ? receive.done : receive.posted,
-                  !was_probed && has_trait(analysis, send.posted, TRAIT_SYNCHRONOUS));
+    const struct analysis *analysis = inquiry->analysis;
+    note_dependency(inquiry, WAIT_LATE_SENDER, &receive->done, &send->posted, true);
+    note_partner(inquiry, WAIT_LATE_SENDER, &receive->done, send, (struct send_size){0});
+    /* A matched probe has seen the message, but only Mrecv makes room for it. */
+    bool was_probed =
+        receive->posted.id != receive->done.id && is_posted_by(analysis, receive, TRAIT_PROBES);
+    if (was_probed)
+        note_dependency(inquiry, WAIT_LATE_SENDER, &receive->posted, &send->posted, true);
+    if (send->done.id == NO_CALL)
+        return;
+    struct send_size size = learn_from_send(inquiry, send, receive);
+    const struct call_ref *cause = was_probed ? &receive->done : &receive->posted;
+    note_partner(inquiry, WAIT_LATE_RECEIVER, &send->done, receive, size);
+    if (!size.bytes)
+        note_dependency(inquiry, WAIT_LATE_RECEIVER, &send->done, cause,
+                        !was_probed && is_posted_by(analysis, send, TRAIT_SYNCHRONOUS));
+    else if (cause->begin_ns > send->done.begin_ns && lasted_until(analysis, &send->done, cause))
+        add_dependency(inquiry,
+                       (struct dependency){send->done.id, *cause, WAIT_LATE_RECEIVER, size});
+}
+
+/* If the message was sent after the probe ended, the one that it found is not in the archive. */
+static void note_probe(struct inquiry *inquiry, const struct end *send, const struct end *probe)
+{
+    if (send && lasted_until(inquiry->analysis, &probe->posted, &send->posted))
+        note_dependency(inquiry, WAIT_LATE_SENDER, &probe->posted, &send->posted, false);
+    else
+        note_unknown_partner(inquiry, probe->posted.id);
+}
+
+static void note_pair(void *context, const struct end *send, const struct end *receive)
+{
+    struct inquiry *inquiry = context;
+    struct analysis *analysis = inquiry->analysis;
+    if (receive && receive->type == END_PROBE) {
+        note_probe(inquiry, send, receive);
+    } else if (!send || !receive) {
+        note_unknown_partner(inquiry, (send ?: receive)->done.id);
+        analysis->caveats.unpaired++;
+        analysis->caveats.unmatched++;
+    } else if (send->type == END_SIGNAL) {
+        note_handshake(inquiry, send, receive);
+    } else if (is_impossible(analysis, send, receive)) {
+        note_unknown_partner(inquiry, send->done.id);
+        note_unknown_partner(inquiry, receive->done.id);
+        analysis->caveats.dropped_pairs++;
+    } else {
+        count_message(analysis, send, receive);
+        note_message(inquiry, send, receive);
     }
+}
+
+void pair_messages(struct inquiry *inquiry)
+{
+    each_pair(inquiry->analysis, note_pair, inquiry);
+}
+
+struct message_walk {
+    const struct analysis *analysis;
+    void (*visit)(void *context, const struct message *message);
+    void *context;
+};
+
+static void visit_message(void *context, const struct end *send, const struct end *receive)
+{
+    const struct message_walk *walk = context;
+    const struct analysis *analysis = walk->analysis;
+    if (!send || send->type != END_SEND || (receive && receive->type == END_PROBE))
+        return;
+    int64_t left_ns = send->posted.begin_ns;
+    struct call_view missing = {TRACE_NONE, send->peer, {.region = TRACE_NONE}, left_ns, left_ns};
+    bool is_paired = receive && !is_impossible(analysis, send, receive);
+    struct message message = {.send = view_of(analysis, &send->posted),
+                              .posted = is_paired ? view_of(analysis, &receive->posted) : missing,
+                              .recv = is_paired ? view_of(analysis, &receive->done) : missing,
+                              .communicator = send->context,
+                              .tag = send->tag,
+                              .bytes = send->bytes,
+                              .order = send->key[KEY_ORDER]};
+    message.arrival_ns = message.recv.end_ns > left_ns ? message.recv.end_ns : left_ns;
+    walk->visit(walk->context, &message);
+}
+
+void analysis_each_own_message(const struct analysis *analysis,
+                               void (*visit)(void *context, const struct message *message),
+                               void *context)
+{
+    each_pair(analysis, visit_message, &(struct message_walk){analysis, visit, context});
 }

@@ -1,5 +1,5 @@
-/* The analysis in memory: 24 bytes a call, 16 a message and 8 for a part in a collective. Calls
- * are numbered thread by thread in order of time, and everything else refers to those numbers.
+/* What a worker holds of the analysis: the calls of its own block of ranks, in lists. Of other
+ * ranks it knows a few facts for each thread, and what it is sent.
  *
  *   end      one rank's side of an operation, such as a send or a receive
  *   part     one member's end of a collective
@@ -12,9 +12,31 @@
 #include "analysis/analysis.h"
 #include "analysis/memo.h"
 #include "analysis/moments.h"
+#include "lists/sorted.h"
 #include "trace/reader.h"
 
-#include <assert.h>
+/* A thread, and in the lower bits an index among its calls. It is also an address: a record whose
+ * key begins with one is mailed to the worker that has the thread. */
+typedef int64_t call_id;
+
+enum { CALL_INDEX_BITS = 40, MAX_THREADS = 1 << (62 - CALL_INDEX_BITS), NO_CALL = -1 };
+
+static inline call_id first_call(uint32_t thread)
+{
+    return (call_id)thread << CALL_INDEX_BITS;
+}
+
+static inline uint32_t thread_of(call_id call)
+{
+    return call >> CALL_INDEX_BITS;
+}
+
+/* What other ranks are told of a call. */
+struct call_ref {
+    call_id id;
+    int64_t begin_ns, end_ns;
+    struct call_site at;
+};
 
 enum { SCOPED_SITE_BITS = 25, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOPE = 0 };
 
@@ -22,19 +44,16 @@ enum { SCOPED_SITE_BITS = 25, GAP_SCOPED_SITE = 0, EDGE_SITE = 0, OUTERMOST_SCOP
  * of its own is cut into pieces. */
 struct traced_call {
     int64_t begin_ns, end_ns;
-    uint32_t cause; /* the call that it waited for, if it has a kind of wait */
     uint32_t scoped_site : SCOPED_SITE_BITS;
     uint32_t wait_kind : 4;
     uint32_t partner_unknown : 1;
-    uint32_t is_prolonged : 1; /* its wait outlasts the start of its cause */
-    uint32_t is_resumed : 1;   /* a later piece, so the call began before begin_ns */
-};
-
-static_assert(sizeof(struct traced_call) == 24, "ten million calls must fit in 512 MiB");
-
-/* A wait that went on because the partner was descheduled inside its call. */
-struct prolonged_wait {
-    int64_t plain_end_ns, end_ns;
+    uint32_t is_resumed : 1; /* a later piece, so the call began before begin_ns */
+    /* The rest is 0 without a wait. Lengths pack better than moments would. */
+    uint32_t cause_site;
+    call_id cause;
+    int64_t cause_after_ns, cause_length_ns;
+    int64_t waited_ns;
+    int64_t prolonged_ns; /* the last part of that, if the cause was descheduled inside its call */
 };
 
 /* A call site within one nest of named regions, with what its function does. Calls share these. */
@@ -50,158 +69,139 @@ struct region_scope {
     int64_t elapsed_ns; /* as far as it is selected */
 };
 
-/* The calls that posted and completed one end of an operation. */
-struct end_calls {
-    uint32_t posted, done;
+struct thread_facts {
+    uint64_t call_count;
+    uint64_t first_index;       /* in its worker's list */
+    struct moment_list moments; /* only its worker can read them */
+    int64_t late_shift_ns;      /* added to its clock after its ends were mailed */
+    int64_t awaits_threads_ns;  /* as far as it is selected */
+    bool listens; /* it only awaits messages, while another thread of its rank works */
 };
 
-/* An end that was not found is posted by TRACE_NONE, and if it is a message's receive, its `done`
- * is its rank. A send that cannot wait is done by TRACE_NONE. */
-struct pair {
-    struct end_calls send, receive;
-};
-
-typedef ARRAY(struct pair) pair_list;
-
-enum { KNOWN_EAGER = 0, NEVER_EAGER = UINT16_MAX };
-
-struct message_envelope {
-    uint32_t communicator, tag;
-    uint64_t bytes;
-};
-
-struct probe {
-    uint32_t call, message;
-};
-
-struct series_operation {
-    uint32_t root;
-    uint8_t type;       /* an OTF2_CollectiveOp */
-    bool moves_data;    /* on every member, so that none can leave early */
-    bool is_mismatched; /* the members disagree about it */
-};
-
-typedef ARRAY(struct end_calls) part_list;
-
-/* The collectives of one communicator or window, in order. */
-struct series {
-    ARRAY(struct series_operation) operations;
-    size_t whole_count; /* how many of the first have all their members */
-};
-
-/* The time for which a rank asked for or held a lock. */
-struct epoch {
-    uint32_t context, target, rank;
-    struct end_calls calls;
-    bool is_exclusive;
-    int64_t release_ns;
-};
-
-struct meeting {
-    uint32_t members, last; /* those in the archive, and the call of theirs that began last */
-    bool is_mismatched;
-};
-
-struct meeting_part {
-    uint32_t meeting; /* its number in the map, or TRACE_NONE if the archive does not tell */
-    struct end_calls calls;
-};
-
-/* A polling loop that was taken to wait because it did little else. */
-struct spin {
-    uint32_t call;
-    struct call_site at; /* of most of its polls */
-    int64_t between_ns;  /* the part of its call that lies between them */
-};
-
-struct thread_role {
-    bool listens;              /* it only awaits messages, while another thread of its rank works */
-    int64_t awaits_threads_ns; /* as far as it is selected */
-};
-
-/* Calls, or TRACE_NONE. Of MPI_Finalize it is the last piece. */
+/* The calls may be NO_CALL. Of MPI_Finalize it is the last piece. */
 struct rank_edges {
-    uint32_t init, finalize;
+    call_id init, finalize;
+    int64_t started_ns; /* when MPI_Init returned, or INT64_MIN */
+};
+
+struct index_range {
+    uint32_t first, end;
 };
 
 struct analysis {
     struct trace *trace;
     struct analysis_options options;
     struct caveats caveats;
-    ARRAY(struct traced_call) calls;
-    uint32_t *first_calls; /* by thread, and one more for the end */
-    struct map prolonged;  /* from a call to its prolonged_wait */
-    moment_list *moments;  /* by thread */
-    uint32_t *functions;   /* by site: a number for the function that names it, or 0 if unknown */
+    struct index_range own_ranks, own_threads;
+    call_id *addresses; /* by worker: where its range ends */
+
+    /* The same on all workers, once the ranks are loaded. */
     ARRAY(struct call_site) call_sites;
-    ARRAY(struct scoped_site) scoped_sites;
-    ARRAY(struct region_scope) scopes;
-    pair_list messages;
-    ARRAY(struct message_envelope) envelopes; /* by message, if the options ask */
-    ARRAY(uint16_t) send_sizes; /* by message: its bytes, NEVER_EAGER or KNOWN_EAGER */
-    ARRAY(struct probe) probes;
-    pair_list handshakes;  /* Win_post to Win_start, and Win_complete to Win_wait */
-    struct series *series; /* by context */
-    size_t context_count;
-    struct memo parts; /* a part_list for each context and rank */
-    ARRAY(struct epoch) epochs;
-    struct map meetings; /* from a communicator and a number */
-    ARRAY(struct meeting_part) meeting_parts;
-    ARRAY(struct spin) spins;
-    struct map loop_scores;    /* by call site; negative if its loops are often given up */
-    struct thread_role *roles; /* by thread */
-    struct rank_edges *edges;  /* by rank */
+    struct memo call_site_numbers;
+    struct thread_facts *threads;
+    struct rank_edges *edges; /* by rank */
+    uint32_t *functions; /* by site: a number for the function that names it, or 0 if unknown */
     /* When the last rank left MPI_Init and entered MPI_Finalize; the ends of time if unknown. */
     int64_t all_started_ns, all_finished_ns;
+
+    /* Of this worker's ranks. */
+    ARRAY(struct scoped_site) scoped_sites;
+    ARRAY(struct region_scope) scopes;
+    struct list *calls, *moments;
+    struct sorted_list *sends, *receives; /* of the messages to them */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is being declared */
+#define EACH_OWN_THREAD(thread, analysis)                                                          \
+    for (uint32_t thread = (analysis)->own_threads.first; thread < (analysis)->own_threads.end;    \
+         thread++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define ANALYSIS_MAIL(analysis, type, key_words) MAIL_OF(type, key_words, (analysis)->addresses)
+
+static inline uint32_t rank_of_call(const struct analysis *analysis, call_id call)
+{
+    return analysis->trace->threads.items[thread_of(call)].rank;
+}
+
+static inline unsigned traits_at(const struct analysis *analysis, struct call_site at)
+{
+    return analysis->trace->regions.items[at.region].traits;
+}
+
+/* One past a thread's last call. */
+static inline call_id end_call(const struct analysis *analysis, uint32_t thread)
+{
+    return first_call(thread) + (call_id)analysis->threads[thread].call_count;
+}
+
+/* From here to `call_after`, calls and threads are this worker's own. */
+
+static inline uint64_t index_of_call(const struct analysis *analysis, call_id call)
+{
+    return analysis->threads[thread_of(call)].first_index + (call - first_call(thread_of(call)));
+}
+
+/* These two addresses hold as long as those of list_at. */
+static inline const struct traced_call *call_at(const struct analysis *analysis, call_id call)
+{
+    return list_at(analysis->calls, index_of_call(analysis, call));
+}
+
+static inline struct traced_call *change_call(struct analysis *analysis, call_id call)
+{
+    return list_change(analysis->calls, index_of_call(analysis, call));
+}
+
 static inline const struct scoped_site *scoped_site_of(const struct analysis *analysis,
-                                                       uint32_t call)
+                                                       const struct traced_call *call)
 {
-    return &analysis->scoped_sites.items[analysis->calls.items[call].scoped_site];
+    return &analysis->scoped_sites.items[call->scoped_site];
 }
 
-static inline uint32_t call_site_of(const struct analysis *analysis, uint32_t call)
+static inline uint32_t call_site_of(const struct analysis *analysis, call_id call)
 {
-    return scoped_site_of(analysis, call)->call_site;
+    return scoped_site_of(analysis, call_at(analysis, call))->call_site;
 }
 
-static inline bool has_trait(const struct analysis *analysis, uint32_t call, unsigned any_of)
+static inline bool has_trait(const struct analysis *analysis, const struct traced_call *call,
+                             unsigned any_of)
 {
     return scoped_site_of(analysis, call)->traits & any_of;
 }
 
-static inline bool is_paired(const struct pair *pair)
-{
-    return pair->send.posted != TRACE_NONE && pair->receive.posted != TRACE_NONE;
-}
-
-static inline bool is_eager(const struct analysis *analysis, const struct pair *message)
-{
-    return analysis->send_sizes.items[message - analysis->messages.items] == KNOWN_EAGER;
-}
-
-static inline const struct prolonged_wait *prolonged_wait_of(const struct analysis *analysis,
-                                                             const struct traced_call *call)
-{
-    return map_find(&analysis->prolonged, &(uint32_t){call - analysis->calls.items});
-}
-
 /* Its own beginning if it did not wait. */
-static inline int64_t wait_end_ns(const struct analysis *analysis, const struct traced_call *call)
+static inline int64_t wait_end_ns(const struct traced_call *call)
 {
-    if (call->wait_kind == WAIT_NONE)
-        return call->begin_ns;
-    if (call->is_prolonged)
-        return prolonged_wait_of(analysis, call)->end_ns;
-    int64_t cause_ns = analysis->calls.items[call->cause].begin_ns;
-    return cause_ns < call->end_ns ? cause_ns : call->end_ns;
+    return call->begin_ns + call->waited_ns;
 }
 
-static inline void mark_partner_unknown(struct analysis *analysis, uint32_t call)
+static inline void mark_partner_unknown(struct analysis *analysis, call_id call)
 {
-    if (call != TRACE_NONE && !has_trait(analysis, call, TRAIT_IMMEDIATE))
-        analysis->calls.items[call].partner_unknown = true;
+    if (call != NO_CALL && !has_trait(analysis, call_at(analysis, call), TRAIT_IMMEDIATE))
+        change_call(analysis, call)->partner_unknown = true;
+}
+
+/* Makes a call wait until the start of its cause, or until its own end. WAIT_NONE takes no cause.
+ */
+void set_wait(struct analysis *analysis, call_id call, enum wait_kind kind,
+              const struct call_ref *cause);
+struct call_ref ref_of(const struct analysis *analysis, call_id call);
+struct wait wait_of(const struct analysis *analysis, call_id call);
+
+/* Call sites by index. `to` is TRACE_NONE for the time inside `from`. */
+struct stretch_key {
+    uint32_t from, to;
+};
+
+/* The code that a thread ran before one of its calls, or before its end. */
+struct stretch_key stretch_before(const struct analysis *analysis, call_id call);
+/* The first of a thread's calls that begins after a time, or one past its last. */
+call_id call_after(const struct analysis *analysis, uint32_t thread, int64_t ns);
+
+static inline void add_saturating(int64_t *sum_ns, int64_t ns)
+{
+    *sum_ns = *sum_ns + ns < TIME_LIMIT_NS ? *sum_ns + ns : TIME_LIMIT_NS;
 }
 
 /* Keeps sums over threads from overflowing, whatever times an archive holds. */
@@ -212,60 +212,14 @@ static inline int64_t most_ns_per_thread(const struct analysis *analysis)
 
 /* Whether its time counts: it calls MPI, or it is the first of a recorded rank that never does. */
 bool thread_counts(const struct analysis *analysis, uint32_t thread);
-uint32_t thread_of(const struct analysis *analysis, uint32_t call);
-/* The first of a thread's calls that begins after a time, or one past its last. */
-uint32_t call_after(const struct analysis *analysis, uint32_t thread, int64_t ns);
-struct call_view view_of(const struct analysis *analysis, uint32_t call);
-struct wait wait_of(const struct analysis *analysis, uint32_t call);
+struct call_view view_of(const struct analysis *analysis, const struct call_ref *call);
+/* The selection, without a rank's start-up and without what follows the job's end. */
+struct selection selected_run(const struct analysis *analysis, uint32_t rank);
+/* Shows the progress of a pass over this worker's calls, now and then. */
+void show_pass(const struct analysis *analysis, const char *activity, call_id call);
 
-/* `waiter` may have been held up until `cause` began. If `is_certain`, it cannot have ended before
- * that. WAIT_NONE gives such an order without any wait. */
-typedef void dependency_visitor(void *context, enum wait_kind kind, uint32_t waiter, uint32_t cause,
-                                bool is_certain);
-
-/* The steps of analysis_run, in order. */
-bool load_ranks(struct analysis *analysis, struct error *error);
-void each_message_dependency(const struct analysis *analysis, dependency_visitor *visit,
-                             void *context);
-void each_collective_dependency(const struct analysis *analysis, dependency_visitor *visit,
-                                void *context);
-/* What contradicts a single clock is paired wrongly. */
-void drop_impossible_pairs(struct analysis *analysis);
-void drop_impossible_collectives(struct analysis *analysis);
-/* Returns whether it moved a clock. */
-bool align_clocks(struct analysis *analysis);
-void find_eager_sends(struct analysis *analysis);
-void each_one_sided_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
-
-void each_meeting_dependency(struct analysis *analysis, dependency_visitor *visit, void *context);
-void find_stalled_transfers(struct analysis *analysis);
-void find_stalled_collectives(struct analysis *analysis);
-void find_stalled_meetings(struct analysis *analysis);
+/* All workers call these. */
+void share_thread_facts(struct analysis *analysis);
 void find_edges(struct analysis *analysis);
 void find_listeners(struct analysis *analysis);
 void find_functions(struct analysis *analysis);
-
-/* For the members of one collective, and for the calls of one lock, once their waits are known. */
-void find_stalled_members(struct analysis *analysis, enum wait_kind kind, const part_list *parts);
-void check_lock_target(struct analysis *analysis, const struct epoch *epoch);
-
-/* Whether `waiter` ended before `cause` began, by one and the same clock. */
-bool ended_before(const struct analysis *analysis, uint32_t waiter, uint32_t cause);
-/* `span` is the call's. Returns the part's index. */
-uint32_t add_meeting_part(struct analysis *analysis, const struct span *span, uint32_t call);
-/* The selection, without a rank's start-up and without what follows the job's end. */
-struct selection selected_run(const struct analysis *analysis, uint32_t rank);
-
-/* Call sites by index. `to` is TRACE_NONE for the time inside `from`. */
-struct stretch_key {
-    uint32_t from, to;
-};
-
-/* The code that a thread ran before one of its calls, or before its end. */
-struct stretch_key stretch_before(const struct analysis *analysis, uint32_t thread, uint32_t call);
-
-/* Visits the critical path backwards, a stretch or a call at a time. */
-void walk_critical_path(const struct analysis *analysis,
-                        void (*visit)(void *context, const struct path_segment *segment,
-                                      struct stretch_key stretch),
-                        void *context);

@@ -1,28 +1,29 @@
 #include "analysis/moments.h"
 
-struct moment state_after(const moment_list *moments, size_t count)
+struct moment state_after(const struct moment_list *moments, size_t count)
 {
-    return count ? moments->items[count - 1] : (struct moment){INT64_MIN, .region = TRACE_NONE};
+    return count ? moment_at(moments, count - 1) : (struct moment){INT64_MIN, .region = TRACE_NONE};
 }
 
 /* Samples come from another clock than calls, so they may overlap what came before. */
-static void add_moment(moment_list *moments, struct moment moment)
+static void add_moment(struct moment_list *moments, struct moment moment)
 {
     struct moment last = state_after(moments, moments->count);
     RAISE(moment.ns, last.ns);
     if (moments->count && last.ns == moment.ns && last.state != MOMENT_SAMPLED &&
         moment.state != MOMENT_SAMPLED)
         moments->count--;
-    *ARRAY_PUSH(moments) = moment;
+    moments->all->count = moments->first + moments->count++;
+    *(struct moment *)list_push(moments->all) = moment;
 }
 
-void moments_set_region(moment_list *moments, int64_t ns, uint32_t region)
+void moments_set_region(struct moment_list *moments, int64_t ns, uint32_t region)
 {
     if (region != state_after(moments, moments->count).region)
         add_moment(moments, (struct moment){ns, .region = region});
 }
 
-void moments_add_sample(moment_list *moments, const struct sample *sample)
+void moments_add_sample(struct moment_list *moments, const struct sample *sample)
 {
     uint32_t region = state_after(moments, moments->count).region;
     if (sample->kind == SAMPLE_RUNNING) {
@@ -34,15 +35,8 @@ void moments_add_sample(moment_list *moments, const struct sample *sample)
     add_moment(moments, (struct moment){sample->end_ns, .region = region});
 }
 
-size_t moments_until(const moment_list *moments, int64_t ns)
+size_t moments_until(const struct moment_list *moments, int64_t ns)
 {
-    size_t low = 0, high = moments->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (moments->items[middle].ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return list_search(moments->all, moments->first, moments->first + moments->count, ns) -
+           moments->first;
 }

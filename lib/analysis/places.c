@@ -3,7 +3,8 @@
 struct activities *activities_new(const struct analysis *analysis)
 {
     struct activities *activities = allocate(1, sizeof *activities);
-    *activities = (struct activities){analysis, .places = MEMO_OF(struct place_time)};
+    *activities = (struct activities){analysis, .places = MEMO_OF(struct place_time),
+                                      .sample_numbers = MAP_OF(uint32_t[2], uint32_t)};
     return activities;
 }
 
@@ -11,6 +12,7 @@ void activities_clear(struct activities *activities)
 {
     memo_free(&activities->places);
     ARRAY_FREE(&activities->samples);
+    map_free(&activities->sample_numbers);
     activities->calls = 0;
 }
 
@@ -28,9 +30,54 @@ struct place_time *time_at(struct activities *activities, struct place place)
                    place.stretch.to, &is_new);
 }
 
+static void add_samples(struct activities *activities, struct place place, uint32_t site,
+                        uint64_t count)
+{
+    struct place_time *time = time_at(activities, place);
+    uint32_t key[] = {map_number(&activities->places.map, time), site};
+    uint32_t *number = map_at(&activities->sample_numbers, key, NULL);
+    if (!*number) {
+        *ARRAY_PUSH(&activities->samples) = (struct place_sample){site, time->last_sample, 0};
+        *number = time->last_sample = activities->samples.count;
+    }
+    activities->samples.items[*number - 1].count += count;
+}
+
+void activities_file(const struct activities *activities, struct sorted_list *pieces, int64_t file,
+                     int64_t part)
+{
+    const struct map *places = &activities->places.map;
+    for (size_t i = 0; i < places->count + activities->samples.count; i++) {
+        struct activity_piece *piece = sorted_push(pieces);
+        *piece = (struct activity_piece){file, part, .index = (int64_t)i};
+        if (i < places->count) {
+            piece->place = *(struct place *)map_key(places, i);
+            piece->ns = ((struct place_time *)map_value(places, i))->ns;
+        } else {
+            const uint32_t *key = map_key(&activities->sample_numbers, i - places->count);
+            piece->place = *(struct place *)map_key(places, key[0]);
+            piece->site = key[1];
+            piece->samples = activities->samples.items[i - places->count].count;
+        }
+    }
+}
+
+void activities_fetch(struct activities *activities, struct gathering *pieces, int64_t file,
+                      int64_t part)
+{
+    activities_clear(activities);
+    for (const struct activity_piece *piece;
+         (piece = gathering_first(pieces)) && piece->file == file && piece->part == part;
+         gathering_advance(pieces))
+        if (piece->samples)
+            add_samples(activities, piece->place, piece->site, piece->samples);
+        else
+            time_at(activities, piece->place)->ns += piece->ns;
+}
+
 struct thread_walk {
     struct activities *activities;
-    const moment_list *moments;
+    const struct moment_list *moments;
     size_t passed; /* of the moments */
     int64_t now_ns, end_ns;
     bool heeds_preemption; /* even while waiting */
@@ -51,38 +98,36 @@ static void walk_until(struct thread_walk *walk, int64_t until_ns, enum activity
                        struct stretch_key stretch)
 {
     struct activities *activities = walk->activities;
-    const moment_list *moments = walk->moments;
+    const struct moment_list *moments = walk->moments;
     LOWER(until_ns, walk->end_ns);
     if (until_ns <= walk->now_ns)
         return;
     for (;; walk->passed++) {
         struct place place = current_place(walk, kind, stretch);
-        bool is_last = walk->passed == moments->count || moments->items[walk->passed].ns > until_ns;
+        bool is_last =
+            walk->passed == moments->count || moment_at(moments, walk->passed).ns > until_ns;
         struct moment next =
-            is_last ? (struct moment){.ns = until_ns} : moments->items[walk->passed];
+            is_last ? (struct moment){.ns = until_ns} : moment_at(moments, walk->passed);
         if (next.ns > walk->now_ns)
             time_at(activities, place)->ns += next.ns - walk->now_ns;
         walk->now_ns = next.ns;
         if (is_last)
             return;
-        if (next.state == MOMENT_SAMPLED && place.kind == ACTIVITY_CODE) {
-            struct place_time *time = time_at(activities, place);
-            *ARRAY_PUSH(&activities->samples) = (struct place_sample){next.site, time->last_sample};
-            time->last_sample = activities->samples.count;
-        }
+        if (next.state == MOMENT_SAMPLED && place.kind == ACTIVITY_CODE)
+            add_samples(activities, place, next.site, 1);
     }
 }
 
-static void walk_call(struct thread_walk *walk, uint32_t index)
+static void walk_call(struct thread_walk *walk, call_id id)
 {
     const struct analysis *analysis = walk->activities->analysis;
-    const struct traced_call *call = &analysis->calls.items[index];
-    struct stretch_key inside = {call_site_of(analysis, index), TRACE_NONE};
+    const struct traced_call *call = call_at(analysis, id);
+    struct stretch_key inside = {scoped_site_of(analysis, call)->call_site, TRACE_NONE};
     bool is_known = call->scoped_site != GAP_SCOPED_SITE && !call->partner_unknown;
-    int64_t waited_ns = wait_end_ns(analysis, call);
+    int64_t waited_ns = wait_end_ns(call);
     /* Two threads can each wait for the other to get the CPU back. */
-    if (call->is_prolonged) {
-        walk_until(walk, prolonged_wait_of(analysis, call)->plain_end_ns, ACTIVITY_WAITING, inside);
+    if (call->prolonged_ns) {
+        walk_until(walk, waited_ns - call->prolonged_ns, ACTIVITY_WAITING, inside);
         walk->heeds_preemption = true;
     }
     walk_until(walk, waited_ns, ACTIVITY_WAITING, inside);
@@ -95,19 +140,20 @@ void activities_add(struct activities *activities, uint32_t thread, int64_t from
 {
     const struct analysis *analysis = activities->analysis;
     const struct trace_thread *recorded = &analysis->trace->threads.items[thread];
-    const moment_list *moments = &analysis->moments[thread];
+    const struct moment_list *moments = &analysis->threads[thread].moments;
     struct thread_walk walk = {activities, moments, moments_until(moments, from_ns), from_ns,
                                .end_ns = to_ns};
     walk_until(&walk, recorded->begin_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
-    uint32_t call = call_after(analysis, thread, from_ns), end = analysis->first_calls[thread + 1];
-    if (call > analysis->first_calls[thread])
+    call_id call = call_after(analysis, thread, from_ns), end = end_call(analysis, thread);
+    if (call > first_call(thread))
         walk_call(&walk, call - 1);
     for (; call < end && walk.now_ns < to_ns; call++) {
-        walk_until(&walk, analysis->calls.items[call].begin_ns, ACTIVITY_CODE,
-                   stretch_before(analysis, thread, call));
+        walk_until(&walk, call_at(analysis, call)->begin_ns, ACTIVITY_CODE,
+                   stretch_before(analysis, call));
         walk_call(&walk, call);
     }
-    walk_until(&walk, recorded->end_ns, ACTIVITY_CODE, stretch_before(analysis, thread, end));
+    if (walk.now_ns < to_ns)
+        walk_until(&walk, recorded->end_ns, ACTIVITY_CODE, stretch_before(analysis, end));
     walk_until(&walk, to_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/activity.h"
 #include "analysis/model.h"
+#include "lists/gathered.h"
 
 #include <math.h>
 
@@ -21,17 +22,36 @@ struct place_time {
 
 struct place_sample {
     uint32_t site, previous; /* of the same place, counted from 1 */
+    uint64_t count;
 };
 
 struct activities {
     const struct analysis *analysis;
     struct memo places; /* from a place to its place_time */
     ARRAY(struct place_sample) samples;
-    uint64_t calls; /* that were walked */
+    struct map sample_numbers; /* from the number of a place, and a site */
+    uint64_t calls;            /* that were walked */
 };
 
 void activities_clear(struct activities *activities);
 struct place_time *time_at(struct activities *activities, struct place place);
+
+/* Activities travel to the first worker in pieces: a place's time, or its samples at one site. */
+struct activity_piece {
+    int64_t file, part, index;
+    int64_t ns;
+    struct place place;
+    uint64_t samples, site;
+};
+
+#define ACTIVITY_PIECES SORTED_LIST_OF(struct activity_piece, 3)
+
+/* Adds them to a list of pieces, under two numbers. */
+void activities_file(const struct activities *activities, struct sorted_list *pieces, int64_t file,
+                     int64_t part);
+/* Replaces them by the pieces that come next, as far as those have these numbers. */
+void activities_fetch(struct activities *activities, struct gathering *pieces, int64_t file,
+                      int64_t part);
 
 struct place_excess {
     struct place place;

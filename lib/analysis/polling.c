@@ -1,5 +1,7 @@
 #include "analysis/polling.h"
 
+#include "workers/sums.h"
+
 enum {
     LEAST_PIECE_OF_WORK_NS = 10000,
     IDLE_PER_WORK = 4,   /* less work than this among sleeps is a misreading of the CPU time */
@@ -32,21 +34,23 @@ struct polling_verdict judge_polling(const struct polling_loop *loop, int64_t po
         .work_or_sleep_ns = loop->polls > 1 && !loop->idle_ns && !loop->work_ns ? between_ns : 0};
 }
 
-void count_loop(struct analysis *analysis, struct call_site at, bool was_given_up)
+void count_loop(struct inquiry *inquiry, struct call_site at, bool was_given_up)
 {
-    *(int64_t *)map_at(&analysis->loop_scores, &at, NULL) +=
+    *(int64_t *)map_at(&inquiry->loop_scores, &at, NULL) +=
         was_given_up ? -SUCCESSES_PER_GIVING_UP : 1;
 }
 
-void doubt_spins(struct analysis *analysis)
+void doubt_spins(struct inquiry *inquiry)
 {
-    ARRAY_EACH (spin, &analysis->spins) {
-        const int64_t *score = map_find(&analysis->loop_scores, &spin->at);
+    sum_on_first(&inquiry->loop_scores, NULL);
+    share_map(&inquiry->loop_scores);
+    LIST_EACH (struct spin, spin, &inquiry->spins) {
+        const int64_t *score = map_find(&inquiry->loop_scores, &spin->at);
         if (!score || *score >= 0)
             continue;
-        struct traced_call *call = &analysis->calls.items[spin->call];
+        set_wait(inquiry->analysis, spin->call, WAIT_NONE, NULL);
+        struct traced_call *call = change_call(inquiry->analysis, spin->call);
         call->begin_ns += spin->between_ns;
-        call->wait_kind = WAIT_NONE;
         call->partner_unknown = true;
     }
 }

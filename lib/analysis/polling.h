@@ -1,7 +1,7 @@
 /* Decides whether a loop of polls that ended in success was waiting, or working between them. */
 #pragma once
 
-#include "analysis/model.h"
+#include "analysis/ends.h"
 
 struct polling_loop {
     uint64_t polls;           /* that failed */
@@ -24,5 +24,5 @@ struct polling_verdict judge_polling(const struct polling_loop *loop, int64_t po
 /* A loop that does a few nanoseconds of work after each poll looks like one that spins. But it also
  * ends when its work does, and a loop that waits ends only in success. So if the program often
  * gives up the loops of a call site, even those that succeed are not taken to be waiting. */
-void count_loop(struct analysis *analysis, struct call_site at, bool was_given_up);
-void doubt_spins(struct analysis *analysis);
+void count_loop(struct inquiry *inquiry, struct call_site at, bool was_given_up);
+void doubt_spins(struct inquiry *inquiry);

@@ -1,135 +1,134 @@
+/* Most ends are mailed as soon as they are complete, since their place in the order of posting is
+ * known by then. The others wait in sorted lists, so that memory does not grow with the rank. */
 #include "analysis/postings.h"
 
-enum { ENDS_PER_FLUSH = 512 };
 enum { TAG_OF_POST, TAG_OF_COMPLETE };
+/* Before an end is mailed, its key begins with these. */
+enum { KEY_REQUEST = KEY_ADDRESS, KEY_TIME = KEY_SERIES };
 
-struct completion {
-    struct record record;
-    uint32_t call;
-};
-
-struct postings postings_start(struct matcher *matcher, uint32_t rank)
+struct postings postings_start(struct inquiry *inquiry)
 {
     return (struct postings){
-        .matcher = matcher,
-        .rank = rank,
-        .has_threads = matcher->analysis->trace->ranks.items[rank].thread_count > 1,
-        .requests = MAP_OF(uint64_t, size_t),
-        .early = MAP_OF(uint64_t, struct completion),
+        .inquiry = inquiry,
+        .slots = allocate(REQUEST_SLOTS, sizeof(struct request_slot)),
+        .halves = SORTED_LIST_OF(struct end, END_KEY_WORDS),
+        .deferred = SORTED_LIST_OF(struct end, END_KEY_WORDS),
+        .part_counts = MEMO_OF(int64_t),
         .locks = MAP_OF(uint32_t[2], struct epoch),
+        .transfers = MAP_OF(uint64_t[2], struct end),
     };
 }
 
-/* Hands in the ends before the first open one, so that memory does not grow with the rank. */
-static void flush(struct postings *postings)
+void postings_free(struct postings *postings)
 {
-    struct end *ends = postings->ends.items;
-    size_t ready = 0;
-    while (ready < postings->ends.count && !ends[ready].is_open)
-        matcher_add(postings->matcher, postings->rank, &ends[ready++]);
-    postings->handed_in += ready;
-    postings->ends.count -= ready;
-    if (ready)
-        memmove(ends, ends + ready, postings->ends.count * sizeof *ends);
-    postings->next_flush = 2 * postings->ends.count + ENDS_PER_FLUSH;
+    free(postings->slots);
 }
 
-static void describe(struct end *end, enum end_type type, const struct record *record)
+void postings_begin_rank(struct postings *postings, uint32_t rank)
 {
+    postings->rank = rank;
+    postings->next_order = 0;
+    postings->has_threads = postings->inquiry->analysis->trace->ranks.items[rank].thread_count > 1;
+    postings->defers[OF_MESSAGES] = postings->defers[OF_COLLECTIVES] = postings->has_threads;
+}
+
+/* Times order what different threads did. */
+static void set_aside(const struct postings *postings, struct sorted_list *list,
+                      const struct end *end, uint64_t request, int64_t ns)
+{
+    struct end *kept = sorted_push(list);
+    *kept = *end;
+    kept->key[KEY_REQUEST] = (int64_t)request;
+    kept->key[KEY_TIME] = postings->has_threads ? ns : 0;
+}
+
+static void hand_in(struct postings *postings, const struct end *end)
+{
+    if (postings->defers[end->type == END_COLLECTIVE ? OF_COLLECTIVES : OF_MESSAGES])
+        set_aside(postings, &postings->deferred, end, 0, end->posted.begin_ns);
+    else
+        mail_end(postings, end);
+}
+
+static struct end *describe(struct postings *postings, struct end *end, enum end_type type,
+                            const struct record *record, const struct end *call)
+{
+    *end = *call;
+    end->key[KEY_ORDER] = postings->next_order++;
     end->type = type;
     end->context = record->context;
     end->peer = record->peer;
     end->tag = record->tag;
     end->operation = record->operation;
     end->bytes = record->bytes;
-}
-
-static struct end *add_end(struct postings *postings, enum end_type type,
-                           const struct record *record, uint32_t call)
-{
-    if (postings->ends.count >= postings->next_flush && !postings->has_threads)
-        flush(postings);
-    struct end *end = ARRAY_PUSH(&postings->ends);
-    describe(end, type, record);
-    end->calls = (struct end_calls){call, call};
     return end;
 }
 
-static void complete(struct end *end, const struct record *record, uint32_t call)
+static void add_end(struct postings *postings, enum end_type type, const struct record *record,
+                    const struct end *call)
 {
-    end->is_open = false;
-    end->calls.done = call;
-    if (record->type == RECORD_RECEIVE_DONE)
-        describe(end, END_RECEIVE, record);
-    else if (record->type == RECORD_COLLECTIVE_DONE)
-        describe(end, END_COLLECTIVE, record);
-    else if (record->type == RECORD_CANCELLED)
-        end->type = END_CANCELLED;
+    struct end end;
+    hand_in(postings, describe(postings, &end, type, record, call));
 }
 
-/* Forgets an open request and gives its end, or NULL if there is none with this id. */
-static struct end *take_request(struct postings *postings, uint64_t id)
+/* Only its completion tells what a receive or a collective was. */
+static void complete(struct end *end, const struct end *completion)
 {
-    struct request_slot *slot = &postings->slots[id % REQUEST_SLOTS];
-    size_t position = 0;
-    if (slot->position && slot->id == id) {
-        position = slot->position;
-        slot->position = 0;
-    } else if (postings->requests.count) {
-        const size_t *found = map_find(&postings->requests, &id);
-        position = found ? *found : 0;
-        map_remove(&postings->requests, &id);
-    }
-    return position ? &postings->ends.items[position - 1 - postings->handed_in] : NULL;
+    end->done = completion->done;
+    end->away_ns = completion->away_ns;
+    if (completion->type == END_SEND)
+        return;
+    end->type = completion->type;
+    end->context = completion->context;
+    end->peer = completion->peer;
+    end->tag = completion->tag;
+    end->operation = completion->operation;
+    end->bytes = completion->bytes;
 }
 
-static void open_request(struct postings *postings, const struct record *record, uint32_t call)
+static void vacate(struct postings *postings, struct request_slot *slot)
 {
-    struct end *end =
-        add_end(postings, record->type == RECORD_SEND_POSTED ? END_SEND : END_LOST, record, call);
-    const struct completion *early = map_find(&postings->early, &record->request);
-    if (early) {
-        complete(end, &early->record, early->call);
-        map_remove(&postings->early, &record->request);
+    set_aside(postings, &postings->halves, &slot->end, slot->id, slot->end.posted.begin_ns);
+    slot->is_taken = false;
+    postings->taken_slots--;
+}
+
+static void open_request(struct postings *postings, const struct record *record,
+                         const struct end *call)
+{
+    struct request_slot *slot = &postings->slots[record->request % REQUEST_SLOTS];
+    if (slot->is_taken)
+        vacate(postings, slot);
+    describe(postings, &slot->end, record->type == RECORD_SEND_POSTED ? END_SEND : END_LOST, record,
+             call);
+    slot->end.done.id = NO_CALL;
+    slot->id = record->request;
+    slot->is_taken = true;
+    postings->taken_slots++;
+}
+
+static void close_request(struct postings *postings, enum end_type type,
+                          const struct record *record, const struct end *call)
+{
+    struct request_slot *slot = &postings->slots[record->request % REQUEST_SLOTS];
+    struct end completion;
+    describe(postings, &completion, type, record, call)->completes = true;
+    if (!slot->is_taken || slot->id != record->request ||
+        slot->end.posted.begin_ns > call->done.end_ns) {
+        set_aside(postings, &postings->halves, &completion, record->request, call->done.end_ns);
         return;
     }
-    end->is_open = true;
-    end->calls.done = TRACE_NONE;
-    /* EZTrace uses an id again without having completed it. */
-    struct end *abandoned = take_request(postings, record->request);
-    if (abandoned)
-        abandoned->is_open = false;
-    struct request_slot *slot = &postings->slots[record->request % REQUEST_SLOTS];
-    if (slot->position)
-        *(size_t *)map_at(&postings->requests, &slot->id, NULL) = slot->position;
-    *slot = (struct request_slot){record->request, postings->handed_in + postings->ends.count};
+    complete(&slot->end, &completion);
+    hand_in(postings, &slot->end);
+    slot->is_taken = false;
+    postings->taken_slots--;
 }
 
-static void complete_unposted(struct postings *postings, const struct record *record, uint32_t call)
+static void add_handshakes(struct postings *postings, const struct record *record,
+                           const struct end *call)
 {
-    if (record->type == RECORD_RECEIVE_DONE || record->type == RECORD_COLLECTIVE_DONE)
-        complete(add_end(postings, END_LOST, record, call), record, call);
-    else if (record->type == RECORD_SEND_DONE)
-        mark_partner_unknown(postings->matcher->analysis, call);
-}
-
-static void close_request(struct postings *postings, const struct record *record, uint32_t call)
-{
-    struct end *end = take_request(postings, record->request);
-    if (end) {
-        complete(end, record, call);
-    } else if (postings->has_threads && !map_find(&postings->early, &record->request)) {
-        *(struct completion *)map_at(&postings->early, &record->request, NULL) =
-            (struct completion){*record, call};
-    } else {
-        complete_unposted(postings, record, call);
-    }
-}
-
-static void add_handshakes(struct postings *postings, const struct record *record, uint32_t call)
-{
-    const struct analysis *analysis = postings->matcher->analysis;
-    unsigned traits = scoped_site_of(analysis, call)->traits;
+    const struct analysis *analysis = postings->inquiry->analysis;
+    unsigned traits = traits_at(analysis, call->posted.at);
     bool signals = traits & (TRAIT_WIN_POST | TRAIT_WIN_COMPLETE);
     if (!signals && !(traits & (TRAIT_WIN_START | TRAIT_WIN_WAIT)))
         return;
@@ -141,23 +140,44 @@ static void add_handshakes(struct postings *postings, const struct record *recor
     }
 }
 
-static void track_lock(struct postings *postings, const struct record *record, uint32_t call)
+static void track_lock(struct postings *postings, const struct record *record, call_id call)
 {
     uint32_t target[] = {record->context, record->peer};
     struct epoch *held = map_find(&postings->locks, target);
     if (record->type == RECORD_LOCK) {
         *(struct epoch *)map_at(&postings->locks, target, NULL) =
-            (struct epoch){record->context, record->peer, postings->rank, .calls.posted = call,
-                           .is_exclusive = record->is_exclusive};
+            (struct epoch){call, NO_CALL, record->context, record->peer, record->is_exclusive};
     } else if (held) {
-        held->calls.done = call;
-        *ARRAY_PUSH(&postings->matcher->analysis->epochs) = *held;
+        held->done = call;
+        *(struct epoch *)list_push(&postings->inquiry->epochs) = *held;
         map_remove(&postings->locks, target);
     }
 }
 
-void postings_add_record(struct postings *postings, const struct record *record, uint32_t call)
+static void follow_transfer(struct postings *postings, const struct record *record,
+                            const struct end *call)
 {
+    uint64_t request[] = {record->context, record->request};
+    struct end *part = map_find(&postings->transfers, request);
+    if (part) {
+        if (record->type == RECORD_FILE_DONE)
+            complete(part,
+                     &(struct end){.type = END_SEND, .done = call->done, .away_ns = call->away_ns});
+        mail_end(postings, part);
+        map_remove(&postings->transfers, request);
+    }
+    if (record->type == RECORD_FILE_POSTED) {
+        postings->posts_transfer = true;
+        memcpy(postings->transfer, request, sizeof request);
+    }
+}
+
+void postings_add_record(struct postings *postings, const struct record *record,
+                         const struct end *call)
+{
+    /* Later collectives cannot be numbered until it is known which communicator this one had. */
+    postings->defers[OF_COLLECTIVES] |=
+        record->type == RECORD_COLLECTIVE_POSTED || record->type == RECORD_COLLECTIVE_DONE;
     switch (record->type) {
     case RECORD_SEND:
         add_end(postings, END_SEND, record, call);
@@ -174,61 +194,120 @@ void postings_add_record(struct postings *postings, const struct record *record,
         open_request(postings, record, call);
         break;
     case RECORD_SEND_DONE:
+        close_request(postings, END_SEND, record, call);
+        break;
     case RECORD_RECEIVE_DONE:
+        close_request(postings, END_RECEIVE, record, call);
+        break;
     case RECORD_COLLECTIVE_DONE:
+        close_request(postings, END_COLLECTIVE, record, call);
+        break;
     case RECORD_CANCELLED:
-        close_request(postings, record, call);
+        close_request(postings, END_CANCELLED, record, call);
         break;
     case RECORD_GROUP_SYNC:
         add_handshakes(postings, record, call);
         break;
     case RECORD_LOCK:
     case RECORD_UNLOCK:
-        track_lock(postings, record, call);
+        track_lock(postings, record, call->posted.id);
         break;
-    case RECORD_TRANSFER:
     case RECORD_FILE_POSTED:
     case RECORD_FILE_DONE:
+        follow_transfer(postings, record, call);
+        break;
+    case RECORD_TRANSFER:
         break;
     }
 }
 
-void postings_add_probe(struct postings *postings, const struct span *found, uint32_t call)
+void postings_add_probe(struct postings *postings, const struct span *found, const struct end *call)
 {
-    bool is_known = found->peer != TRACE_NONE && found->tag != TRACE_NONE;
+    bool is_known =
+        found->communicator != TRACE_NONE && found->peer != TRACE_NONE && found->tag != TRACE_NONE;
     struct record record = {.context = is_known ? found->communicator : TRACE_NONE,
                             .peer = found->peer,
                             .tag = found->tag};
+    postings->defers[OF_MESSAGES] |= !is_known;
     add_end(postings, END_PROBE, &record, call);
 }
 
-static int by_time_posted(const void *left, const void *right, void *context)
+void postings_add_meeting(struct postings *postings, const struct span *span,
+                          const struct end *call)
 {
-    const struct postings *postings = context;
-    const struct traced_call *calls = postings->matcher->analysis->calls.items;
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    int64_t a_ns = calls[postings->ends.items[a].calls.posted].begin_ns;
-    int64_t b_ns = calls[postings->ends.items[b].calls.posted].begin_ns;
-    return a_ns != b_ns ? ORDER(a_ns, b_ns) : ORDER(a, b);
+    struct end part = *call;
+    part.type = END_MEETING;
+    part.context = span->meeting_communicator;
+    part.key[KEY_SERIES] = (int64_t)span->meeting;
+    if (postings->posts_transfer)
+        *(struct end *)map_at(&postings->transfers, postings->transfer, NULL) = part;
+    else
+        mail_end(postings, &part);
 }
 
-void postings_finish(struct postings *postings)
+/* A request's halves are neighbours in the list. EZTrace uses an id again without having completed
+ * it, and a request that was posted outside the archive has only its second half. */
+static void join_halves(struct postings *postings)
 {
-    for (size_t i = 0; i < postings->early.count; i++) {
-        const struct completion *early = map_value(&postings->early, i);
-        complete_unposted(postings, &early->record, early->call);
+    struct end open = {.type = END_CANCELLED};
+    bool is_open = false;
+    SORTED_EACH (struct end, half, &postings->halves, NULL) {
+        bool is_second =
+            is_open && half->completes && half->key[KEY_REQUEST] == open.key[KEY_REQUEST];
+        if (is_second)
+            complete(&open, half);
+        if (is_open)
+            hand_in(postings, &open);
+        is_open = !half->completes;
+        if (is_open)
+            open = *half;
+        else if (!is_second && half->type == END_SEND)
+            mark_partner_unknown(postings->inquiry->analysis, half->done.id);
+        else if (!is_second)
+            hand_in(postings, half);
     }
-    size_t count = postings->ends.count;
-    uint32_t *order = allocate(count, sizeof *order);
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    if (postings->has_threads)
-        qsort_r(order, count, sizeof *order, by_time_posted, postings);
-    for (size_t i = 0; i < count; i++)
-        matcher_add(postings->matcher, postings->rank, &postings->ends.items[order[i]]);
-    free(order);
-    ARRAY_FREE(&postings->ends);
-    map_free(&postings->requests);
-    map_free(&postings->early);
+    if (is_open)
+        hand_in(postings, &open);
+    sorted_free(&postings->halves);
+}
+
+/* A probe whose message is not known is taken to have found the rank's next. */
+static void mail_deferred(struct postings *postings)
+{
+    struct list probes = LIST_OF(struct end);
+    SORTED_EACH (struct end, deferred, &postings->deferred, NULL) {
+        struct end end = *deferred;
+        if (postings->has_threads)
+            end.key[KEY_ORDER] = postings->next_order++;
+        if (end.type == END_PROBE && end.context == TRACE_NONE) {
+            *(struct end *)list_push(&probes) = end;
+            continue;
+        }
+        for (; end.type == END_RECEIVE && probes.count; probes.count--) {
+            struct end *probe = list_change(&probes, probes.count - 1);
+            probe->context = end.context;
+            probe->peer = end.peer;
+            probe->tag = end.tag;
+            mail_end(postings, probe);
+        }
+        mail_end(postings, &end);
+    }
+    LIST_EACH (struct end, probe, &probes)
+        mark_partner_unknown(postings->inquiry->analysis, probe->posted.id);
+    list_free(&probes);
+    sorted_free(&postings->deferred);
+}
+
+void postings_end_rank(struct postings *postings)
+{
+    for (struct request_slot *slot = postings->slots; postings->taken_slots; slot++)
+        if (slot->is_taken)
+            vacate(postings, slot);
+    join_halves(postings);
+    mail_deferred(postings);
+    for (size_t i = 0; i < postings->transfers.count; i++)
+        mail_end(postings, map_value(&postings->transfers, i));
+    memo_free(&postings->part_counts);
+    map_free(&postings->transfers);
     map_free(&postings->locks);
 }

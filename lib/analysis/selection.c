@@ -16,3 +16,14 @@ bool check_ranks_exist(const rank_list *ranks, const struct trace *trace, struct
                         trace->path, trace->ranks.count - 1);
     return true;
 }
+
+struct selection recorded_range(const struct trace *trace)
+{
+    struct selection range = {.from_ns = INT64_MAX, .to_ns = INT64_MIN};
+    ARRAY_EACH (thread, &trace->threads)
+        if (thread->begin_ns < thread->end_ns) {
+            LOWER(range.from_ns, thread->begin_ns);
+            RAISE(range.to_ns, thread->end_ns);
+        }
+    return range;
+}

@@ -19,6 +19,10 @@ bool selection_check(const struct selection *selection, const struct trace *trac
                      struct error *error);
 bool check_ranks_exist(const rank_list *ranks, const struct trace *trace, struct error *error);
 
+/* From the first to the last time that any thread was recorded, once the threads have been read. It
+ * ends before it begins if none was. */
+struct selection recorded_range(const struct trace *trace);
+
 static inline bool selects_rank(const struct selection *selection, uint32_t rank)
 {
     return !selection->ranks.count || rank_list_contains(&selection->ranks, rank);

@@ -1,9 +1,9 @@
 /* Each thread's timeline: its events become calls, with each polling loop folded into one. */
 #include "analysis/polling.h"
 #include "analysis/postings.h"
+#include "workers/sums.h"
+#include "workers/workers.h"
 
-/* Past these, the numbers of calls, sites and messages would not fit their fields. */
-#define MAX_CALLS (UINT32_MAX - 8)
 #define MAX_SCOPED_SITES ((1U << SCOPED_SITE_BITS) - 8)
 
 /* Fewer than these, in passing, say nothing about a call site. */
@@ -22,17 +22,16 @@ struct loop {
 };
 
 struct loader {
+    struct inquiry *inquiry;
     struct analysis *analysis;
     struct postings postings;
-    struct map call_sites;
     struct memo scoped_sites, scopes;
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
     ARRAY(struct call_site) open_calls;
-    bool has_records;    /* the current call */
-    bool posts_transfer; /* the same, on a file; then this is its request */
-    uint64_t transfer[2];
-    struct map transfers;     /* from the rank's open requests on files to their meeting parts */
+    bool has_records;         /* the current call */
+    struct list records;      /* of the same; they are handed in when its end is known */
+    int64_t back_ns;          /* when the thread's last preemption ended */
     bool has_unseen_requests; /* the rank began some whose completion leaves no record */
     uint32_t rank, thread;
     struct loop loop;
@@ -45,21 +44,27 @@ static uint32_t current_scope(const struct loader *loader)
     return depth ? loader->open_scopes.items[depth - 1] : OUTERMOST_SCOPE;
 }
 
+static uint32_t add_call_site(struct analysis *analysis, struct call_site at)
+{
+    bool is_new;
+    uint32_t *number = memo_at(&analysis->call_site_numbers, at.region, at.site, 0, 0, &is_new);
+    if (is_new) {
+        *number = analysis->call_sites.count;
+        *ARRAY_PUSH(&analysis->call_sites) = at;
+    }
+    return *number;
+}
+
 static uint32_t scoped_site_for(struct loader *loader, struct call_site at, uint32_t scope)
 {
     struct analysis *analysis = loader->analysis;
     bool is_new;
     uint32_t *scoped_site = memo_at(&loader->scoped_sites, at.region, at.site, scope, 0, &is_new);
     if (is_new) {
-        uint32_t *call_site = map_at(&loader->call_sites, &at, &is_new);
-        if (is_new) {
-            *call_site = analysis->call_sites.count;
-            *ARRAY_PUSH(&analysis->call_sites) = at;
-        }
         const struct trace_region *region = &analysis->trace->regions.items[at.region];
         *scoped_site = analysis->scoped_sites.count;
         *ARRAY_PUSH(&analysis->scoped_sites) =
-            (struct scoped_site){*call_site, scope, region->traits, region->kind};
+            (struct scoped_site){add_call_site(analysis, at), scope, region->traits, region->kind};
     }
     return *scoped_site;
 }
@@ -90,7 +95,7 @@ static void count_thread_waits(struct loader *loader, const struct span *span)
     int sign = regions[span->region].awaits_threads -
                (outer != TRACE_NONE && regions[outer].awaits_threads);
     if (sign && !loader->open_calls.count)
-        analysis->roles[loader->thread].awaits_threads_ns +=
+        analysis->threads[loader->thread].awaits_threads_ns +=
             sign * selected_ns(&analysis->options.selection, span->begin_ns, span->end_ns);
 }
 
@@ -114,39 +119,63 @@ static void leave_scope(struct loader *loader, const struct span *span)
 static void note_region(struct loader *loader, int64_t ns)
 {
     struct analysis *analysis = loader->analysis;
-    moments_set_region(&analysis->moments[loader->thread], ns,
+    moments_set_region(&analysis->threads[loader->thread].moments, ns,
                        analysis->scopes.items[current_scope(loader)].region);
 }
 
 static void on_sample(void *context, const struct sample *sample)
 {
     struct loader *loader = context;
-    moments_add_sample(&loader->analysis->moments[loader->thread], sample);
+    moments_add_sample(&loader->analysis->threads[loader->thread].moments, sample);
+    if (sample->kind == SAMPLE_PREEMPTED)
+        loader->back_ns = sample->end_ns;
+}
+
+/* 1 gives the thread's last call so far. */
+static call_id recent_call(const struct loader *loader, int back)
+{
+    const struct analysis *analysis = loader->analysis;
+    return first_call(loader->thread) - back +
+           (call_id)(analysis->calls->count - analysis->threads[loader->thread].first_index);
 }
 
 static struct traced_call *last_call(const struct loader *loader)
 {
-    return &loader->analysis->calls.items[loader->analysis->calls.count - 1];
+    return list_change(loader->analysis->calls, loader->analysis->calls->count - 1);
+}
+
+/* Of the last call, which has ended. */
+static struct end blank_end(const struct loader *loader)
+{
+    struct call_ref call = ref_of(loader->analysis, recent_call(loader, 1));
+    bool was_away = call.begin_ns < loader->back_ns && loader->back_ns <= call.end_ns;
+    return (struct end){.posted = call,
+                        .done = call,
+                        .away_ns = was_away ? loader->back_ns - call.begin_ns : 0,
+                        .is_resumed = last_call(loader)->is_resumed};
+}
+
+static void hand_in_records(struct loader *loader, const struct end *call)
+{
+    LIST_EACH (struct record, record, &loader->records)
+        postings_add_record(&loader->postings, record, call);
+    loader->records.count = 0;
 }
 
 static void begin_call(struct loader *loader, uint32_t scoped_site, int64_t begin_ns)
 {
-    *ARRAY_PUSH(&loader->analysis->calls) =
+    *(struct traced_call *)list_push(loader->analysis->calls) =
         (struct traced_call){.begin_ns = begin_ns, .end_ns = begin_ns, .scoped_site = scoped_site};
     loader->has_records = false;
 }
 
-static void add_saturating(int64_t *sum_ns, int64_t ns)
-{
-    *sum_ns = *sum_ns + ns < TIME_LIMIT_NS ? *sum_ns + ns : TIME_LIMIT_NS;
-}
-
 /* Ends a loop that succeeded at a time. If it was waiting, its call lasts until then, and any work
  * between its polls is taken to have come first. */
-static bool end_loop_in_success(struct loader *loader, struct traced_call *call,
-                                struct call_site at, int64_t success_ns)
+static bool end_loop_in_success(struct loader *loader, call_id id, struct call_site at,
+                                int64_t success_ns)
 {
     struct analysis *analysis = loader->analysis;
+    struct traced_call *call = change_call(analysis, id);
     struct loop *loop = &loader->loop;
     struct polling_loop figures = {loop->polls,     loop->end_ns - call->begin_ns,
                                    loop->inside_ns, loop->idle_ns,
@@ -159,11 +188,11 @@ static bool end_loop_in_success(struct loader *loader, struct traced_call *call,
     add_saturating(&analysis->caveats.work_or_sleep_ns, verdict.work_or_sleep_ns);
     if (!memcmp(&at, &loop->main, sizeof at)) {
         loop->is_unsettled = false;
-        count_loop(analysis, at, false);
+        count_loop(loader->inquiry, at, false);
     }
     if (verdict.spins && verdict.waiting_ns)
-        *ARRAY_PUSH(&analysis->spins) = (struct spin){call - analysis->calls.items, loop->main,
-                                                      verdict.waiting_ns - loop->inside_ns};
+        *(struct spin *)list_push(&loader->inquiry->spins) =
+            (struct spin){id, loop->main, verdict.waiting_ns - loop->inside_ns};
     call->partner_unknown = verdict.may_have_waited;
     if (!verdict.waiting_ns)
         return false;
@@ -178,14 +207,14 @@ static void mark_success(struct loader *loader)
 {
     struct analysis *analysis = loader->analysis;
     loader->has_records = true;
-    struct traced_call *call = last_call(loader);
-    const struct scoped_site *scoped_site = &analysis->scoped_sites.items[call->scoped_site];
     if (!loader->loop.is_running)
         return;
+    const struct traced_call *call = last_call(loader);
+    const struct scoped_site *scoped_site = scoped_site_of(analysis, call);
     if (scoped_site->traits & TRAIT_POLLS &&
-        end_loop_in_success(loader, call - 1, analysis->call_sites.items[scoped_site->call_site],
-                            call->begin_ns))
-        analysis->calls.count--;
+        end_loop_in_success(loader, recent_call(loader, 2),
+                            analysis->call_sites.items[scoped_site->call_site], call->begin_ns))
+        analysis->calls->count--;
     loader->loop.is_running = false;
 }
 
@@ -193,7 +222,7 @@ static void add_to_loop(struct loader *loader, const struct span *span, bool is_
 {
     struct loop *loop = &loader->loop;
     if (loop->is_running)
-        loader->analysis->calls.count--;
+        loader->analysis->calls->count--;
     else
         *loop = (struct loop){
             .is_running = true, .scope = current_scope(loader), .depth = loader->open_scopes.count};
@@ -221,8 +250,10 @@ static void end_foreign_probe_loop(struct loader *loader, const struct span *rec
     struct analysis *analysis = loader->analysis;
     struct loop *loop = &loader->loop;
     if (analysis->trace->regions.items[loop->last.region].traits & TRAIT_PROBES &&
-        end_loop_in_success(loader, last_call(loader), loop->last, loop->end_ns))
-        postings_add_probe(&loader->postings, receive, analysis->calls.count - 1);
+        end_loop_in_success(loader, recent_call(loader, 1), loop->last, loop->end_ns)) {
+        struct end call = blank_end(loader);
+        postings_add_probe(&loader->postings, receive, &call);
+    }
 }
 
 static void on_enter(void *context, const struct span *span)
@@ -239,31 +270,20 @@ static void on_enter(void *context, const struct span *span)
     if (loader->open_calls.count) {
         last_call(loader)->end_ns = span->begin_ns;
         loader->loop.is_running = false;
+        struct end piece = blank_end(loader);
+        hand_in_records(loader, &piece);
     }
     if (loader->loop.is_running && region->traits & TRAIT_RECEIVES && !trace->is_ours)
         end_foreign_probe_loop(loader, span);
     if (loader->loop.is_unsettled && !(region->traits & (TRAIT_POLLS | TRAIT_TRIVIAL))) {
         loader->loop.is_unsettled = false;
-        count_loop(loader->analysis, loader->loop.main, true);
+        count_loop(loader->inquiry, loader->loop.main, true);
     }
     struct call_site at = {span->region, span->site};
     if (!loader->loop.is_running && !memcmp(&at, &loader->loop.main, sizeof at))
         loader->loop.is_unsettled = false;
     *ARRAY_PUSH(&loader->open_calls) = at;
     begin_call(loader, scoped_site_for(loader, at, current_scope(loader)), span->begin_ns);
-}
-
-static void follow_transfer(struct loader *loader, const struct record *record, uint32_t call)
-{
-    uint64_t request[] = {record->context, record->request};
-    const uint32_t *part = map_find(&loader->transfers, request);
-    if (record->type == RECORD_FILE_POSTED) {
-        loader->posts_transfer = true;
-        memcpy(loader->transfer, request, sizeof request);
-    } else if (part) {
-        loader->analysis->meeting_parts.items[*part].calls.done = call;
-        map_remove(&loader->transfers, request);
-    }
 }
 
 static void on_record(void *context, const struct record *record)
@@ -276,15 +296,10 @@ static void on_record(void *context, const struct record *record)
         return;
     }
     mark_success(loader);
-    uint32_t call = loader->analysis->calls.count - 1;
     /* Score-P gives MPI_Init and MPI_Finalize the records of collectives. */
-    if (record->type == RECORD_COLLECTIVE &&
-        has_trait(loader->analysis, call, TRAIT_INITIALIZES | TRAIT_FINALIZES))
-        return;
-    if (record->type == RECORD_FILE_POSTED || record->type == RECORD_FILE_DONE)
-        follow_transfer(loader, record, call);
-    else
-        postings_add_record(&loader->postings, record, call);
+    if (record->type != RECORD_COLLECTIVE ||
+        !has_trait(loader->analysis, last_call(loader), TRAIT_INITIALIZES | TRAIT_FINALIZES))
+        *(struct record *)list_push(&loader->records) = *record;
 }
 
 /* Whether a call without records may yet have waited for someone. In our archives such a
@@ -300,15 +315,8 @@ static bool hides_partner(const struct loader *loader, const struct trace_region
             (region->kind == CLASS_POINT_TO_POINT || region->kind == CLASS_COMPLETION));
 }
 
-static void add_meeting(struct loader *loader, const struct span *span, uint32_t call)
-{
-    uint32_t part = add_meeting_part(loader->analysis, span, call);
-    if (loader->posts_transfer)
-        *(uint32_t *)map_at(&loader->transfers, loader->transfer, NULL) = part;
-}
-
 static void note_special_call(struct loader *loader, const struct trace_region *region,
-                              uint32_t call)
+                              call_id call)
 {
     struct rank_edges *edges = &loader->analysis->edges[loader->rank];
     if (region->traits & TRAIT_INITIALIZES)
@@ -318,8 +326,8 @@ static void note_special_call(struct loader *loader, const struct trace_region *
     loader->has_unseen_requests |= region->kind == CLASS_OTHER && region->traits & TRAIT_POSTS;
 }
 
-static void end_call(struct loader *loader, const struct span *span,
-                     const struct trace_region *region)
+static void close_call(struct loader *loader, const struct span *span,
+                       const struct trace_region *region)
 {
     struct analysis *analysis = loader->analysis;
     bool has_records = loader->has_records;
@@ -334,16 +342,18 @@ static void end_call(struct loader *loader, const struct span *span,
         return;
     }
     mark_success(loader);
-    uint32_t call = analysis->calls.count - 1;
     last_call(loader)->end_ns = span->end_ns;
+    struct end call = blank_end(loader);
+    hand_in_records(loader, &call);
     if (found_message)
-        postings_add_probe(&loader->postings, span, call);
-    else if (span->meeting_communicator != TRACE_NONE || region->traits & TRAIT_MEETS)
-        add_meeting(loader, span, call);
-    else if (lacks_partner || (!has_records && hides_partner(loader, region)))
-        mark_partner_unknown(analysis, call);
-    loader->posts_transfer = false;
-    note_special_call(loader, region, call);
+        postings_add_probe(&loader->postings, span, &call);
+    else if (span->meeting_communicator != TRACE_NONE)
+        postings_add_meeting(&loader->postings, span, &call);
+    else if (lacks_partner || region->traits & TRAIT_MEETS ||
+             (!has_records && hides_partner(loader, region)))
+        mark_partner_unknown(analysis, call.done.id);
+    loader->postings.posts_transfer = false;
+    note_special_call(loader, region, call.done.id);
     analysis->caveats.bare_calls += !analysis->trace->is_ours && !has_records &&
                                     region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));
@@ -368,7 +378,7 @@ static bool on_leave(void *context, const struct span *span)
         count_thread_waits(loader, span);
     } else if (region && region_is_mpi(region)) {
         size_t depth = --loader->open_calls.count;
-        end_call(loader, span, region);
+        close_call(loader, span, region);
         count_thread_waits(loader, span);
         if (depth) {
             begin_call(
@@ -378,43 +388,48 @@ static bool on_leave(void *context, const struct span *span)
             last_call(loader)->is_resumed = true;
         }
     }
-    if (analysis->calls.count < MAX_CALLS && analysis->messages.count < MAX_CALLS / 2 &&
-        analysis->scoped_sites.count < MAX_SCOPED_SITES)
-        return true;
-    return fail(loader->error,
-                "%s is too large: the limits are 4 billion calls and 2 billion messages",
+    return analysis->scoped_sites.count < MAX_SCOPED_SITES ||
+           fail(loader->error, "%s has too many call sites and nests of regions",
                 analysis->trace->path);
 }
 
-static bool load_rank(struct loader *loader, struct matcher *matcher, uint32_t rank)
+static bool load_thread(struct loader *loader, uint32_t index)
 {
     struct analysis *analysis = loader->analysis;
-    struct trace *trace = analysis->trace;
-    const struct trace_rank *threads = &trace->ranks.items[rank];
+    struct thread_facts *facts = &analysis->threads[index];
     struct event_visitor visitor = {.enter = on_enter,
                                     .leave = on_leave,
                                     .record = on_record,
                                     .sample = on_sample,
                                     .context = loader};
+    loader->thread = index;
+    loader->loop = (struct loop){0};
+    loader->back_ns = INT64_MIN;
+    facts->first_index = analysis->calls->count;
+    facts->moments = (struct moment_list){analysis->moments, analysis->moments->count, 0};
+    bool read = read_events(analysis->trace, index, &visitor, loader->error);
+    facts->call_count = analysis->calls->count - facts->first_index;
+    analysis->caveats.dropped_calls += analysis->trace->threads.items[index].dropped_calls;
+    return read;
+}
+
+static bool load_rank(struct loader *loader, uint32_t rank)
+{
+    struct analysis *analysis = loader->analysis;
+    const struct trace_rank *threads = &analysis->trace->ranks.items[rank];
     bool read = true, is_traced = false;
-    loader->postings = postings_start(matcher, rank);
+    postings_begin_rank(&loader->postings, rank);
     loader->rank = rank;
     loader->has_unseen_requests = false;
-    analysis->edges[rank] = (struct rank_edges){TRACE_NONE, TRACE_NONE};
+    analysis->edges[rank] = (struct rank_edges){NO_CALL, NO_CALL, INT64_MIN};
     loader->is_selected = selects_rank(&analysis->options.selection, rank);
-    for (uint32_t i = 0; read && i < threads->thread_count; i++) {
-        uint32_t index = threads->first_thread + i;
-        const struct trace_thread *thread = &trace->threads.items[index];
-        loader->thread = index;
-        loader->loop = (struct loop){0};
-        read = read_events(trace, index, &visitor, loader->error);
-        analysis->first_calls[index + 1] = analysis->calls.count;
-        analysis->caveats.dropped_calls += thread->dropped_calls;
-        is_traced |= thread_was_traced(thread);
+    for (uint32_t i = threads->first_thread;
+         read && i < threads->first_thread + threads->thread_count; i++) {
+        read = load_thread(loader, i);
+        is_traced |= thread_was_traced(&analysis->trace->threads.items[i]);
     }
     analysis->caveats.untraced_ranks += !is_traced;
-    postings_finish(&loader->postings);
-    map_free(&loader->transfers);
+    postings_end_rank(&loader->postings);
     return read;
 }
 
@@ -429,26 +444,53 @@ static bool check_total_time(const struct trace *trace, struct error *error)
     return true;
 }
 
-bool load_ranks(struct analysis *analysis, struct error *error)
+/* Replaces each worker's own numbers by those of all call sites in order. */
+static void number_call_sites(struct analysis *analysis)
 {
-    struct loader loader = {.analysis = analysis,
-                            .call_sites = MAP_OF(struct call_site, uint32_t),
+    struct map all = analysis->call_site_numbers.map;
+    struct call_site *own = analysis->call_sites.items;
+    sum_on_first(&all, NULL);
+    share_map(&all);
+    analysis->call_site_numbers = (struct memo)MEMO_OF(uint32_t);
+    memset(&analysis->call_sites, 0, sizeof analysis->call_sites);
+    add_call_site(analysis, own[EDGE_SITE]);
+    for (size_t i = 0; i < all.count; i++)
+        add_call_site(analysis, *(struct call_site *)map_key(&all, i));
+    ARRAY_EACH (site, &analysis->scoped_sites)
+        site->call_site = add_call_site(analysis, own[site->call_site]);
+    map_free(&all);
+    free(own);
+}
+
+bool load_ranks(struct inquiry *inquiry, struct error *error)
+{
+    struct analysis *analysis = inquiry->analysis;
+    struct loader loader = {.inquiry = inquiry,
+                            .analysis = analysis,
+                            .postings = postings_start(inquiry),
                             .scoped_sites = MEMO_OF(uint32_t),
                             .scopes = MEMO_OF(uint32_t),
-                            .transfers = MAP_OF(uint64_t[2], uint32_t),
+                            .records = LIST_OF(struct record),
                             .error = error};
-    *ARRAY_PUSH(&analysis->call_sites) = (struct call_site){.region = TRACE_NONE};
+    add_call_site(analysis, (struct call_site){.region = TRACE_NONE});
     *ARRAY_PUSH(&analysis->scoped_sites) = (struct scoped_site){.call_site = EDGE_SITE};
     *ARRAY_PUSH(&analysis->scopes) = (struct region_scope){.region = TRACE_NONE};
-    struct matcher matcher = matcher_start(analysis);
-    bool read = true;
-    for (uint32_t rank = 0; read && rank < analysis->trace->ranks.count; rank++)
-        read = load_rank(&loader, &matcher, rank);
-    matcher_finish(&matcher);
-    map_free(&loader.call_sites);
+    for (uint32_t rank = analysis->own_ranks.first;
+         rank < analysis->own_ranks.end && load_rank(&loader, rank);)
+        rank++;
+    postings_free(&loader.postings);
     memo_free(&loader.scoped_sites);
     memo_free(&loader.scopes);
+    list_free(&loader.records);
     ARRAY_FREE(&loader.open_scopes);
     ARRAY_FREE(&loader.open_calls);
-    return read && check_total_time(analysis->trace, error);
+    if (!workers_agree(error))
+        return false;
+    number_call_sites(analysis);
+    share_thread_facts(analysis);
+    sorted_deliver(analysis->sends);
+    sorted_deliver(analysis->receives);
+    sorted_deliver(&inquiry->parts);
+    inquiry->loaded = analysis->caveats;
+    return check_total_time(analysis->trace, error);
 }

@@ -1,6 +1,7 @@
 #include "analysis/wait_history.h"
 
 #include "base/hash.h"
+#include "workers/workers.h"
 
 enum { KEPT_WAITS = 32 };
 
@@ -58,8 +59,7 @@ static void keep_charges(struct past_wait *wait, const charge_list *charges)
 static void fold_older_half(wait_history *history)
 {
     struct past_wait *waits = history->items, *last = &waits[KEPT_WAITS / 2];
-    struct past_wait folded = {waits->begin_ns, last->end_ns, TRACE_NONE, TRACE_NONE,
-                               .call_site = TRACE_NONE};
+    struct past_wait folded = {waits->begin_ns, last->end_ns, .cause = NO_CALL};
     charge_list charges = {0};
     history_charges(history, folded.begin_ns, folded.end_ns, 1, &charges);
     int64_t ns = 0;
@@ -73,24 +73,38 @@ static void fold_older_half(wait_history *history)
     memmove(waits, last, history->count * sizeof *waits);
 }
 
-void history_add(wait_history *history, struct past_wait wait, const charge_list *charges)
+wait_history *histories_new(const struct analysis *analysis)
+{
+    return is_first_worker() ? allocate(analysis->trace->threads.count, sizeof(wait_history))
+                             : NULL;
+}
+
+void histories_free(const struct analysis *analysis, wait_history *histories)
+{
+    for (size_t thread = 0; histories && thread < analysis->trace->threads.count; thread++)
+        ARRAY_FREE(&histories[thread]);
+    free(histories);
+}
+
+void history_add(wait_history *history, const struct blamed_wait *wait, const charge_list *charges)
 {
     if (history->count == KEPT_WAITS)
         fold_older_half(history);
-    keep_charges(&wait, charges);
-    *ARRAY_PUSH(history) = wait;
+    struct past_wait past = {wait->begin_ns, wait->end_ns, .cause = wait->cause};
+    keep_charges(&past, charges);
+    *ARRAY_PUSH(history) = past;
 }
 
 int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other)
 {
     const wait_history *ours = &histories[thread], *theirs = &histories[other];
-    static const struct past_wait none = {.end_ns = INT64_MIN};
+    static const struct past_wait none = {.end_ns = INT64_MIN, .cause = NO_CALL};
     for (size_t i = ours->count, k = theirs->count; i || k;) {
         const struct past_wait *a = i ? &ours->items[i - 1] : &none;
         const struct past_wait *b = k ? &theirs->items[k - 1] : &none;
         bool is_ours = a->end_ns >= b->end_ns;
-        bool is_common = i && k && a->cause == b->cause && a->cause != TRACE_NONE;
-        if (is_common || (is_ours ? a->late_thread == other : b->late_thread == thread))
+        bool is_common = i && k && a->cause == b->cause && a->cause != NO_CALL;
+        if (is_common || (is_ours ? thread_of(a->cause) == other : thread_of(b->cause) == thread))
             return is_ours ? a->end_ns : b->end_ns;
         --*(is_ours ? &i : &k);
     }

@@ -2,7 +2,7 @@
  * and to whom a thread's own waiting is passed on. */
 #pragma once
 
-#include "analysis/places.h"
+#include "analysis/comparisons.h"
 
 /* A part of a wait, and the number of the suspect that it is charged to. */
 struct charge {
@@ -20,16 +20,19 @@ enum { KEPT_CHARGES = 4 };
 
 struct past_wait {
     int64_t begin_ns, end_ns;
-    uint32_t late_thread, cause, call_site; /* TRACE_NONE where old waits were folded into one */
-    int64_t reused_ns; /* of waits that took these charges over without a comparison */
+    call_id cause; /* NO_CALL where old waits were folded into one */
     struct charge charges[KEPT_CHARGES];
 };
 
 /* In order of time. */
 typedef ARRAY(struct past_wait) wait_history;
 
+/* By thread; NULL on all workers but the first. */
+wait_history *histories_new(const struct analysis *analysis);
+void histories_free(const struct analysis *analysis, wait_history *histories);
+
 /* `charges` are as scale_charges leaves them. */
-void history_add(wait_history *history, struct past_wait wait, const charge_list *charges);
+void history_add(wait_history *history, const struct blamed_wait *wait, const charge_list *charges);
 /* When one last waited for the other, or both for the same call; INT64_MIN if it does not tell. */
 int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other);
 /* Appends the charges of the waiting between two times, with a sign of 1 or -1. */

@@ -15,7 +15,6 @@ struct gathering {
     struct sorted_reader *own;
     struct batches *from; /* by worker */
     struct merge merge;
-    bool has_begun;
 };
 
 /* An empty one is the last. */
@@ -103,12 +102,14 @@ struct gathering *gathering_begin(struct sorted_list *list, const char *activity
     return gathering;
 }
 
-const void *gathering_next(struct gathering *gathering)
+const void *gathering_first(const struct gathering *gathering)
 {
-    if (gathering->has_begun && merge_first(&gathering->merge))
-        merge_advance(&gathering->merge);
-    gathering->has_begun = true;
     return merge_first(&gathering->merge);
+}
+
+void gathering_advance(struct gathering *gathering)
+{
+    merge_advance(&gathering->merge);
 }
 
 void gathering_end(struct gathering *gathering)

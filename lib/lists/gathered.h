@@ -9,8 +9,9 @@ struct gathering;
 /* All workers call it. On the others it returns only when the first has ended the gathering, which
  * for them is then empty. Meanwhile the first may take part in no other round. */
 struct gathering *gathering_begin(struct sorted_list *list, const char *activity);
-/* NULL at the end. The address holds until the next call. */
-const void *gathering_next(struct gathering *gathering);
+/* NULL at the end. The address holds until the gathering advances. */
+const void *gathering_first(const struct gathering *gathering);
+void gathering_advance(struct gathering *gathering);
 /* It need not have been read to its end. */
 void gathering_end(struct gathering *gathering);
 
@@ -19,5 +20,6 @@ void gathering_end(struct gathering *gathering);
 #define GATHERED_EACH(type, record, list, activity)                                                \
     for (struct gathering *gathering_ = gathering_begin(list, activity); gathering_;               \
          gathering_end(gathering_), gathering_ = NULL)                                             \
-        for (const type *record; (record = gathering_next(gathering_));)
+        for (const type *record; (record = gathering_first(gathering_));                           \
+             gathering_advance(gathering_))
 /* NOLINTEND(bugprone-macro-parentheses) */
