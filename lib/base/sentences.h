@@ -142,6 +142,7 @@
     X(NOTE_TEXTS_LACK_CALLS, "The files cover the calls of only %s of %s ranks (%s); of the "      \
                              "others they give just the times.")                                   \
     X(NOTE_TEXTS_BESIDE_PROFILE, "`mpitrace summary %s` covers every rank.")                       \
+    X(NOTE_FILES_UNKNOWN, "This profile does not tell which files were read or written.")          \
     X(NOTE_TEXTS_OMIT_IO, "These files leave MPI-IO out of a rank's time in MPI.")                 \
     X(NOTE_ARCHIVE_AS_PROFILE,                                                                     \
       "The archive gives only the calls that its tracer kept, and no bytes.")                      \

@@ -40,6 +40,13 @@ struct figure format_bytes(double bytes)
     return scaled(bytes, 1024, units);
 }
 
+struct figure format_bandwidth(double bytes_per_s)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.36s/s", format_bytes(bytes_per_s).text);
+    return figure;
+}
+
 struct figure format_count(int64_t count)
 {
     char digits[24];

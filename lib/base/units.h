@@ -24,11 +24,12 @@ struct figure {
     char text[40];
 };
 
-struct figure format_seconds(double seconds);  /* 2.10 us, 305 ms, 1204 s */
-struct figure format_ns(int64_t ns);           /* the same */
-struct figure format_bytes(double bytes);      /* 12 B, 1.50 KiB */
-struct figure format_count(int64_t count);     /* 8,448: always exact */
-struct figure format_percent(double fraction); /* 12.5%, <0.1% */
+struct figure format_seconds(double seconds);       /* 2.10 us, 305 ms, 1204 s */
+struct figure format_ns(int64_t ns);                /* the same */
+struct figure format_bytes(double bytes);           /* 12 B, 1.50 KiB */
+struct figure format_bandwidth(double bytes_per_s); /* 1.50 KiB/s */
+struct figure format_count(int64_t count);          /* 8,448: always exact */
+struct figure format_percent(double fraction);      /* 12.5%, <0.1% */
 
 /* Has room for a dozen ranges. */
 struct ranks_phrase {

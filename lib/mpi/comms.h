@@ -20,7 +20,8 @@ struct comm {
     uint32_t holders;           /* the handle, and requests that outlive it */
     struct map creations;       /* from a key to how many communicators were made with it */
     struct window *window;      /* see one_sided.c */
-    struct slot split_transfer; /* of a file: the one that has begun, if traced */
+    uint32_t file;              /* see file_tallies.h */
+    struct slot split_transfer; /* of a file: the one that has begun, if recorded */
     struct comm *next_spare;
 };
 

@@ -1,5 +1,7 @@
 #include "mpi/completion.h"
 
+#include "mpi/file_tallies.h"
+
 void intend_other_request(struct call *call, const struct request *request)
 {
     static const enum slot_kind kinds[] = {[REQUEST_SEND] = SLOT_ISEND,
@@ -89,8 +91,19 @@ static void complete_receive(struct mpi_call *call, struct request *request, int
         credit_receive(call, request, bytes);
 }
 
-static void complete_other(struct mpi_call *call, const struct request *request,
-                           const struct outcome *outcome)
+static void complete_transfer(struct mpi_call *call, const struct request *request,
+                              const struct outcome *outcome, enum request_end how)
+{
+    enum file_operation operation = transfer_operation(request->envelope.tag);
+    uint64_t bytes = how == FAILED || how == FAILED_WITH_STATUS ? 0 : request->bytes;
+    if (bytes && outcome && operation == FILE_READ)
+        bytes = outcome->bytes;
+    if (how == COMPLETED && completion_scope(call, request))
+        call_add(&call->recorded, SLOT_IO_DONE, request->id, request->envelope, bytes);
+    file_transfer_ends(call, request->scope, request->file, operation, bytes);
+}
+
+static void complete_other(struct mpi_call *call, const struct request *request)
 {
     if (!completion_scope(call, request))
         return;
@@ -98,10 +111,6 @@ static void complete_other(struct mpi_call *call, const struct request *request,
         call_add(&call->recorded, SLOT_COLLECTIVE_DONE, request->id, request->envelope,
                  request->bytes);
         ring_put(call->recorded.ring, request->transfer);
-    } else if (request->kind == REQUEST_FILE) {
-        bool read = outcome && !(request->envelope.tag & IO_WRITE);
-        call_add(&call->recorded, SLOT_IO_DONE, request->id, request->envelope,
-                 read ? outcome->bytes : request->bytes);
     } else {
         call_add(&call->recorded, SLOT_RMA_DONE, request->id, request->envelope, 0);
     }
@@ -141,8 +150,10 @@ struct request *complete_request(struct mpi_call *call, struct request *request,
         complete_send(call, request, outcome && request->cancel_asked && outcome->cancelled);
     else if (kind == REQUEST_RECEIVE)
         complete_receive(call, request, index, outcome, how);
+    else if (kind == REQUEST_FILE)
+        complete_transfer(call, request, outcome, how);
     else if (kind != REQUEST_SPARE && how == COMPLETED)
-        complete_other(call, request, outcome);
+        complete_other(call, request);
     if (request->second) {
         complete_receive(call, request->second, index, ISENDRECV_HAS_STATUS ? outcome : NULL, how);
         request_discard(request->second);

@@ -48,6 +48,7 @@ struct request {
     union {
         struct slot post;     /* of a receive: the call, whose size is not known until now */
         struct slot transfer; /* of a collective */
+        uint32_t file;        /* see file_tallies.h */
     };
 };
 

@@ -152,6 +152,38 @@ bool profile_decode_job(struct cursor part, struct profile_job *job)
     return !part.failed && !part.left && job->rank_count;
 }
 
+static void put_extremes_and_files(struct buffer *encoded, const struct profile_rank *rank)
+{
+    ARRAY_EACH (row, &rank->rows) {
+        buffer_put_number(encoded, row->extremes.shortest);
+        buffer_put_number(encoded, row->extremes.longest);
+    }
+    buffer_put_number(encoded, rank->files.count);
+    ARRAY_EACH (file, &rank->files) {
+        put_text(encoded, file->name);
+        uint64_t fields[] = {file->operation, file->bin, file->count, file->bytes, file->ns};
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            buffer_put_number(encoded, fields[i]);
+    }
+}
+
+static void take_extremes_and_files(struct cursor *part, struct profile_rank *rank)
+{
+    ARRAY_EACH (row, &rank->rows) {
+        row->extremes.shortest = cursor_number(part);
+        row->extremes.longest = cursor_number(part);
+    }
+    for (size_t left = cursor_count(part); left && !part->failed; left--) {
+        struct profile_file_row *file = ARRAY_PUSH(&rank->files);
+        file->name = cursor_text(part);
+        file->operation = take_below(part, FILE_OPERATIONS);
+        file->bin = take_below(part, PROFILE_BINS);
+        file->count = cursor_number(part);
+        file->bytes = cursor_number(part);
+        file->ns = cursor_number(part);
+    }
+}
+
 void profile_encode_rank(const struct profile_rank *rank, struct buffer *encoded)
 {
     buffer_put_number(encoded, rank->rank);
@@ -176,6 +208,7 @@ void profile_encode_rank(const struct profile_rank *rank, struct buffer *encoded
     }
     buffer_put_number(encoded, rank->concurrent_threads);
     usage_encode(&rank->usage, encoded);
+    put_extremes_and_files(encoded, rank);
 }
 
 static void take_row(struct cursor *part, const struct profile_job *job, struct profile_row *row)
@@ -200,7 +233,7 @@ bool profile_decode_rank(struct cursor part, const struct profile_job *job,
     rank->host = cursor_text(&part);
     for (size_t i = 0; i < COUNT_OF(rank_counters); i++)
         *(uint64_t *)((char *)rank + rank_counters[i]) = cursor_number(&part);
-    rank->rows.count = rank->peers.count = 0;
+    rank->rows.count = rank->peers.count = rank->files.count = 0;
     for (size_t left = cursor_count(&part); left && !part.failed; left--)
         take_row(&part, job, ARRAY_PUSH(&rank->rows));
     for (size_t left = cursor_count(&part); left && !part.failed; left--) {
@@ -213,5 +246,7 @@ bool profile_decode_rank(struct cursor part, const struct profile_job *job,
     rank->concurrent_threads =
         part.left ? take_below(&part, UINT32_MAX + UINT64_C(1)) : rank->threads;
     rank->usage = part.left ? usage_decode(&part) : (struct rank_usage){0};
+    if (part.left)
+        take_extremes_and_files(&part, rank);
     return !part.failed && !part.left;
 }

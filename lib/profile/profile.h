@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "machine/usage.h"
+#include "profile/extremes.h"
 #include "sites/paths.h"
 
 #include <stdint.h>
@@ -54,6 +55,17 @@ struct profile_row {
     uint8_t kind, bin;
     bool throttled; /* profiled, but left out of the trace by TRACE_THROTTLE */
     uint64_t calls, bytes, ns;
+    struct extremes extremes; /* of one whole call or visit; they hold for a site, not for a bin */
+};
+
+enum file_operation { FILE_READ, FILE_WRITE, FILE_OTHER, FILE_OPERATIONS };
+
+/* A rank's operations of one kind and size on a file of MPI-IO. A transfer that does not block
+ * lasts until it is completed. Time in which several were pending counts once. */
+struct profile_file_row {
+    const char *name; /* empty for all files that have none, or came after too many others */
+    uint8_t operation, bin;
+    uint64_t count, bytes, ns;
 };
 
 /* Point-to-point messages sent to one rank of MPI_COMM_WORLD. */
@@ -84,4 +96,5 @@ struct profile_rank {
     struct rank_usage usage;
     ARRAY(struct profile_row) rows;
     ARRAY(struct profile_peer) peers;
+    ARRAY(struct profile_file_row) files;
 };

@@ -207,6 +207,7 @@ void profile_release(struct profile_reader *reader)
     profile_job_free(&reader->job);
     ARRAY_FREE(&reader->rank.rows);
     ARRAY_FREE(&reader->rank.peers);
+    ARRAY_FREE(&reader->rank.files);
     ARRAY_FREE(&reader->parts);
     free(reader->job_bytes);
     free(reader->rank_bytes);

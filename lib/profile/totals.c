@@ -23,6 +23,7 @@ void totals_add(struct totals *totals, const struct profile_rank *rank)
         total->calls += row->calls;
         total->bytes += row->bytes;
         total->ns += row->ns;
+        extremes_add(&total->extremes, row->extremes);
         total->unfinished_ns += row->calls ? 0 : row->ns;
         total->throttled_calls += row->throttled ? row->calls : 0;
         total->last_rank_ns += row->ns;

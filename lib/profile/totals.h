@@ -16,6 +16,7 @@ struct total_key {
 struct total {
     struct total_key key;
     uint64_t calls, bytes, ns, throttled_calls;
+    struct extremes extremes;
     uint64_t unfinished_ns; /* the part of ns in calls that never returned, which `calls` lacks */
     uint32_t ranks;         /* that have such rows */
     uint32_t max_rank;      /* the first with the most time, which is max_ns */

@@ -104,13 +104,16 @@ static void put_edge(enum slot_kind kind, struct open_region *region, size_t dep
     }
 }
 
+/* `whole_ticks` is how long the visit lasted, or 0 if it was not recorded from end to end. */
 static void put_tally(unsigned row_kind, struct open_region *region, enum scope scope,
-                      uint64_t ticks)
+                      uint64_t ticks, uint64_t whole_ticks)
 {
     struct slot tally = event_slot(SLOT_TALLY, scope, 0, region_site(region), 0, 0, 0);
     tally.a = tally_details(row_kind, region->name, PROFILE_NO_SIZE, region->throttled);
     tally.b = 1;
-    thread_put((struct slot[]){tally, plain_slot(SLOT_FIGURES, scope, 0, 0, ticks)}, 2);
+    thread_put((struct slot[]){tally, plain_slot(SLOT_FIGURES, scope, 0, 0, ticks),
+                               extremes_slot(scope, (struct extremes){whole_ticks, whole_ticks})},
+               row_kind == ROW_REGION && (!ticks || ticks != whole_ticks) ? 3 : 2);
 }
 
 static enum scope current_scope(void)
@@ -188,13 +191,15 @@ static void end_innermost(bool in_finalize)
     uint64_t recorded = now.recorded_ticks - region->at_begin.recorded_ticks;
     uint64_t provisional = now.provisional_ticks - region->at_begin.provisional_ticks;
     bool outermost = !depth_of(region->name);
+    uint64_t lasted = ticks - region->begin_ticks;
+    uint64_t whole = !in_finalize && recorded + provisional == lasted ? lasted : 0;
     if (recorded || now.scope == SCOPE_TRACE || now.scope == SCOPE_PROFILE)
-        put_tally(ROW_REGION, region, SCOPE_PROFILE, outermost ? recorded : 0);
+        put_tally(ROW_REGION, region, SCOPE_PROFILE, outermost ? recorded : 0, whole);
     else if (provisional || now.scope == SCOPE_PROVISIONAL)
-        put_tally(ROW_REGION, region, SCOPE_PROVISIONAL, outermost ? provisional : 0);
+        put_tally(ROW_REGION, region, SCOPE_PROVISIONAL, outermost ? provisional : 0, whole);
     if (in_finalize && outermost && now.scope != SCOPE_NONE)
         put_tally(ROW_OPEN_AT_END, region,
-                  now.scope == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE, 0);
+                  now.scope == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE, 0, 0);
 }
 
 static void report_unbalanced(uint32_t name, bool is_open)
@@ -239,6 +244,6 @@ void region_mark(uint32_t name, uint64_t site, uintptr_t return_address)
         count_towards_throttle(throttle_key(&marker), 0);
     }
     if (scope)
-        put_tally(ROW_MARKER, &marker, scope == SCOPE_PROVISIONAL ? scope : SCOPE_PROFILE, 0);
+        put_tally(ROW_MARKER, &marker, scope == SCOPE_PROVISIONAL ? scope : SCOPE_PROFILE, 0, 0);
     errno = saved_errno;
 }

@@ -148,8 +148,8 @@ void thread_put(const struct slot *slots, size_t count)
         ring_put_event(ring, slots[0]);
     else
         ring_put_part(ring, slots[0]);
-    if (count > 1)
-        ring_put(ring, slots[1]);
+    for (size_t i = 1; i < count; i++)
+        ring_put(ring, slots[i]);
     ring_commit(ring);
     if (was_in_call)
         ring_show_call(ring, ring->header->call);

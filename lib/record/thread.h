@@ -56,7 +56,7 @@ struct ring *thread_ring(void);
  * the step. */
 uint64_t thread_join_bracket(void);
 
-/* Commits a slot and its companion, if any, that belong to no call. One in progress stays so. */
+/* Commits a slot and up to two companions that belong to no call. One in progress stays so. */
 void thread_put(const struct slot *slots, size_t count);
 
 /* Puts the entry of the call in progress into the trace, since more is about to happen in it. */

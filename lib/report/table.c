@@ -85,6 +85,8 @@ static struct figure figure_of(const struct cell *cell, enum column_kind kind)
     struct figure figure;
     if (kind == COLUMN_BYTES)
         return format_bytes(cell->real);
+    if (kind == COLUMN_BANDWIDTH)
+        return format_bandwidth(cell->real);
     if (kind == COLUMN_SECONDS)
         return format_seconds(cell->real);
     if (kind == COLUMN_PERCENT)

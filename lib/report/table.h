@@ -9,14 +9,15 @@
 #include <stdio.h>
 
 enum column_kind {
-    COLUMN_TEXT,    /* table_text */
-    COLUMN_SITE,    /* table_site; in CSV the three columns KEY_file, KEY_line, KEY_function */
-    COLUMN_PATH,    /* table_path; JSON has KEY_cut too, and CSV has the text */
-    COLUMN_ID,      /* table_integer: a rank or a tag, without thousands separators */
-    COLUMN_COUNT,   /* table_integer */
-    COLUMN_BYTES,   /* table_integer, or table_real for an average */
-    COLUMN_SECONDS, /* table_real */
-    COLUMN_PERCENT  /* table_real of a fraction, which CSV and JSON give as it is */
+    COLUMN_TEXT,      /* table_text */
+    COLUMN_SITE,      /* table_site; in CSV the three columns KEY_file, KEY_line, KEY_function */
+    COLUMN_PATH,      /* table_path; JSON has KEY_cut too, and CSV has the text */
+    COLUMN_ID,        /* table_integer: a rank or a tag, without thousands separators */
+    COLUMN_COUNT,     /* table_integer */
+    COLUMN_BYTES,     /* table_integer, or table_real for an average */
+    COLUMN_BANDWIDTH, /* table_real of bytes a second */
+    COLUMN_SECONDS,   /* table_real */
+    COLUMN_PERCENT    /* table_real of a fraction, which CSV and JSON give as it is */
 };
 
 struct column {

@@ -1,6 +1,7 @@
 #include "summary/gaps.h"
 
 #include "base/units.h"
+#include "calls/traits.h"
 
 /* The figures of a sentence such as "%s call%s never returned, on %s." */
 #define RANKS(list) format_ranks(&(list), NAMED_RANGES).text
@@ -21,6 +22,18 @@ void note_profile_gaps(struct notes *notes, const struct summary *summary)
     if (with[SEVERAL_THREADS].count)
         notes_add(notes, NOTE(NOTE_RANKS_WITH_THREADS, RANKS(with[SEVERAL_THREADS])));
     notes_add_all(notes, &summary->source->notes);
+}
+
+void note_unknown_files(struct notes *notes, const struct summary *summary)
+{
+    if (summary->files.list.count || !summary->source->format->is_complete)
+        return;
+    for (size_t i = 0; i < summary->functions.map.count; i++) {
+        const struct total *total = map_value(&summary->functions.map, i);
+        if (total->bytes && total->key.kind == ROW_CALL &&
+            traits_of_function(total_name(total, summary->job)).class == CLASS_FILE)
+            notes_add(notes, NOTE(NOTE_FILES_UNKNOWN));
+    }
 }
 
 void note_archive_gaps(struct notes *notes, const struct summary *summary)

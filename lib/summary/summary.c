@@ -100,6 +100,7 @@ static void add_rank(struct summary *summary, const struct profile_rank *rank)
     entry->figures = *rank;
     memset(&entry->figures.rows, 0, sizeof rank->rows);
     memset(&entry->figures.peers, 0, sizeof rank->peers);
+    memset(&entry->figures.files, 0, sizeof rank->files);
     entry->figures.host = *rank->host ? names_keep(&summary->hosts, rank->host) : NULL;
     entry->has_calls = rank_list_contains(&summary->source->with_calls, rank->rank);
     class_functions(summary);
@@ -119,6 +120,7 @@ static void add_rank(struct summary *summary, const struct profile_rank *rank)
     totals_add(&summary->sizes, rank);
     totals_add(&summary->regions, rank);
     totals_add(&summary->region_calls, rank);
+    file_totals_add(&summary->files, rank);
     ARRAY_EACH (peer, &rank->peers) {
         struct profile_peer *total = map_at(&summary->peers, &peer->rank, NULL);
         total->rank = peer->rank;
@@ -142,6 +144,7 @@ bool summary_make(struct summary *summary, const struct profile_source *source,
         .sizes = TOTALS(BY_FUNCTION | BY_BIN),
         .regions = TOTALS(BY_REGION),
         .region_calls = TOTALS(BY_REGION | BY_FUNCTION),
+        .files = NO_FILE_TOTALS,
         .peers = MAP_OF(uint32_t, struct profile_peer)};
     ARRAY_EACH (range, &source->ranks) {
         for (uint32_t number = range->first; number <= range->last; number++) {
@@ -175,6 +178,7 @@ void summary_free(struct summary *summary)
     map_free(&summary->regions.map);
     map_free(&summary->region_calls.map);
     map_free(&summary->peers);
+    file_totals_free(&summary->files);
     names_free(&summary->hosts);
     for (int gap = 0; gap < RANK_GAPS; gap++)
         ARRAY_FREE(&summary->ranks_with[gap]);

@@ -5,9 +5,10 @@
 #include "groups/groups.h"
 #include "profile/source.h"
 #include "profile/totals.h"
+#include "summary/files.h"
 
 struct summary_rank {
-    struct profile_rank figures; /* without rows and peers */
+    struct profile_rank figures; /* without rows, peers and files */
     bool has_calls;
     uint64_t calls, bytes;
     uint64_t startup_ns; /* in MPI_Init */
@@ -42,6 +43,7 @@ struct summary {
     struct totals sites, paths; /* by group, and by whole path */
     struct map shares;          /* from a key of `sites` to its path_shares, the longest first */
     struct map peers;           /* of struct profile_peer, by rank */
+    struct file_totals files;
     struct names hosts;
     rank_list ranks_with[RANK_GAPS];
 };

@@ -52,7 +52,7 @@ def test_the_job_at_a_glance(job, run):
     text = words(summary(job).stdout)
     assert "In MPI 25.0% of the time: 7.50 s of 30.0 s" in text
     assert re.findall(r"(least|median|most) (\d)", text) == [("least", "1"), ("median", "2"), ("most", "0")]
-    assert "solver.f90:212 MPI_Barrier 3 0 B 7.00 s 93.3% 2.33 s 3 solve" in text
+    assert "solver.f90:212 MPI_Barrier 3 0 B 7.00 s 93.3% 2.33 s - - 3 solve" in text
     assert "MPI_Send 3 24 B 6.00 us <0.1% 2.00 us" in text
     assert "Note" not in text
 

@@ -19,7 +19,17 @@ void add_figures(struct table *table, const struct total *total, const struct su
 #define CALLER_COLUMNS(heading)                                                                    \
     {heading, NULL, COLUMN_TEXT, false}, {NULL, "caller", COLUMN_SITE, false},                     \
     {NULL, "path", COLUMN_PATH, false}
+#define EXTREME_COLUMNS                                                                            \
+    {"Shortest", "shortest_s", COLUMN_SECONDS, false},                                             \
+    {"Longest", "longest_s", COLUMN_SECONDS, false}
 // clang-format on
+
+static void add_extremes(struct table *table, const struct total *total)
+{
+    bool known = extremes_are_known(total->extremes);
+    table_real(table, known ? in_seconds(total->extremes.shortest) : NAN);
+    table_real(table, known ? in_seconds(total->extremes.longest) : NAN);
+}
 
 static void add_site(struct table *table, const struct total *total, const struct summary *summary)
 {
@@ -79,6 +89,7 @@ static void add_call_site(struct table *table, const struct total *total,
     add_site(table, total, summary);
     table_text(table, total_name(total, summary->job));
     add_figures(table, total, summary);
+    add_extremes(table, total);
     table_integer(table, total->ranks);
     table_integer(table, total->throttled_calls);
     add_caller(table, total, summary);
@@ -90,6 +101,7 @@ struct table sites_table(const struct summary *summary)
         SITE_COLUMNS("Call site"),
         {"Function", "name", COLUMN_TEXT, false},
         FIGURE_COLUMNS,
+        EXTREME_COLUMNS,
         {"Ranks", "ranks", COLUMN_COUNT, false},
         {NULL, "throttled_calls", COLUMN_COUNT, false},
         CALLER_COLUMNS("In"),
@@ -139,6 +151,7 @@ static void add_region(struct table *table, const struct total *visits,
     table_real(table, in_seconds(visits->ns));
     table_real(table,
                summary->has_uncounted_threads ? NAN : ratio(visits->ns, summary->sum.run_ns));
+    add_extremes(table, visits);
     table_integer(table, calls.calls);
     table_integer(table, calls.bytes);
     table_real(table, in_seconds(calls.ns));
@@ -161,6 +174,7 @@ struct table regions_table(const struct summary *summary)
         {"Visits", "visits", COLUMN_COUNT, false},
         {"Time", "seconds", COLUMN_SECONDS, false},
         {"Of run", "share_of_run", COLUMN_PERCENT, false},
+        EXTREME_COLUMNS,
         {"Own MPI calls", "calls", COLUMN_COUNT, false},
         {"Bytes", "bytes", COLUMN_BYTES, false},
         {"Their time", "mpi_s", COLUMN_SECONDS, false},
@@ -216,7 +230,7 @@ struct table markers_table(const struct summary *summary)
     return table;
 }
 
-static uint64_t least_bytes(unsigned bin)
+uint64_t least_bytes(unsigned bin)
 {
     return bin > 1 ? UINT64_C(1) << (bin - 2) : 0;
 }

@@ -30,6 +30,8 @@ static const struct section {
     {"paths", paths_table, NULL, false},
     {"tree", tree_table, tree_glance_table, false},
     {"sizes", sizes_table, size_ranges_table, false},
+    {"files", files_table, files_table, false},
+    {"file_sizes", file_sizes_table, NULL, false},
     {"regions", regions_table, regions_table, false},
     {"region_functions", region_functions_table, NULL, false},
     {"markers", markers_table, markers_table, false},
@@ -186,6 +188,7 @@ static bool summarize(const struct profile_source *source, const struct summary_
     if (read) {
         struct notes notes = {0};
         note_profile_gaps(&notes, &summary);
+        note_unknown_files(&notes, &summary);
         note_archive_gaps(&notes, &summary);
         note_machine_of(&notes, &summary);
         int table = options->table.index;
@@ -214,7 +217,8 @@ int main(int argc, char **argv)
         {"ranks", "LIST", option_ranks, &options.ranks, "only these, such as 0-15,64", 0},
         GROUPING_OPTIONS(&options.grouping),
         {"table", "NAME", option_choice, &options.table,
-         "one table in full: ranks, machine, functions, sites, paths, tree, sizes, regions, "
+         "one table in full: ranks, machine, functions, sites, paths, tree, sizes, files, "
+         "file_sizes, regions, "
          "region_functions, markers, throttled, losses or peers",
          't'},
         FORM_OPTIONS(&options.form, "rows of each text table (8); 0 is all",

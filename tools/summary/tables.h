@@ -14,6 +14,8 @@
 /* clang-format on */
 
 void add_figures(struct table *table, const struct total *total, const struct summary *summary);
+/* Of the sizes in a bin. */
+uint64_t least_bytes(unsigned bin);
 
 typedef struct table table_maker(const struct summary *summary);
 
@@ -32,6 +34,10 @@ table_maker machine_table;
 void note_machine_of(struct notes *notes, const struct summary *summary);
 /* One line, or none if nothing was measured. */
 void print_machine_totals(const struct summary *summary);
+
+table_maker files_table;
+/* A row for each file, direction and power of two. */
+table_maker file_sizes_table;
 
 table_maker ranks_table;
 /* The ranks with the least, median and most time in MPI. */

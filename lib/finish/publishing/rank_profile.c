@@ -49,6 +49,26 @@ static void add_row(const struct finishing_rank *rank, struct profile_rank *figu
     *ARRAY_PUSH(&figures->rows) = row;
 }
 
+static void add_file_row(const struct finishing_rank *rank, struct profile_rank *figures,
+                         struct profile_row row, uint64_t number)
+{
+    const struct names *files = &rank->survey->files;
+    const char *name = number && number <= files->list.count ? names_text(files, number - 1) : "";
+    if (row.function < FILE_OPERATIONS)
+        *ARRAY_PUSH(&figures->files) =
+            (struct profile_file_row){name, row.function, row.bin, row.calls, row.bytes, row.ns};
+}
+
+static struct extremes extremes_in_ns(const struct finishing_rank *rank, struct extremes ticks,
+                                      uint64_t more_ns)
+{
+    if (!extremes_are_known(ticks))
+        return ticks;
+    struct extremes ns = extremes_of(ns_in(rank, ticks.longest) + more_ns);
+    ns.shortest = ns_in(rank, ticks.shortest) + more_ns;
+    return ns;
+}
+
 static void add_rows(const struct finishing_rank *rank, struct profile_rank *figures,
                      bool with_provisional)
 {
@@ -65,13 +85,17 @@ static void add_rows(const struct finishing_rank *rank, struct profile_rank *fig
         if (row.kind == ROW_PEER && site < rank->job->size)
             *ARRAY_PUSH(&figures->peers) = (struct profile_peer){site, row.calls, row.bytes};
         nested_ns += row.kind == ROW_NESTED ? row.ns : 0;
-        if (row.kind == ROW_CALL && row.function == rank->survey->finalize_function) {
-            row.ns += rest_of_finalize_ns(rank);
-            figures->elapsed_ns += rest_of_finalize_ns(rank);
-        }
+        if (row.kind == ROW_FILE)
+            add_file_row(rank, figures, row, site);
+        bool finalizes = row.kind == ROW_CALL && row.function == rank->survey->finalize_function;
+        uint64_t rest_ns = finalizes ? rest_of_finalize_ns(rank) : 0;
+        row.ns += rest_ns;
+        figures->elapsed_ns += rest_ns;
+        row.extremes = extremes_in_ns(rank, row.extremes, rest_ns);
         if (row.kind == ROW_OPEN_AT_END) {
             row.kind = ROW_REGION;
             row.calls = 0;
+            row.extremes = (struct extremes){0};
             row.ns = rest_of_finalize_ns(rank);
         }
         if (row.kind <= ROW_MARKER)
@@ -117,6 +141,7 @@ void send_profile(struct finishing_rank *rank)
     profile_encode_rank(&figures, &message);
     ARRAY_FREE(&figures.rows);
     ARRAY_FREE(&figures.peers);
+    ARRAY_FREE(&figures.files);
     rank_send(rank, 0, message);
 }
 

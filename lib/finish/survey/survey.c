@@ -88,6 +88,8 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     job->rounds.own_flags |= survey->order_end & ORDER_CONFUSED_BRIDGES ? JOB_CONFUSED_BRIDGES : 0;
     job->rounds.own_flags |= survey->gate.started ? JOB_STARTED : 0;
     survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;
+    ARRAY_EACH (name, &definitions->files)
+        names_add_text(&survey->files, *name);
     survey->host = copy_text(definitions->process.host);
     survey->clock_identity = definitions->process.clock_identity;
     if (definitions->process.ring_folder[0])
@@ -163,6 +165,7 @@ void survey_free(const struct survey *finished)
         ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
     notes_free(&survey->notes);
     tallies_free(&survey->tallies);
+    names_free(&survey->files);
     ARRAY_FREE(&survey->unfinished_calls.list);
     map_free(&survey->uses);
     map_free(&survey->comms);

@@ -21,6 +21,7 @@ struct survey {
     bool can_write;
     struct notes notes;
     struct tallies tallies;
+    struct names files; /* of MPI-IO, by their number less 1 */
     struct gate_state gate;
     enum profile_ending ending;
     uint64_t clock_identity;

@@ -215,11 +215,26 @@ static void read_alignment(struct definitions *definitions, struct cursor *curso
     alignment->error_ns = (int64_t)number_below(cursor, INT64_MAX / 2) - 1;
 }
 
-struct buffer define_note(const char *text)
+static struct buffer record_of_text(enum definition_kind kind, const char *text)
 {
-    struct buffer record = record_of(DEFINE_NOTE, NULL, 0);
+    struct buffer record = record_of(kind, NULL, 0);
     buffer_put_text(&record, text);
     return record;
+}
+
+struct buffer define_next_file(const char *name)
+{
+    return record_of_text(DEFINE_FILE, name);
+}
+
+static void read_file_name(struct definitions *definitions, struct cursor *cursor)
+{
+    *ARRAY_PUSH(&definitions->files) = cursor_text(cursor);
+}
+
+struct buffer define_note(const char *text)
+{
+    return record_of_text(DEFINE_NOTE, text);
 }
 
 static void read_note(struct definitions *definitions, struct cursor *cursor)
@@ -296,13 +311,20 @@ enum frame_state definition_unframe(struct cursor *file, struct cursor *record)
 bool definitions_decode(struct definitions *definitions, struct buffer bytes, const char *path,
                         struct error *error)
 {
-    static void (*const readers[])(struct definitions *, struct cursor *) = {
-        [DEFINE_PROCESS] = read_process,     [DEFINE_FUNCTIONS] = read_functions,
-        [DEFINE_OBJECT] = read_object,       [DEFINE_COMM] = read_comm,
-        [DEFINE_REGION] = read_region,       [DEFINE_SITE] = read_site,
-        [DEFINE_ALIGNMENT] = read_alignment, [DEFINE_NOTE] = read_note,
-        [DEFINE_ENDING] = read_ending,       [DEFINE_DEPARTURE] = read_departure,
-        [DEFINE_STEPS] = read_steps,         [DEFINE_PATH] = read_path};
+    static void (*const readers[])(struct definitions *,
+                                   struct cursor *) = {[DEFINE_PROCESS] = read_process,
+                                                       [DEFINE_FUNCTIONS] = read_functions,
+                                                       [DEFINE_OBJECT] = read_object,
+                                                       [DEFINE_COMM] = read_comm,
+                                                       [DEFINE_REGION] = read_region,
+                                                       [DEFINE_SITE] = read_site,
+                                                       [DEFINE_ALIGNMENT] = read_alignment,
+                                                       [DEFINE_NOTE] = read_note,
+                                                       [DEFINE_ENDING] = read_ending,
+                                                       [DEFINE_DEPARTURE] = read_departure,
+                                                       [DEFINE_STEPS] = read_steps,
+                                                       [DEFINE_FILE] = read_file_name,
+                                                       [DEFINE_PATH] = read_path};
     *definitions = (struct definitions){.objects = MAP_OF(uint32_t, struct object_definition),
                                         .comms = MAP_OF(uint32_t, struct comm_definition),
                                         .sites = MAP_OF(uint32_t, struct site_definition),
@@ -344,6 +366,7 @@ void definitions_free(struct definitions *definitions)
     map_free(&definitions->regions);
     map_free(&definitions->paths);
     ARRAY_FREE(&definitions->functions);
+    ARRAY_FREE(&definitions->files);
     ARRAY_FREE(&definitions->alignments);
     notes_free(&definitions->notes);
     buffer_free(&definitions->bytes);

@@ -25,7 +25,8 @@ enum definition_kind {
     DEFINE_ENDING,
     DEFINE_DEPARTURE,
     DEFINE_PATH,
-    DEFINE_STEPS
+    DEFINE_STEPS,
+    DEFINE_FILE
 };
 
 enum comm_kind {
@@ -122,6 +123,7 @@ struct definitions {
     ARRAY(struct function_definition) functions;
     struct map objects, comms, sites, regions; /* from a uint32_t; a region is a const char * */
     struct map paths;                          /* from a uint32_t to a struct path_node */
+    ARRAY(const char *) files;                 /* their numbers count from 1 */
     ARRAY(struct alignment) alignments;
     struct notes notes;
     unsigned ending;
@@ -139,6 +141,7 @@ struct buffer define_comm(const struct comm_definition *comm);
 struct buffer define_region(uint32_t id, const char *name);
 struct buffer define_site(uint32_t id, const struct site_definition *site);
 struct buffer define_alignment(struct alignment alignment);
+struct buffer define_next_file(const char *name);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
 struct buffer define_steps(struct step_definition steps);

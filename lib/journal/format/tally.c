@@ -26,6 +26,29 @@ static void add(struct tallies *tallies, const struct slot *slot, uint64_t detai
     tally->calls += figures.calls;
     tally->bytes += figures.bytes;
     tally->ticks += figures.ticks;
+    extremes_add(&tally->extremes, figures.extremes);
+}
+
+static struct tally one_call(const struct slot *call, uint64_t bytes)
+{
+    return (struct tally){1, bytes, event_duration(call), extremes_of(event_duration(call))};
+}
+
+static struct extremes extremes_in_sum(uint64_t calls, uint64_t ticks)
+{
+    return calls == 1 && ticks ? extremes_of(ticks) : UNKNOWN_EXTREMES;
+}
+
+static void add_tally(struct tallies *tallies, const struct slot *slot, const struct slot *end)
+{
+    const struct slot *figures = slot_companion(slot, end, SLOT_FIGURES);
+    if (!figures)
+        return;
+    const struct slot *extremes = slot_companion(figures, end, SLOT_EXTREMES);
+    add(tallies, slot, slot->a,
+        (struct tally){slot->b, figures->a, figures->b,
+                       extremes ? (struct extremes){extremes->a, extremes->b}
+                                : extremes_in_sum(slot->b, figures->b)});
 }
 
 static uint64_t call_details(const struct slot *slot, unsigned bin)
@@ -48,7 +71,7 @@ static void add_call(struct tallies *tallies, const struct slot *call, const str
     bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
     uint64_t bytes = sized ? part_bytes(part) : 0;
     add(tallies, call, call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE),
-        (struct tally){1, bytes, event_duration(call)});
+        one_call(call, bytes));
 }
 
 static void add_message(struct tallies *tallies, const struct slot *send)
@@ -59,7 +82,8 @@ static void add_message(struct tallies *tallies, const struct slot *send)
     bool cancelled = slot_kind(send) == SLOT_SEND_CANCELLED;
     struct slot peer = event_slot(SLOT_TALLY, slot_scope(send), 0, envelope.peer, 0, 0, 0);
     add(tallies, &peer, tally_details(ROW_PEER, 0, 0, false),
-        (struct tally){cancelled ? -1 : 1, cancelled ? -part_bytes(send) : part_bytes(send), 0});
+        (struct tally){.calls = cancelled ? -1 : 1,
+                       .bytes = cancelled ? -part_bytes(send) : part_bytes(send)});
 }
 
 void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end)
@@ -77,21 +101,21 @@ void tallies_fold(struct tallies *tallies, const struct slot *slots, const struc
         case SLOT_POLLS:
             if ((figures = slot_companion(slot, end, SLOT_FIGURES)))
                 add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                    (struct tally){figures->a, 0, figures->b});
+                    (struct tally){figures->a, 0, figures->b,
+                                   extremes_in_sum(figures->a, figures->b)});
             break;
         case SLOT_RECEIVED:
             add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                (struct tally){-1, 0, -event_duration(slot)});
+                (struct tally){.calls = -1, .ticks = -event_duration(slot)});
             add(tallies, slot, call_details(slot, profile_bin(event_begin(slot))),
-                (struct tally){1, event_begin(slot), event_duration(slot)});
+                one_call(slot, event_begin(slot)));
             break;
         case SLOT_STARTED:
             add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                (struct tally){0, event_begin(slot), 0});
+                (struct tally){.bytes = event_begin(slot)});
             break;
         case SLOT_TALLY:
-            if ((figures = slot_companion(slot, end, SLOT_FIGURES)))
-                add(tallies, slot, slot->a, (struct tally){slot->b, figures->a, figures->b});
+            add_tally(tallies, slot, end);
             break;
         case SLOT_SEND:
         case SLOT_ISEND:
@@ -119,7 +143,8 @@ struct profile_row tally_row(const struct tallies *tallies, size_t number, uint6
                                 .throttled = key->details >> 32 & 1,
                                 .calls = tally->calls,
                                 .bytes = tally->bytes,
-                                .ns = tally->ticks};
+                                .ns = tally->ticks,
+                                .extremes = tally->extremes};
 }
 
 void tallies_encode(const struct tallies *tallies, struct slots *encoded)
@@ -129,6 +154,7 @@ void tallies_encode(const struct tallies *tallies, struct slots *encoded)
         const struct tally *tally = map_value(&tallies->map, i);
         slots_add(encoded, (struct slot){key->head, key->details, tally->calls});
         slots_add(encoded, plain_slot(SLOT_FIGURES, SCOPE_PROFILE, 0, tally->bytes, tally->ticks));
+        slots_add(encoded, extremes_slot(SCOPE_PROFILE, tally->extremes));
     }
 }
 

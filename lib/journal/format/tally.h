@@ -8,12 +8,14 @@
 
 /* Beside enum profile_row_kind. */
 enum {
-    ROW_PEER = 100, /* messages sent; the site is the peer */
-    ROW_NESTED,     /* time of calls that were made inside other calls */
-    ROW_OPEN_AT_END /* a region that lasts as long as MPI_Finalize, beyond the recording */
+    ROW_PEER = 100,  /* messages sent; the site is the peer */
+    ROW_NESTED,      /* time of calls that were made inside other calls */
+    ROW_OPEN_AT_END, /* a region that lasts as long as MPI_Finalize, beyond the recording */
+    ROW_FILE         /* the site is the file's number, and the function is an enum file_operation */
 };
 
-/* A TALLY slot holds this as `head` and `a`, and the calls as `b`. Its FIGURES are bytes, ticks. */
+/* A TALLY slot holds this as `head` and `a`, and the calls as `b`. Its FIGURES are bytes, ticks.
+ * EXTREMES follow those, unless it is one call that took all the ticks. */
 struct tally_key {
     uint64_t head, details;
 };
@@ -21,6 +23,7 @@ struct tally_key {
 /* A receive moves from no size to its own when it completes, so a part may be negative. */
 struct tally {
     uint64_t calls, bytes, ticks;
+    struct extremes extremes;
 };
 
 struct tallies {
@@ -61,6 +64,11 @@ static inline uint64_t tally_details(unsigned row_kind, unsigned region, unsigne
 static inline unsigned tally_row_kind(uint64_t details)
 {
     return details >> 24 & 0xff;
+}
+
+static inline struct slot extremes_slot(enum scope scope, struct extremes extremes)
+{
+    return plain_slot(SLOT_EXTREMES, scope, 0, extremes.shortest, extremes.longest);
 }
 
 /* Whether the slot stands for calls that were summed and are no longer there one by one. */

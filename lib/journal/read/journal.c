@@ -46,9 +46,7 @@ bool journal_scan_spool(struct journal *journal, struct error *error)
         if (!spool_read(spool, &block, sizeof block, journal->spool_bytes, error))
             return false;
         uint64_t end = journal->spool_bytes + sizeof block + block.packed_bytes;
-        if (!block_is_plausible(&block) || block.ring >= MAX_RINGS || block.to <= block.from ||
-            block.to - block.from > MAX_SEGMENT_BYTES ||
-            block.slot_count * sizeof(struct slot) > 4 * (block.to - block.from))
+        if (!block_is_plausible(&block) || block.ring >= MAX_RINGS || block.to <= block.from)
             return fail(error, "%s is damaged", spool->path);
         if (end > spool_size(spool))
             break;

@@ -43,8 +43,9 @@ static void add_function(struct tally *total, const struct tallies *tallies, uns
         bool provisional;
         struct profile_row row = tally_row(tallies, i, &site, &provisional);
         if (row.kind == ROW_CALL && row.function == function && (with_provisional || !provisional))
-            *total = (struct tally){total->calls + row.calls, total->bytes + row.bytes,
-                                    total->ticks + row.ns};
+            *total = (struct tally){.calls = total->calls + row.calls,
+                                    .bytes = total->bytes + row.bytes,
+                                    .ticks = total->ticks + row.ns};
     }
 }
 
