@@ -50,6 +50,8 @@ struct activities *activities_new(const struct analysis *analysis);
 void activities_free(struct activities *activities);
 /* Takes time in proportion to the calls and samples between the two times. */
 void activities_add(struct activities *activities, uint32_t thread, int64_t from_ns, int64_t to_ns);
+/* All of a thread that the analysis counts as the run. */
+void activities_add_selected(struct activities *activities, uint32_t thread);
 
 /* The times add up to those that were added. */
 activity_times activities_list(const struct activities *activities);

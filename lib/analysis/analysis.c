@@ -1,5 +1,6 @@
 /* Runs the steps, gives each call its one wait, and shows the results. */
 #include "analysis/polling.h"
+#include "machine/findings.h"
 
 const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_NONE] = {"none", "no wait"},
@@ -23,6 +24,13 @@ bool thread_counts(const struct analysis *analysis, uint32_t index)
     return first_calls[0] < first_calls[1] ||
            (!thread->number && thread->begin_ns < thread->end_ns &&
             first_calls[0] == first_calls[analysis->trace->ranks.items[thread->rank].thread_count]);
+}
+
+bool has_unseen_preemptions(const struct analysis *analysis, uint32_t index)
+{
+    const struct trace_thread *thread = &analysis->trace->threads.items[index];
+    const struct rank_usage *usage = &analysis->trace->ranks.items[thread->rank].usage;
+    return (!thread->is_sampled || usage->unfollowed_ns) && was_descheduled(usage);
 }
 
 uint32_t thread_of(const struct analysis *analysis, uint32_t call)
@@ -179,6 +187,7 @@ struct analysis *analysis_run(struct trace *trace, const struct analysis_options
     find_edges(analysis);
     find_listeners(analysis);
     find_functions(analysis);
+    find_thread_waits(analysis);
     return analysis;
 }
 

@@ -107,6 +107,14 @@ static void walk(struct sweep *sweep, struct activities *activities, struct thre
     sweep->walked_calls[interval.thread] += activities->calls;
 }
 
+/* Time inside MPI is the likeliest to be a preemption, since MPI yields the core. */
+static bool is_unexplained(const struct sweep *sweep, enum activity_kind kind)
+{
+    return kind == ACTIVITY_UNKNOWN ||
+           (kind == ACTIVITY_MPI &&
+            has_unseen_preemptions(sweep->analysis, sweep->late_interval.thread));
+}
+
 /* Both intervals begin at the same time, so they differ by just the wait. */
 static void compare(struct sweep *sweep, uint32_t thread, uint32_t call,
                     const struct past_wait *wait)
@@ -135,7 +143,7 @@ static void compare(struct sweep *sweep, uint32_t thread, uint32_t call,
     ARRAY_EACH (excess, &list)
         if (excess->place.kind == ACTIVITY_WAITING)
             more_waiting_ns += excess->ns;
-        else if (excess->place.kind == ACTIVITY_UNKNOWN)
+        else if (is_unexplained(sweep, excess->place.kind))
             charge_to_nothing(sweep, late->thread, excess->ns);
         else
             charge_place(sweep, excess);

@@ -212,6 +212,8 @@ static inline int64_t most_ns_per_thread(const struct analysis *analysis)
 
 /* Whether its time counts: it calls MPI, or it is the first of a recorded rank that never does. */
 bool thread_counts(const struct analysis *analysis, uint32_t thread);
+/* Whether it was descheduled for much of the time, and the archive does not tell when. */
+bool has_unseen_preemptions(const struct analysis *analysis, uint32_t thread);
 uint32_t thread_of(const struct analysis *analysis, uint32_t call);
 /* The first of a thread's calls that begins after a time, or one past its last. */
 uint32_t call_after(const struct analysis *analysis, uint32_t thread, int64_t ns);
@@ -244,6 +246,7 @@ void find_stalled_meetings(struct analysis *analysis);
 void find_edges(struct analysis *analysis);
 void find_listeners(struct analysis *analysis);
 void find_functions(struct analysis *analysis);
+void find_thread_waits(struct analysis *analysis);
 
 /* For the members of one collective, and for the calls of one lock, once their waits are known. */
 void find_stalled_members(struct analysis *analysis, enum wait_kind kind, const part_list *parts);

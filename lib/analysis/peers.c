@@ -72,11 +72,8 @@ void find_peers(const struct analysis *analysis, cause_list *causes)
     struct activities *activities = activities_new(analysis);
     for (uint32_t index = 0; chosen.count && index < trace->threads.count; index++) {
         const struct trace_thread *thread = &trace->threads.items[index];
-        struct selection run = selected_run(analysis, thread->rank);
-        RAISE(run.from_ns, thread->begin_ns);
-        LOWER(run.to_ns, thread->end_ns);
         activities_clear(activities);
-        activities_add(activities, index, run.from_ns, run.to_ns);
+        activities_add_selected(activities, index);
         for (size_t i = 0; i < chosen.count; i++)
             add_effort(activities, &chosen.items[i]->cost.what, &efforts[i * ranks + thread->rank]);
     }

@@ -111,6 +111,15 @@ void activities_add(struct activities *activities, uint32_t thread, int64_t from
     walk_until(&walk, to_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
 }
 
+void activities_add_selected(struct activities *activities, uint32_t index)
+{
+    const struct trace_thread *thread = &activities->analysis->trace->threads.items[index];
+    struct selection run = selected_run(activities->analysis, thread->rank);
+    RAISE(run.from_ns, thread->begin_ns);
+    LOWER(run.to_ns, thread->end_ns);
+    activities_add(activities, index, run.from_ns, run.to_ns);
+}
+
 /* Places that make up for each other: the code of one region, or all places of another kind. So
  * equal work is no excess, even if two ranks do it between different calls. */
 struct category {

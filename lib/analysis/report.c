@@ -291,11 +291,23 @@ static void add_path(struct sums *sums)
     free(rank_ns);
 }
 
+/* The useful time of a rank's average core, given that of its threads that call MPI. */
+static double useful_with_workers(const struct rank_usage *usage, double useful, double elapsed)
+{
+    double busy = usage_worker_busy_share(usage);
+    if (!usage->workers || !isfinite(busy))
+        return useful;
+    uint64_t cores = usage->mpi_threads + usage->workers;
+    LOWER(cores, core_count(&usage->cores) ?: cores);
+    double sum = useful * (double)usage->mpi_threads + elapsed * busy * (double)usage->workers;
+    return fmin(useful, sum / (double)cores);
+}
+
 /* POP calls the time outside MPI useful. A rank with threads counts as the average of those that
  * work. */
-static void add_efficiencies(struct wait_report *report)
+static void add_efficiencies(struct wait_report *report, const struct trace *trace)
 {
-    double sum = 0, most = 0, runtime = 0;
+    double sum = 0, with_workers = 0, most = 0, runtime = 0;
     ARRAY_EACH (rank, &report->ranks) {
         const struct time_split *time = &rank->time;
         uint32_t workers = rank->threads > rank->listeners ? rank->threads - rank->listeners : 1;
@@ -305,12 +317,15 @@ static void add_efficiencies(struct wait_report *report)
             (double)(time->mpi_ns - time->listening_ns + time->awaits_threads_ns) / workers;
         RAISE(useful, 0);
         sum += useful;
+        with_workers += useful_with_workers(&trace->ranks.items[rank->rank].usage, useful, elapsed);
         RAISE(most, useful);
         RAISE(runtime, elapsed);
     }
     report->load_balance = most > 0 ? sum / (double)report->ranks.count / most : NAN;
     report->communication_efficiency = most > 0 ? most / runtime : NAN;
-    report->parallel_efficiency = report->load_balance * report->communication_efficiency;
+    report->thread_efficiency = most > 0 ? with_workers / sum : NAN;
+    report->parallel_efficiency =
+        report->load_balance * report->communication_efficiency * report->thread_efficiency;
 }
 
 struct wait_report *wait_report_make(const struct analysis *analysis)
@@ -338,7 +353,7 @@ struct wait_report *wait_report_make_visiting(const struct analysis *analysis, c
     find_causes(&sums.findings, &report->causes, visit, context);
     find_peers(analysis, &report->causes.list);
     findings_finish(&sums.findings, report);
-    add_efficiencies(report);
+    add_efficiencies(report, analysis->trace);
     free(sums.scopes);
     free(sums.unclassified);
     memo_free(&sums.path);

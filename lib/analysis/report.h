@@ -77,6 +77,7 @@ struct wait_report {
     cause_list path_activities; /* with their time on the path for a cost */
     /* POP's, from 0 to 1; NaN if no time was spent outside MPI. */
     double parallel_efficiency, load_balance, communication_efficiency;
+    double thread_efficiency; /* below 1 if threads that do not call MPI were idle */
 };
 
 /* The caller frees the report, which does not refer to the analysis. */

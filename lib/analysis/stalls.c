@@ -79,6 +79,10 @@ static void check_descheduled(struct analysis *analysis, enum wait_kind kind, ui
     if (is_notable(rest, absence.ns) &&
         !wait_until(analysis, kind, waiter, partner, absence.back_ns))
         mark_partner_unknown(analysis, waiter);
+    const struct traced_call *call = &analysis->calls.items[partner];
+    if (has_unseen_preemptions(analysis, thread_of(analysis, partner)) &&
+        is_notable(rest, selected_ns(&rest, call->begin_ns, call->end_ns)))
+        mark_partner_unknown(analysis, waiter);
 }
 
 /* Whether the partner's thread, at some time after `first`, came back to MPI after a long pause. */

@@ -72,7 +72,7 @@ def test_work_sleep_constructors_files_and_the_end(job):
     report, summary = job.report("waits"), job.report("summary")
     assert waits_at(report, harness.line_of("shares.c", "between work")) == []
     [asleep] = waits_at(report, harness.line_of("shares.c", "between sleeps"))
-    assert asleep["seconds"] > 0.05 and report["unclassified"] == []
+    assert asleep["seconds"] > 0.05 and "MPI_Test" not in [row["call"] for row in report["unclassified"]]
 
     events = [line.split() for line in archive.otf2_print("-L", 0, job.latest / "traces.otf2") if '"MPI_Test"' in line]
     entered_ns = int(events[1][2]) - int(events[0][2])

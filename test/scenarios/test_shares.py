@@ -31,7 +31,7 @@ def test_start_up_is_set_apart_and_idling_at_the_end_is_a_wait(job, make, record
     assert by_call(report) == {("finalize", "MPI_Finalize"): 300, ("barrier", "MPI_Barrier"): 20}
     for key, expected in {"startup_s": [100, 50], "elapsed_s": [400, 400], "outside_s": [80, 400]}.items():
         assert column(report["ranks"], key) == expected
-    assert report["efficiency"] == pytest.approx({"load_balance": 0.6, "communication": 1, "parallel": 0.6})
+    assert report["efficiency"] == pytest.approx({"load_balance": 0.6, "communication": 1, "parallel": 0.6, "threads": 1})
     assert [(rank["rank"], ms(rank["seconds"])) for rank in report["critical_path"]["ranks"]] == [(1, 400)]
     assert [(ms(row["elapsed_s"]), ms(row["mpi_s"])) for row in report["regions"]] == [(800, 320)]
 
@@ -47,7 +47,7 @@ def test_finalize_is_unclassified_if_a_rank_is_not_seen_to_reach_it(job):
 def test_constructors_and_file_calls_meet_by_their_numbers(job, call, kind):
     archive = Archive(2)
     for rank, number, begin, end in (0, 4, 0, 7), (0, 5, 10, 45), (1, 5, 40, 45), (0, 6, 50, 55), (1, 6, 60, 65):
-        archive.call(rank, call, 1, begin, end, meeting=number, meeting_communicator=0)
+        archive.call(rank, call, 1 if number < 6 else 3, begin, end, meeting=number, meeting_communicator=0)
     archive.call(1, call, 2, 70, 73)
     report = analyse(job, archive)
     assert waits(report) == {(kind, 1, 1): {0: 30}}

@@ -35,7 +35,7 @@ def test_time_is_split_and_the_waits_are_ranked(job):
                           "outside_s": [300, 600], "rest_s": [3, 3], "unclassified_s": [0, 0]}.items():
         assert column(report["ranks"], key) == expected
     assert report["efficiency"] == pytest.approx({"load_balance": 450 / 600, "communication": 600 / 903,
-                                                  "parallel": 450 / 903})
+                                                  "parallel": 450 / 903, "threads": 1})
     assert report["notes"] == []
 
 

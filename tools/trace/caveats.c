@@ -1,6 +1,7 @@
 #include "tools/trace/caveats.h"
 
 #include "base/units.h"
+#include "machine/findings.h"
 #include "tools/trace/labels.h"
 
 static void note_clocks(struct notes *notes, const struct caveats *caveats)
@@ -39,15 +40,37 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
     return notes;
 }
 
-void add_wait_notes(struct notes *notes, const struct caveats *caveats,
+/* Of all ranks, whichever are selected, since any may have made those wait. */
+static void note_machine_in(struct notes *notes, const struct trace *trace)
+{
+    hosted_ranks ranks = {0};
+    ARRAY_EACH (rank, &trace->ranks)
+        *ARRAY_PUSH(&ranks) =
+            (struct rank_on_host){rank - trace->ranks.items, rank->host, &rank->usage};
+    note_machine(notes, &ranks);
+    ARRAY_FREE(&ranks);
+}
+
+static bool is_sampled_throughout(const struct trace *trace, uint32_t number)
+{
+    const struct trace_rank *rank = &trace->ranks.items[number];
+    for (uint32_t i = rank->first_thread; i < rank->first_thread + rank->thread_count; i++)
+        if (!trace->threads.items[i].is_sampled)
+            return false;
+    return trace->is_ours;
+}
+
+void add_wait_notes(struct notes *notes, const struct trace *trace, const struct caveats *caveats,
                     const struct wait_report *report)
 {
     enum { RECORDED_PER_NOTABLE = 1000 };
     int64_t notable_ns = report->total.elapsed_ns / RECORDED_PER_NOTABLE;
+    note_machine_in(notes, trace);
     ADD_COUNT(notes, NOTE_THREADS_LISTEN, caveats->listeners);
     uint64_t threaded_ranks = 0;
     ARRAY_EACH (rank, &report->ranks)
-        threaded_ranks += rank->threads > rank->listeners + 1;
+        threaded_ranks +=
+            rank->threads > rank->listeners + 1 && !is_sampled_throughout(trace, rank->rank);
     ADD_COUNT(notes, NOTE_THREADS_WORK_TOGETHER, threaded_ranks);
     if (report->total.awaits_threads_ns)
         notes_add(notes, NOTE(NOTE_THREADS_AWAIT_THREADS,

@@ -8,6 +8,6 @@
 struct notes caveat_notes(const struct trace *trace, const struct caveats *caveats);
 /* Adds "clocks", "missing" and "notes" to a report. */
 /* Those that concern only the split of time. */
-void add_wait_notes(struct notes *notes, const struct caveats *caveats,
+void add_wait_notes(struct notes *notes, const struct trace *trace, const struct caveats *caveats,
                     const struct wait_report *report);
 void add_caveats_json(json_t *report, const struct caveats *caveats, const struct notes *notes);

@@ -102,7 +102,7 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
         json_object_set_new(run, "sources",
                             sources_read(sources, &options->source_folders, trace->date_s));
         struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
-        add_wait_notes(&of_analysis, analysis_caveats(analysis), report);
+        add_wait_notes(&of_analysis, trace, analysis_caveats(analysis), report);
         wait_report_free(report);
         note_aggregates(&notes, &contents);
         say_notes(&notes);

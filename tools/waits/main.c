@@ -29,7 +29,7 @@ static void report_on(struct trace *trace, void *context, struct error *error)
     struct wait_report *report = wait_report_make(analysis);
     analysis_free(analysis);
     struct notes notes = caveat_notes(trace, &caveats);
-    add_wait_notes(&notes, &caveats, report);
+    add_wait_notes(&notes, trace, &caveats, report);
     struct results results = {trace, &options->analysis.selection, &caveats, report, &notes};
     int table = options->table.index;
     if (options->form.csv || table >= 0)
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
     };
     const struct command command = TRACE_COMMAND(
         "waits", option_table,
-        "Show who waited for whom and where, the critical path and the efficiencies.");
+        "Show what made ranks wait and where, the critical path and the efficiencies.");
     char **operands = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
     work_on_trace(operands[0], &grouping, report_on, &options);

@@ -270,10 +270,10 @@ json_t *report_json(const struct results *results)
     json_t *path = json_pack("{sf so so}", "seconds", in_seconds(report->path_ns), "ranks",
                              json_section(path_ranks_table(results)), "stretches",
                              json_section(path_stretches_table(results)));
-    json_t *efficiency =
-        json_pack("{so so so}", "parallel", json_figure(report->parallel_efficiency),
-                  "load_balance", json_figure(report->load_balance), "communication",
-                  json_figure(report->communication_efficiency));
+    json_t *efficiency = json_pack(
+        "{so so so so}", "threads", json_figure(report->thread_efficiency), "parallel",
+        json_figure(report->parallel_efficiency), "load_balance", json_figure(report->load_balance),
+        "communication", json_figure(report->communication_efficiency));
     json_t *all = json_pack(
         "{so so so so so so so so sf sf}", "path", json_text(results->trace->path), "ranks",
         json_section(ranks_table(results)), "kinds", json_section(kinds_table(results)), "waits",

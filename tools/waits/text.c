@@ -35,11 +35,15 @@ static void print_totals(const struct results *results)
     if (total->startup_ns)
         printf("%-13s%9s  until MPI_Init returned; left out of all other figures\n", "Start-up",
                format_ns(total->startup_ns).text);
-    if (!isnan(report->parallel_efficiency))
-        printf("\nParallel efficiency %s = load balance %s x communication efficiency %s\n",
-               format_percent(report->parallel_efficiency).text,
-               format_percent(report->load_balance).text,
-               format_percent(report->communication_efficiency).text);
+    if (isnan(report->parallel_efficiency))
+        return;
+    printf("\nParallel efficiency %s = load balance %s x communication efficiency %s\n",
+           format_percent(report->parallel_efficiency).text,
+           format_percent(report->load_balance).text,
+           format_percent(report->communication_efficiency).text);
+    if (report->thread_efficiency < 1)
+        printf(DETAIL "x thread efficiency %s, since other threads idled while one worked\n",
+               format_percent(report->thread_efficiency).text);
 }
 
 static void print_at(const struct trace *trace, struct call_site at)
