@@ -6,7 +6,7 @@ set -eu
 packages="autoconf automake libtool make pkg-config gcc g++ gfortran binutils
 libopenmpi-dev openmpi-bin libopen-trace-format2-dev otf2-tools libdwarf-dev libelf-dev libiberty-dev
 libjansson-dev check libdw-dev libfaketime python3 python3-pytest python3-pytest-xdist python3-otf2
-zlib1g-dev libzstd-dev libcapstone-dev python3-mpi4py"
+zlib1g-dev libzstd-dev libcapstone-dev python3-mpi4py libpython3-dev"
 if [ "${1:-}" = ci ]; then
     packages="$packages mpich libmpich-dev llvm dwz clang clang-format clang-tidy libclang-rt-dev mandoc
     shellcheck pyflakes3 mypy chromium fonts-dejavu-core lammps lammps-examples hpcc

@@ -51,11 +51,13 @@ static uint32_t complete(void *prepared)
     const struct python_plan *plan = prepared;
     struct python_nodes *nodes = python_nodes();
     struct python_frame *frames = python_scratch(nodes);
-    struct python_walk walk = python_walk_begin(plan->python);
+    struct frame_copy copy;
+    struct python_walk walk = python_walk_begin(plan->python, &copy);
     size_t count = python_walk_frames(&walk, frames, MAX_PATH_DEPTH - plan->kept_count);
+    bool is_too_deep = walk.frame && count < plan->most_frames;
+    LOWER(count, plan->most_frames);
     if (!count)
         return plan->without_frames;
-    bool is_too_deep = walk.frame;
     uint32_t root = plan->is_cut || is_too_deep ? cut_root(nodes, is_too_deep) : NO_PATH;
     uint32_t path = root, outermost = frames[count - 1].activation;
     for (size_t i = plan->stretches.count; i--;) {

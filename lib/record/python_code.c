@@ -2,17 +2,40 @@
 
 #include "base/buffer.h"
 
+/* The header has two more words than an ASCII text's, and before Python 3.12 three. */
+static const char *after_wide_header(const struct python *python, const char *object)
+{
+    size_t more_words = python->at.ascii_data > python->at.text_state + sizeof(void *) ? 3 : 2;
+    return object + python->at.ascii_data + more_words * sizeof(void *);
+}
+
 struct python_text python_wide_text(const struct python *python, const char *object)
 {
     unsigned state = python_text_state(python, object);
-    /* The header has two more words than an ASCII text's, and before Python 3.12 three. */
-    size_t more_words = python->at.ascii_data > python->at.text_state + sizeof(void *) ? 3 : 2;
-    const char *data = object + python->at.ascii_data + more_words * sizeof(void *);
+    const char *data = after_wide_header(python, object);
     if (!(state & PYTHON_TEXT_COMPACT))
         data = PYTHON_FIELD(char *, data, 0);
     size_t width = state & PYTHON_TEXT_WIDTH;
     size_t length = PYTHON_FIELD(size_t, object, python->at.object_length);
     return (struct python_text){(const unsigned char *)(data ? data : ""), width * length, width};
+}
+
+size_t python_code_fields(const struct python *python, const char *object,
+                          const void *fields[MAX_CODE_FIELDS])
+{
+    const struct python_offsets *at = &python->at;
+    const char *name = PYTHON_FIELD(char *, object, at->code_name);
+    size_t count = 0;
+    fields[count++] = object + at->code_first_line;
+    fields[count++] = object + at->code_lines;
+    fields[count++] = PYTHON_FIELD(char *, object, at->code_lines) + at->object_length;
+    fields[count++] = object + at->code_name;
+    fields[count++] = name + at->object_length;
+    if (at->text_state)
+        fields[count++] = name + at->text_state;
+    if (at->text_state && !(python_text_state(python, name) & PYTHON_TEXT_COMPACT))
+        fields[count++] = after_wide_header(python, name);
+    return count;
 }
 
 static uint32_t character_at(const unsigned char *bytes, size_t width)

@@ -54,6 +54,14 @@ static inline struct python_code python_code_at(const struct python *python, con
         .first_line = PYTHON_FIELD(int, object, at->code_first_line)};
 }
 
+enum { MAX_CODE_FIELDS = 7 };
+
+/* The addresses of the fields from which the first line, and the place and size of the name and of
+ * the line table, follow. Each lies in the code or in an object that an earlier one leads to.
+ * Returns their number. */
+size_t python_code_fields(const struct python *python, const char *object,
+                          const void *fields[MAX_CODE_FIELDS]);
+
 /* In UTF-8. The caller frees it. */
 char *python_encode(struct python_text text);
 

@@ -2,12 +2,17 @@
 
 #include "record/python_code.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static bool is_main_thread(void)
 {
-    return syscall(SYS_gettid) == getpid();
+    static _Thread_local enum { NOT_ASKED, IS_MAIN, IS_OTHER } known;
+    if (!known)
+        known = syscall(SYS_gettid) == getpid() ? IS_MAIN : IS_OTHER;
+    return known == IS_MAIN;
 }
 
 bool python_runs_exit(const struct python *python)
@@ -23,7 +28,21 @@ static bool may_have_lost_state(const struct python *python)
     return !python->is_initialized() && !is_main_thread();
 }
 
-struct python_walk python_walk_begin(const struct python *python)
+/* The kernel makes the copy, since the frame's page may be gone. Where that is forbidden, we do. */
+static const char *copy_frame(const struct python *python, const char *frame,
+                              struct frame_copy *copy)
+{
+    int saved_errno = errno;
+    size_t size = python->at.frame_instruction + sizeof(int);
+    ssize_t copied = process_vm_readv(getpid(), &(struct iovec){copy, size}, 1,
+                                      &(struct iovec){(void *)frame, size}, 1, 0);
+    if (copied < 0 && errno != EFAULT)
+        memcpy(copy, frame, copied = (ssize_t)size);
+    errno = saved_errno;
+    return (size_t)copied == size && !may_have_lost_state(python) ? (const char *)copy : NULL;
+}
+
+struct python_walk python_walk_begin(const struct python *python, struct frame_copy *copy)
 {
     const struct python_offsets *at = &python->at;
     struct python_walk walk = {.python = python};
@@ -36,6 +55,8 @@ struct python_walk python_walk_begin(const struct python *python)
         return walk;
     walk.cframe = at->thread_cframe ? first : NULL;
     walk.frame = walk.cframe ? PYTHON_FIELD(char *, first, at->current_frame) : first;
+    if (walk.frame && python->frees_running_frames && !is_main_thread())
+        walk.frame = copy_frame(python, walk.frame, copy);
     return walk;
 }
 
@@ -86,24 +107,28 @@ static inline int instruction_of(const struct python_offsets *at, const char *fr
     return (int)((PYTHON_FIELD(char *, frame, at->frame_instruction) - bytecode) / 2);
 }
 
-size_t python_walk_frames(struct python_walk *walk, struct python_frame *frames, size_t room)
+size_t python_walk_frames(struct python_walk *begun, struct python_frame *restrict frames,
+                          size_t room)
 {
     /* Since 3.14, the low bits of a reference on the stack are flags. */
     const uintptr_t flags = 3;
-    const struct python_offsets *at = &walk->python->at;
+    struct python_walk walk = *begun; /* so that it stays in registers */
+    const struct python_offsets *at = &walk.python->at;
     size_t count = 0;
     for (;;) {
-        while (leave_activation(walk))
+        while (leave_activation(&walk))
             continue;
-        const char *frame = walk->frame;
+        const char *frame = walk.frame;
         if (!frame || count == room)
-            return count;
+            break;
         const char *code = (const char *)(PYTHON_FIELD(uintptr_t, frame, at->frame_code) & ~flags);
         frames[count++] =
-            (struct python_frame){code, instruction_of(at, frame, code), walk->activation};
-        walk->frame = PYTHON_FIELD(char *, frame, at->frame_previous);
-        walk->activation += !python_locates_activations(walk->python);
+            (struct python_frame){code, instruction_of(at, frame, code), walk.activation};
+        walk.frame = PYTHON_FIELD(char *, frame, at->frame_previous);
+        walk.activation += !python_locates_activations(walk.python);
     }
+    *begun = walk;
+    return count;
 }
 
 uint32_t python_activations_below(struct python_walk walk, uintptr_t stack_address)

@@ -22,8 +22,14 @@ struct python_walk {
 /* Whether this thread is shutting the interpreter down. */
 bool python_runs_exit(const struct python *python);
 
-/* A thread that is not Python's has no frames. */
-struct python_walk python_walk_begin(const struct python *python);
+/* Up to 3.8, Python's shutdown frees a daemon thread's innermost frame at any moment. The other
+ * frames, and all code, are held by their callers. So a walk there starts from a copy. */
+struct frame_copy {
+    uintptr_t words[16];
+};
+
+/* A thread that is not Python's has no frames. `copy` must outlast the walk. */
+struct python_walk python_walk_begin(const struct python *python, struct frame_copy *copy);
 /* Reads up to `room` frames, and returns their number. */
 size_t python_walk_frames(struct python_walk *walk, struct python_frame *frames, size_t room);
 

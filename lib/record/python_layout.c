@@ -66,6 +66,7 @@ static bool take_layout(struct python *python, const struct python_version *vers
     python->at = version->at;
     python->line_format = version->line_format;
     python->text_kind_shift = 2;
+    python->frees_running_frames = version->major < 3 || version->minor < 9;
     if (!version->code_bytes)
         return take_published_offsets(python, image_variable(image, "_PyRuntime"));
     const uint64_t *code_type = image_variable(image, "PyCode_Type");

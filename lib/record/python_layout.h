@@ -20,6 +20,7 @@ struct python {
     struct python_offsets at;
     enum python_line_format line_format;
     unsigned text_kind_shift;
+    bool frees_running_frames; /* see struct frame_copy */
     struct code_span evaluator;
     /* Neither needs the GIL. */
     const char *(*own_thread_state)(void);

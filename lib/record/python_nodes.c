@@ -9,7 +9,12 @@
 #include <fnmatch.h>
 #include <pthread.h>
 
-enum { MAX_KEPT_BYTES = 8 << 20, RECENT_BITS = 9 };
+enum { MAX_KEPT_BYTES = 8 << 20, RECENT_BITS = 9, SHORT_LINES_BYTES = 64 };
+
+struct code_word {
+    const uint64_t *address;
+    uint64_t value;
+};
 
 struct step {
     const void *added; /* a code object, or nodes */
@@ -22,10 +27,12 @@ struct step {
 struct known_step {
     struct step step;
     uint32_t path;
-    struct python_code code;
-    size_t used_line_bytes;
     const char *file; /* the tree's text, which has one address; NULL if there is no such node */
-    unsigned char copies[];
+    struct python_text file_copy, lines_copy; /* the latter only if it is too long for words */
+    const void *lines;
+    /* Each is safe to read if those before it are as they were. The last one always differs. */
+    const struct code_word *end;
+    struct code_word words[];
 };
 
 struct python_nodes {
@@ -120,10 +127,45 @@ static bool is_left_out(const char *file, int line)
            !fnmatch("*/mpitrace/__init__.py", file, 0);
 }
 
-static unsigned char *move_text(struct python_text *text, size_t size_bytes, unsigned char *to)
+static unsigned char *move_text(struct python_text *text, unsigned char *to)
 {
-    text->bytes = memcpy(to, text->bytes, size_bytes);
-    return to + size_bytes;
+    text->bytes = memcpy(to, text->bytes, text->size_bytes);
+    return to + text->size_bytes;
+}
+
+static struct code_word *add_words(struct code_word *next, const void *bytes, size_t size_bytes)
+{
+    const uint64_t *word = (const uint64_t *)((uintptr_t)bytes & -sizeof *word);
+    for (; (const char *)word < (const char *)bytes + size_bytes; word++)
+        *next++ = (struct code_word){word, *word};
+    return next;
+}
+
+static struct known_step *keep_frame(const struct new_step *unknown, struct python_code code,
+                                     size_t used_line_bytes)
+{
+    static const uint64_t zero;
+    const void *fields[MAX_CODE_FIELDS];
+    size_t field_count = python_code_fields(unknown->python, unknown->step.added, fields);
+    size_t short_bytes = used_line_bytes <= SHORT_LINES_BYTES ? used_line_bytes : 0;
+    /* Each of the two texts may begin and end inside a word. */
+    size_t most_words = field_count + (code.name.size_bytes + short_bytes) / sizeof zero + 5;
+    code.lines.size_bytes = used_line_bytes - short_bytes;
+    struct known_step *known =
+        keep(unknown->nodes, unknown->step,
+             most_words * sizeof(struct code_word) + code.file.size_bytes + code.lines.size_bytes);
+    struct code_word *next = known->words;
+    for (size_t i = 0; i < field_count; i++)
+        next = add_words(next, fields[i], 1);
+    next = add_words(next, code.name.bytes, code.name.size_bytes);
+    next = add_words(next, code.lines.bytes, short_bytes);
+    *next = (struct code_word){&zero, 1};
+    known->end = next;
+    known->lines = code.lines.bytes;
+    known->file_copy = code.file;
+    known->lines_copy = code.lines;
+    move_text(&known->lines_copy, move_text(&known->file_copy, (unsigned char *)(next + 1)));
+    return known;
 }
 
 static void learn_frame(void *context)
@@ -142,22 +184,16 @@ static void learn_frame(void *context)
     bool is_shown = !is_left_out(file, line);
     uint32_t path = is_shown ? path_add(node) : node.caller;
 
-    struct known_step *known = keep(unknown->nodes, unknown->step,
-                                    code.file.size_bytes + code.name.size_bytes + used_bytes);
-    unsigned char *next = move_text(&code.file, code.file.size_bytes, known->copies);
-    next = move_text(&code.name, code.name.size_bytes, next);
-    move_text(&code.lines, used_bytes, next);
-    known->code = code;
-    known->used_line_bytes = used_bytes;
+    struct known_step *known = keep_frame(unknown, code, used_bytes);
     known->file = is_shown ? path_node_of(path).file : NULL;
     known->path = path;
     unknown->known = known;
 }
 
-static inline bool begin_alike(struct python_text a, struct python_text b, size_t compared_bytes)
+static inline bool are_alike(struct python_text a, struct python_text b)
 {
     return a.size_bytes == b.size_bytes && a.width == b.width &&
-           !memcmp(a.bytes, b.bytes, compared_bytes);
+           !memcmp(a.bytes, b.bytes, a.size_bytes);
 }
 
 /* A file name that has just been compared, for a frame further out. */
@@ -166,18 +202,17 @@ struct checked_file {
 };
 
 static inline bool still_holds(const struct known_step *known, const struct python *python,
-                               const char *code, struct checked_file checked)
+                               const char *file, struct checked_file checked)
 {
-    const struct python_offsets *at = &python->at;
-    const char *file = PYTHON_FIELD(char *, code, at->code_file);
-    const char *name = PYTHON_FIELD(char *, code, at->code_name);
-    const char *lines = PYTHON_FIELD(char *, code, at->code_lines);
-    const struct python_code *copy = &known->code;
-    return PYTHON_FIELD(int, code, at->code_first_line) == copy->first_line &&
+    const struct code_word *word = known->words;
+#pragma GCC unroll 4
+    while (*word->address == word->value)
+        word++;
+    const struct python_text *lines = &known->lines_copy;
+    return word == known->end &&
+           (!lines->size_bytes || !memcmp(known->lines, lines->bytes, lines->size_bytes)) &&
            ((file == checked.object && known->file && known->file == checked.text) ||
-            begin_alike(python_str(python, file), copy->file, copy->file.size_bytes)) &&
-           begin_alike(python_str(python, name), copy->name, copy->name.size_bytes) &&
-           begin_alike(python_bytes(python, lines), copy->lines, known->used_line_bytes);
+            are_alike(python_str(python, file), known->file_copy));
 }
 
 uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const struct python *python,
@@ -186,15 +221,15 @@ uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const st
     struct checked_file checked = {"", NULL};
     while (count--) {
         const char *code = frames[count].code;
+        const char *file = PYTHON_FIELD(char *, code, python->at.code_file);
         struct step step = {code, caller, frames[count].instruction};
         const struct known_step *known = find(nodes, step);
-        if (!known || !still_holds(known, python, code, checked)) {
+        if (!known || !still_holds(known, python, file, checked)) {
             struct new_step unknown = {nodes, step, .python = python};
             with_room_on_stack(learn_frame, &unknown);
             known = unknown.known;
         }
-        checked =
-            (struct checked_file){PYTHON_FIELD(char *, code, python->at.code_file), known->file};
+        checked = (struct checked_file){file, known->file};
         caller = known->path;
     }
     return caller;

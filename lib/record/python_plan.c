@@ -4,12 +4,14 @@
 #include "record/objects.h"
 #include "record/python_frames.h"
 
+#include <dlfcn.h>
 #include <fnmatch.h>
 #include <pthread.h>
 
 struct object_role {
     const struct python *python; /* if the object holds a known interpreter */
     bool is_plumbing;
+    bool is_embedder; /* a program or library that has the interpreter among its own code */
 };
 
 struct native_path {
@@ -50,6 +52,13 @@ static bool is_named_as_plumbing(const char *path)
            !fnmatch("libffi.so*", basename(path), 0) || !fnmatch("*/mpi4py/MPI.*", path, 0);
 }
 
+static bool is_named_as_python(const char *path)
+{
+    const char *name = basename(path);
+    return !strcmp(name, "python") || !fnmatch("python[23]*", name, 0) ||
+           !fnmatch("libpython[23]*", name, 0);
+}
+
 static struct object_role role_of(const struct code_object *object)
 {
     struct object_role role = {0};
@@ -59,6 +68,7 @@ static struct object_role role_of(const struct code_object *object)
     const struct dl_phdr_info *image = image_with_code(&images, (const void *)object->code_begin);
     role.python = image ? python_in(image) : NULL;
     role.is_plumbing = role.python || is_named_as_plumbing(object->definition.file.path);
+    role.is_embedder = role.python && !is_named_as_python(object->definition.file.path);
     ARRAY_FREE(&images.list);
     remember(&roles, object->id, &role);
     return role;
@@ -67,6 +77,23 @@ static struct object_role role_of(const struct code_object *object)
 static const struct code_object *object_of(const struct path_node *node)
 {
     return object_numbered(node->address >> 32);
+}
+
+/* Inside the call. */
+static uintptr_t address_of(const struct path_node *node)
+{
+    return object_of(node)->code_begin + (uint32_t)node->address - 1;
+}
+
+/* Nothing tells an embedder's functions from the interpreter's static ones. So all its frames stay
+ * but those of Python's interface, and those that call a binding. `callee` may be NULL. */
+static bool is_interpreters(const struct path_node *node, const struct object_role *callee)
+{
+    Dl_info symbol;
+    if (callee && callee->is_plumbing && !callee->python)
+        return true;
+    return dladdr((const void *)address_of(node), &symbol) && symbol.dli_sname &&
+           (!fnmatch("Py[A-Z_]*", symbol.dli_sname, 0) || !fnmatch("_Py*", symbol.dli_sname, 0));
 }
 
 static struct native_path read_path(uint32_t path, const uintptr_t *stack_pointers)
@@ -79,10 +106,14 @@ static struct native_path read_path(uint32_t path, const uintptr_t *stack_pointe
         if (native.is_cut)
             break;
         struct object_role role = role_of(object_of(&node));
-        *ARRAY_PUSH(&native.nodes) = node;
-        *ARRAY_PUSH(&native.roles) = role;
         if (!native.python)
             native.python = role.python;
+        size_t count = native.roles.count;
+        if (role.is_embedder &&
+            !is_interpreters(&node, count ? &native.roles.items[count - 1] : NULL))
+            role = (struct object_role){0};
+        *ARRAY_PUSH(&native.nodes) = node;
+        *ARRAY_PUSH(&native.roles) = role;
     }
     return native;
 }
@@ -99,9 +130,8 @@ static struct interpreter_frames count_inside(const struct native_path *native, 
         const struct path_node *node = &native->nodes.items[i];
         if (native->roles.items[i].python != native->python)
             continue;
-        uintptr_t address = object_of(node)->code_begin + (uint32_t)node->address;
         count.all++;
-        count.evaluators += address - 1 - evaluator.begin < evaluator.size_bytes;
+        count.evaluators += address_of(node) - evaluator.begin < evaluator.size_bytes;
     }
     return count;
 }
@@ -133,7 +163,8 @@ static int activations_inside(const struct native_path *native, size_t index,
 static struct python_plan *make_plan(const struct native_path *native, struct python_walk walk)
 {
     struct python_plan *plan = allocate(1, sizeof *plan);
-    *plan = (struct python_plan){.python = native->python, .is_cut = native->is_cut};
+    *plan = (struct python_plan){
+        .python = native->python, .is_cut = native->is_cut, .most_frames = SIZE_MAX};
     size_t count = native->nodes.count;
     /* The thread's state lacks the frames of other interpreters, and of other greenlets. */
     plan->is_cut |= count_inside(native, count).evaluators > count_activations(walk);
@@ -145,9 +176,15 @@ static struct python_plan *make_plan(const struct native_path *native, struct py
             const struct code_object *object = object_of(&native->nodes.items[end]);
             is_only_libc &= object && object->is_libc;
         }
-        int inside = is_only_libc ? UNKNOWN_PLACE : activations_inside(native, first, walk);
-        if (inside == UNKNOWN_PLACE)
+        if (is_only_libc)
             continue;
+        int inside = activations_inside(native, first, walk);
+        if (inside == UNKNOWN_PLACE) {
+            /* At least so many Python frames lie further in. */
+            plan->most_frames = count_inside(native, first).evaluators;
+            plan->is_cut = true;
+            break;
+        }
         struct path_node *nodes = allocate(end - first, sizeof *nodes);
         memcpy(nodes, &native->nodes.items[first], (end - first) * sizeof *nodes);
         *ARRAY_PUSH(&plan->stretches) = (struct native_stretch){nodes, end - first, inside};
@@ -177,8 +214,9 @@ const struct python_plan *python_plan_for(uint32_t native_path, const uintptr_t 
     if (recall(&plans, native_path, &plan))
         return plan;
     struct native_path native = read_path(native_path, stack_pointers);
+    struct frame_copy copy;
     struct python_walk walk =
-        native.python ? python_walk_begin(native.python) : (struct python_walk){0};
+        native.python ? python_walk_begin(native.python, &copy) : (struct python_walk){0};
     if (walk.frame) {
         plan = make_plan(&native, walk);
         plan->without_frames = native_path;

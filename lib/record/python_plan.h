@@ -15,6 +15,7 @@ struct python_plan {
     const struct python *python;
     uint32_t without_frames; /* the path of a call for which Python has no frames */
     bool is_cut;
+    size_t most_frames; /* of Python's, if the path is cut among them */
     size_t kept_count;
     ARRAY(struct native_stretch) stretches; /* innermost first */
 };

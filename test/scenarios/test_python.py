@@ -2,6 +2,7 @@
 import json
 import os
 import sys
+import sysconfig
 from collections import Counter
 from pathlib import Path
 
@@ -80,6 +81,37 @@ def test_an_unknown_python_gets_native_frames_and_one_line(job):
     done = job.mpirun(2, job.compile("python/future.c", "-rdynamic"))
     assert done.stderr.count("Python, 3.110.0, is unknown") == 1
     assert [0, "MPI_Barrier", "future.c", line_of("python/future.c", "MPI_Barrier")] in job.archive().calls
+
+
+def test_a_program_that_is_linked_statically_with_python_keeps_its_own_frames(job):
+    library = Path(*sysconfig.get_config_vars("LIBPL", "LIBRARY"))
+    if not library.exists():
+        pytest.skip("needs Python's static library")
+    libraries = " ".join(sysconfig.get_config_vars("MODLIBS", "LIBS", "SYSLIBS")).split()
+    job.mpirun(1, job.compile("python/embedder.c", "-rdynamic", "-no-pie", library, *(word for word in libraries if word[:2] == "-l")))
+    [row] = rows_of(job, "MPI_Barrier")
+    known = [frame["function"] for frame in row["path"] if frame["file"].endswith(("embedder.c", "<string>"))]
+    assert known == ["meet", "exchange", "step", "<module>", "run_script", "main"] and not row["path_cut"]
+
+
+@pytest.fixture
+def old_python(job):
+    """The rows of the calls that an imitation of Python 3.8 makes."""
+    def run(case):
+        job.mpirun(1, job.compile("python/past.c", "-rdynamic", "-pthread", output="python3.8"), layer(job), case)
+        return rows_of(job, "MPI_Barrier")
+    return run
+
+
+def test_a_path_is_cut_where_native_frames_cannot_be_placed_among_pythons(old_python):
+    rows = {(*functions(row), row["path_cut"]) for row in old_python("cold")}
+    assert rows == {("barrier", "inner", "call_back", "outer", False), ("barrier", "inner", True)}
+
+
+@pytest.mark.parametrize("case", ["overwritten", "unmapped"])
+def test_a_daemon_threads_frame_may_be_freed_just_before_it_is_read(old_python, case):
+    with_frames, without = sorted(old_python(case), key=lambda row: "inner" not in functions(row))
+    assert functions(with_frames) == ["barrier", "inner"] and functions(without)[:2] == ["barrier", "_PyEval_EvalFrameDefault"]
 
 
 @with_mpi4py
