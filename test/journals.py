@@ -109,6 +109,12 @@ ROOT_BYTES = 144
 PIECE, DIRECTORY_AT, INDEX_AT, ENTRY_BYTES = struct.Struct("<2I5Q"), 96, 80, 128
 
 
+def heartbeat_ns(state_path):
+    """By the wall clock."""
+    with open(state_path, "rb") as state:
+        return struct.unpack("<64xQ", state.read(72))[0]
+
+
 class State:
     """The state of a run folder's only node, once its keeper has ended."""
 

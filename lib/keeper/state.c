@@ -183,11 +183,13 @@ bool state_commit(struct state_writer *state, struct keeper_files *files,
     add_range(&next.ranges, root.directory.offset, root.directory.size);
 
     /* A heartbeat need not outlast a loss of power, but a server has to get it. */
-    sync = !files->local || (sync && batch->size);
+    bool has_news = batch->size || state->has_unsynced_news;
+    sync = !files->local || (sync && has_news);
     bool stored =
         files_write(files, NODE_STATE, batch->bytes, batch->size, offset) &&
-        (!sync || !batch->size || (files_sync(files, NODE_LOG) && files_sync(files, NODE_STATE)));
+        (!sync || !has_news || (files_sync(files, NODE_LOG) && files_sync(files, NODE_STATE)));
     bool rooted = stored && write_root(files, root) && (!sync || files_sync(files, NODE_STATE));
+    state->has_unsynced_news = has_news && !(sync && rooted);
     if (rooted) {
         state->root = root;
         adopt(state, &next, drafted);

@@ -14,7 +14,7 @@ struct file_ranges {
 
 struct state_writer {
     struct state_root root; /* the caller keeps all but the directory up to date */
-    bool loaded;
+    bool loaded, has_unsynced_news;
     /* An earlier keeper's ranks that have ended, and the part of the file that holds them. */
     ARRAY(struct state_entry) inherited;
     uint64_t inherited_bytes;

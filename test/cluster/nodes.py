@@ -4,6 +4,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import journals
 from faults import Rig, wait_until
 from harness import BIN, MPIEXEC, OPEN_MPI, PROGRAMS
 
@@ -108,12 +109,23 @@ class ClusterRig(Rig):
         time.sleep(seconds)
         self.await_steps(10)
 
-    def await_saved_steps(self):
-        """Returns counts of finished sends that are 3 s old: the 2 s that a node may lose, and 1 s for a busy machine."""
+    def saved_at(self, node):
+        """The wall time at which the node's newest save began."""
+        [state] = self.latest.glob(f"journal/{node}-*.state")
+        return journals.heartbeat_ns(state) / 1e9
+
+    def await_saved_steps(self, node):
+        """Returns counts of finished sends that the node has saved since."""
         self.await_steps(20)
-        counts = finished_sends(self)
-        self.let_run(seconds=3)
+        counts, now = finished_sends(self), time.time()
+        wait_until(lambda: self.saved_at(node) > now)
         return counts
+
+    def await_next_save(self, node):
+        """Returns how old the newest save had become when the next one took its place."""
+        before = self.saved_at(node)
+        wait_until(lambda: self.saved_at(node) != before)
+        return time.time() - before
 
     def keeper_on(self, node):
         """The id of the one process that is no rank and has this job's journal open."""

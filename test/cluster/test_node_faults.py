@@ -37,7 +37,7 @@ def test_rings_that_fill_during_a_stall_hold_no_call_up(rig):
 
 def test_a_crash_during_a_stall_is_recovered_whole_once_the_mount_is_back(rig):
     job = rig.launch(until_told=LEISURELY, ending=SEGFAULT)
-    rig.await_saved_steps()
+    rig.await_saved_steps("n2")
     rig.control("stall", "n2")
     rig.await_steps(20)
     rig.stop()
@@ -83,7 +83,9 @@ def test_a_job_outlives_its_keeper(rig):
 def test_a_node_that_dies_loses_only_its_last_moments_and_the_result_says_so(rig):
     job = rig.launch(until_told=LEISURELY, TRACE_BUFFER_SIZE="8K")
     rig.await_steps(100)  # so that the logs have some calls
-    earlier = rig.await_saved_steps()
+    # Saves begin fast. Once they have settled, none is the newest for over 2 s, unless the machine is busy just then.
+    wait_until(lambda: all(0.9 < rig.await_next_save("n2") <= 2 for _ in range(2)))
+    earlier = rig.await_saved_steps("n2")
     rig.kill_on("n2", rig.keeper_on("n2"), rig.sends(NODE_OF_RANK.index("n2")).pid)
     rig.await_death(job)
     assert any("did not see the rank end" in line for line in told(rig.tool("recover")))

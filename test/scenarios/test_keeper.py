@@ -48,8 +48,7 @@ def written_bytes(pid):
 
 
 def heartbeat(rig):
-    with open(next(rig.latest.glob("journal/*.state")), "rb") as state:
-        return state.read(72)[56:64]
+    return journals.heartbeat_ns(next(rig.latest.glob("journal/*.state")))
 
 
 def test_a_hung_job_has_two_files_writes_only_its_heartbeat_and_leaves_nothing(rig):
