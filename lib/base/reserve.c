@@ -12,6 +12,7 @@
 
 /* Once there is a shortage, only calls in progress and the steps before finishing ask for more. */
 enum { BASIC_BYTES = 4 << 20, LARGE_TABLE_BYTES = 256 << 10 };
+enum { KEPT_BYTES = 1 << 20, MPIS_NEED_BYTES = 100 << 10 };
 
 struct reserve_block {
     size_t size;
@@ -88,10 +89,17 @@ void *reserve_take(size_t size)
 
 void reserve_share(void)
 {
+    int saved_errno = errno;
+    void *volatile probe = malloc(MPIS_NEED_BYTES);
+    bool is_short = !probe;
+    free(probe);
+    errno = saved_errno;
+    if (!is_short)
+        return;
     pthread_mutex_lock(&reserve.lock);
     size_t size = reserve.size,
            kept = rounded_up(size - (size - reserve.used) / 4, sysconf(_SC_PAGESIZE));
-    if (kept < size) {
+    if (kept < size && kept - reserve.used >= KEPT_BYTES) {
         __atomic_store_n(&reserve.size, kept, __ATOMIC_RELEASE);
         munmap(reserve.bytes + kept, size - kept);
     }

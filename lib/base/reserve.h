@@ -14,8 +14,8 @@ void reserve_cover(size_t table_bytes);
 void reserve_report_shortage(void);
 /* Reports a shortage, and returns zeroed memory. NULL if there is no reserve, or too little. */
 void *reserve_take(size_t size);
-/* Returns a part of what is left to the system: MPI needs memory to serve the tracer's finishing.
- */
+/* If the heap is full, returns a part of what is left to the system. MPI may end the job if it
+ * has no memory for a call that the tracer makes. */
 void reserve_share(void);
 
 bool reserve_holds(const void *memory);

@@ -72,6 +72,7 @@ static void stop_and_finish(void *flags)
         order_end(program_may_hide_messages());
     }
     recorder_stop();
+    reserve_share();
     finish_job(*(unsigned *)flags | ENDED_IN_FINALIZE);
     guard_end(&guard);
 }

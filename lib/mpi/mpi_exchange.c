@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/reserve.h"
 
 #include <dlfcn.h>
 #include <sched.h>
@@ -89,6 +90,7 @@ static void send_message(struct exchange *exchange, uint32_t from, uint32_t to,
     for (int64_t idle_since_ns = 0;
          self->in_flight == MAX_IN_FLIGHT || self->bytes_in_flight > MAX_BYTES_IN_FLIGHT;)
         progress(self, &idle_since_ns);
+    reserve_share();
     PMPI_Issend(message.bytes, (int)message.size, MPI_BYTE, (int)to, self->tag, self->comm,
                 &self->requests[self->in_flight]);
     self->messages[self->in_flight++] = message;
@@ -104,6 +106,7 @@ static uint32_t end_round(struct exchange *exchange, uint32_t flags)
         progress(self, &idle_since_ns);
     MPI_Request request;
     uint32_t all_flags;
+    reserve_share();
     PMPI_Iallreduce(&flags, &all_flags, 1, MPI_UINT32_T, MPI_BOR, self->comm, &request);
     for (int done; PMPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
         progress(self, &idle_since_ns);
