@@ -187,7 +187,7 @@
       "ranks on which several threads work and call MPI: %s; where one "                           \
       "waits for another outside MPI, the efficiencies and the critical path take that for work")  \
     X(NOTE_THREADS_AWAIT_THREADS,                                                                  \
-      "%s outside MPI went on sleeping or waiting for other threads, as at OpenMP barriers, and "  \
+      "%s outside MPI went on waiting for other threads, as at OpenMP barriers, or on sleep, and " \
       "is not useful time")                                                                        \
     X(NOTE_COLLECTIVE_TOTALS, "the bytes of a collective are those to or from all its members, "   \
                               "since this archive does not give the size of one block")            \
