@@ -143,6 +143,7 @@ static void find_all_waits(struct inquiry *inquiry)
     find_edges(analysis);
     find_listeners(analysis);
     find_functions(analysis);
+    find_thread_waits(analysis);
     share_thread_facts(analysis);
 }
 

@@ -1,5 +1,6 @@
 /* Looking at a worker's own calls. */
 #include "analysis/model.h"
+#include "machine/findings.h"
 #include "workers/workers.h"
 
 enum { CALLS_PER_PROGRESS = 1 << 14 };
@@ -13,6 +14,13 @@ bool thread_counts(const struct analysis *analysis, uint32_t index)
         if (analysis->threads[index + i].call_count)
             return false;
     return thread->begin_ns < thread->end_ns;
+}
+
+bool has_unseen_preemptions(const struct analysis *analysis, uint32_t index)
+{
+    const struct trace_thread *thread = &analysis->trace->threads.items[index];
+    const struct rank_usage *usage = &analysis->trace->ranks.items[thread->rank].usage;
+    return (!thread->is_sampled || usage->unfollowed_ns) && was_descheduled(usage);
 }
 
 call_id call_after(const struct analysis *analysis, uint32_t thread, int64_t ns)

@@ -293,6 +293,7 @@ void find_causes(struct findings *findings, struct comparisons *comparisons, str
     for (size_t i = 0; i < ledger.suspects.count; i++)
         ledger.judged[i].division =
             weigh_evidence(ledger.analysis, evidence_at(&ledger, i), BEYOND_NOISE);
+    causes->estimated_ns = comparisons->estimated_ns;
     judge_together(&ledger);
     judge_by_precedent(&ledger);
     rank_suspects(&ledger, causes);

@@ -1,11 +1,18 @@
 #include "analysis/findings.h"
 
-/* How many of a late thread's calls are searched for the next wait of a chain. */
-enum { CALLS_SEARCHED = 256 };
+/* One rank's waits of one kind, at one call site, for one call site of one thread. */
+struct like_waits {
+    call_id first;
+    int64_t ns, count, longest_ns;
+    call_id longest_call;
+    uint32_t call_site, cause_site;
+    struct wait longest;
+};
 
 struct finding_sum {
     struct finding finding;
-    uint32_t number, longest_call;
+    uint32_t number;
+    call_id longest_call;
     int64_t longest_ns, chief_paths_ns;
 };
 
@@ -33,8 +40,14 @@ struct findings findings_start(const struct analysis *analysis)
         groups[i] = *first = is_new ? i : *first;
     }
     map_free(&firsts);
-    return (struct findings){analysis,         groups,           MEMO_OF(struct finding_sum),
-                             MEMO_OF(int64_t), MEMO_OF(int64_t), MEMO_OF(struct origin_sum)};
+    return (struct findings){analysis,
+                             groups,
+                             MEMO_OF(struct finding_sum),
+                             MEMO_OF(int64_t),
+                             MEMO_OF(int64_t),
+                             MEMO_OF(struct origin_sum),
+                             MEMO_OF(struct like_waits),
+                             SORTED_LIST_OF(struct like_waits, 1)};
 }
 
 struct stretch_key grouped_stretch(const struct findings *findings, struct stretch_key key)
@@ -43,88 +56,90 @@ struct stretch_key grouped_stretch(const struct findings *findings, struct stret
                                 key.to == TRACE_NONE ? TRACE_NONE : findings->groups[key.to]};
 }
 
-static struct finding_sum *sum_for(struct findings *findings, uint32_t index)
+void findings_add(struct findings *findings, call_id id, int64_t ns)
 {
-    const struct analysis *analysis = findings->analysis;
-    const struct traced_call *call = &analysis->calls.items[index];
+    const struct traced_call *call = call_at(findings->analysis, id);
+    uint32_t at = scoped_site_of(findings->analysis, call)->call_site;
     bool is_new;
-    struct finding_sum *sum =
-        memo_at(&findings->sums, call->wait_kind, findings->groups[call_site_of(analysis, index)],
-                findings->groups[call_site_of(analysis, call->cause)], 0, &is_new);
+    struct like_waits *like = memo_at(&findings->of_rank, call->wait_kind, at, call->cause_site,
+                                      thread_of(call->cause), &is_new);
+    if (is_new)
+        *like = (struct like_waits){id, .call_site = at, .cause_site = call->cause_site};
+    like->ns += ns;
+    like->count++;
+    if (ns > like->longest_ns) {
+        like->longest_ns = ns;
+        like->longest_call = id;
+        like->longest = wait_of(findings->analysis, id);
+    }
+}
+
+void findings_end_rank(struct findings *findings)
+{
+    for (size_t i = 0; i < findings->of_rank.map.count; i++)
+        memcpy(sorted_push(&findings->listed), map_value(&findings->of_rank.map, i),
+               sizeof(struct like_waits));
+    memo_free(&findings->of_rank);
+}
+
+static struct finding_sum *sum_for(struct findings *findings, enum wait_kind kind,
+                                   uint32_t call_site, uint32_t cause_site)
+{
+    bool is_new;
+    struct finding_sum *sum = memo_at(&findings->sums, kind, findings->groups[call_site],
+                                      findings->groups[cause_site], 0, &is_new);
     if (is_new)
         sum->number = findings->sums.map.count - 1;
     return sum;
 }
 
-void findings_add(struct findings *findings, uint32_t rank, uint32_t index, int64_t ns)
+/* Ranks come in order. */
+static void add_like_waits(struct findings *findings, const struct like_waits *like)
 {
-    const struct analysis *analysis = findings->analysis;
-    const struct traced_call *call = &analysis->calls.items[index];
-    uint32_t at = call_site_of(analysis, index), cause = call_site_of(analysis, call->cause);
-    struct finding_sum *sum = sum_for(findings, index);
+    const struct wait *wait = &like->longest;
+    struct finding_sum *sum = sum_for(findings, wait->kind, like->call_site, like->cause_site);
     struct finding *finding = &sum->finding;
     bool is_new = !finding->count;
-    finding->ns += ns;
-    finding->count++;
-    if (ns > sum->longest_ns) {
-        sum->longest_ns = ns;
-        sum->longest_call = index;
+    finding->kind = wait->kind;
+    finding->ns += like->ns;
+    finding->count += like->count;
+    if ((ORDER(like->longest_ns, sum->longest_ns) ?: ORDER(sum->longest_call, like->longest_call)) >
+        0) {
+        sum->longest_ns = like->longest_ns;
+        sum->longest_call = like->longest_call;
+        finding->longest = *wait;
     }
-    if (is_new || finding->ranks.list.items[finding->ranks.list.count - 1].rank != rank)
-        ARRAY_PUSH(&finding->ranks.list)->rank = rank;
-    finding->ranks.list.items[finding->ranks.list.count - 1].ns += ns;
-    uint32_t cause_rank = analysis->trace->threads.items[thread_of(analysis, call->cause)].rank;
-    *(int64_t *)memo_at(&findings->cause_ranks, sum->number, cause_rank, 0, 0, &is_new) += ns;
-    *(int64_t *)memo_at(&findings->paths, sum->number, at, cause, 0, &is_new) += ns;
+    if (is_new || finding->ranks.list.items[finding->ranks.list.count - 1].rank != wait->call.rank)
+        ARRAY_PUSH(&finding->ranks.list)->rank = wait->call.rank;
+    finding->ranks.list.items[finding->ranks.list.count - 1].ns += like->ns;
+    *(int64_t *)memo_at(&findings->cause_ranks, sum->number, wait->cause.rank, 0, 0, &is_new) +=
+        like->ns;
+    *(int64_t *)memo_at(&findings->paths, sum->number, like->call_site, like->cause_site, 0,
+                        &is_new) += like->ns;
 }
 
-void findings_add_origin(struct findings *findings, const struct origin *origin)
+void findings_gather(struct findings *findings)
+{
+    GATHERED_EACH (struct like_waits, like, &findings->listed, NULL)
+        add_like_waits(findings, like);
+    sorted_free(&findings->listed);
+}
+
+void findings_add_origin(struct findings *findings, enum wait_kind kind, uint32_t call_site,
+                         uint32_t cause_site, const struct origin *origin)
 {
     bool is_new;
-    struct origin_sum *sum = memo_at(&findings->origins, sum_for(findings, origin->call)->number,
-                                     origin->rank, origin->cause, 0, &is_new);
+    struct origin_sum *sum =
+        memo_at(&findings->origins, sum_for(findings, kind, call_site, cause_site)->number,
+                origin->rank, origin->cause, 0, &is_new);
     sum->ns += origin->ns;
     if (is_new || origin->ns > sum->chief.ns)
         sum->chief = *origin;
 }
 
-/* The late thread's longest wait during this one, or else its last before; or TRACE_NONE. */
-static uint32_t wait_behind(const struct analysis *analysis, uint32_t waiter)
+static void choose_origins(struct findings *findings, struct comparisons *comparisons)
 {
-    const struct traced_call *calls = analysis->calls.items;
-    uint32_t cause = calls[waiter].cause, longest = TRACE_NONE;
-    uint32_t first = analysis->first_calls[thread_of(analysis, cause)];
-    int64_t longest_ns = 0;
-    for (uint32_t i = cause; i-- > first && cause - i <= CALLS_SEARCHED;) {
-        int64_t end_ns = wait_end_ns(analysis, &calls[i]);
-        if (longest != TRACE_NONE && end_ns <= calls[waiter].begin_ns)
-            break;
-        if (end_ns - calls[i].begin_ns > longest_ns) {
-            longest = i;
-            longest_ns = end_ns - calls[i].begin_ns;
-        }
-    }
-    return longest;
-}
-
-/* Leaves no chain unless the longest waits lead to the origin's rank. */
-static void follow_chain(const struct analysis *analysis, uint32_t waiter, struct finding *finding)
-{
-    const struct traced_call *calls = analysis->calls.items;
-    while (view_of(analysis, calls[waiter].cause).rank != finding->origin_rank) {
-        waiter = wait_behind(analysis, waiter);
-        if (waiter == TRACE_NONE || finding->chain.count == analysis->trace->threads.count) {
-            ARRAY_FREE(&finding->chain);
-            return;
-        }
-        struct call_view call = view_of(analysis, waiter);
-        *ARRAY_PUSH(&finding->chain) =
-            (struct chain_link){call.rank, calls[waiter].wait_kind, call.at};
-    }
-}
-
-static void choose_origins(struct findings *findings)
-{
+    struct list waits = index_waits(comparisons);
     const struct map *origins = &findings->origins.map;
     struct origin_sum *chiefs = allocate(findings->sums.map.count, sizeof *chiefs);
     for (size_t i = 0; i < origins->count; i++) {
@@ -139,9 +154,10 @@ static void choose_origins(struct findings *findings)
         finding->origin_rank = chiefs[i].chief.rank;
         finding->origin = chiefs[i].chief.what;
         finding->origin_share = (double)chiefs[i].ns / (double)finding->ns;
-        follow_chain(findings->analysis, chiefs[i].chief.call, finding);
+        follow_chain(findings->analysis, &waits, chiefs[i].chief.call, finding);
     }
     free(chiefs);
+    list_free(&waits);
 }
 
 static void share_out_paths(struct findings *findings)
@@ -167,18 +183,14 @@ static int by_time(const void *left, const void *right)
     return ORDER(b->ns, a->ns) ?: ORDER(a->longest.call.begin_ns, b->longest.call.begin_ns);
 }
 
-void findings_finish(struct findings *findings, struct wait_report *report)
+void findings_finish(struct findings *findings, struct comparisons *comparisons,
+                     struct wait_report *report)
 {
-    const struct analysis *analysis = findings->analysis;
     share_out_paths(findings);
-    choose_origins(findings);
-    for (size_t i = 0; i < findings->sums.map.count; i++) {
-        struct finding_sum *sum = map_value(&findings->sums.map, i);
-        struct finding *finding = &sum->finding;
-        finding->longest = wait_of(analysis, sum->longest_call);
-        finding->kind = finding->longest.kind;
-        *ARRAY_PUSH(&report->findings) = *finding;
-    }
+    choose_origins(findings, comparisons);
+    for (size_t i = 0; i < findings->sums.map.count; i++)
+        *ARRAY_PUSH(&report->findings) =
+            ((struct finding_sum *)map_value(&findings->sums.map, i))->finding;
     for (size_t i = 0; i < findings->cause_ranks.map.count; i++) {
         const struct finding_rank *key = map_key(&findings->cause_ranks.map, i);
         *ARRAY_PUSH(&report->findings.items[key->finding].cause_ranks.list) =

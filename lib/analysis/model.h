@@ -212,6 +212,8 @@ static inline int64_t most_ns_per_thread(const struct analysis *analysis)
 
 /* Whether its time counts: it calls MPI, or it is the first of a recorded rank that never does. */
 bool thread_counts(const struct analysis *analysis, uint32_t thread);
+/* Whether it was descheduled for much of the time, and the archive does not tell when. */
+bool has_unseen_preemptions(const struct analysis *analysis, uint32_t thread);
 struct call_view view_of(const struct analysis *analysis, const struct call_ref *call);
 /* The selection, without a rank's start-up and without what follows the job's end. */
 struct selection selected_run(const struct analysis *analysis, uint32_t rank);
@@ -223,3 +225,4 @@ void share_thread_facts(struct analysis *analysis);
 void find_edges(struct analysis *analysis);
 void find_listeners(struct analysis *analysis);
 void find_functions(struct analysis *analysis);
+void find_thread_waits(struct analysis *analysis);

@@ -2,6 +2,8 @@
  * that came last would gain nothing, so a cause also lists the ranks that took about as long. */
 #include "analysis/evidence.h"
 #include "analysis/findings.h"
+#include "workers/sums.h"
+#include "workers/workers.h"
 
 enum { CAUSES_WITH_PEERS = 8 };
 /* The blamed ranks must be this much slower than the quickest, and a peer this close to them. */
@@ -59,30 +61,45 @@ static void choose_peers(struct cause *cause, struct rank_effort *efforts, size_
             rank_list_add(&cause->peers, rank, rank);
 }
 
+static void find_efforts(const struct analysis *analysis, const struct activity *chosen,
+                         size_t count, struct rank_effort *efforts)
+{
+    size_t ranks = analysis->trace->ranks.count;
+    struct activities *activities = activities_new(analysis);
+    EACH_OWN_THREAD (index, analysis) {
+        const struct trace_thread *thread = &analysis->trace->threads.items[index];
+        activities_clear(activities);
+        activities_add_selected(activities, index);
+        for (size_t i = 0; i < count; i++)
+            add_effort(activities, &chosen[i], &efforts[i * ranks + thread->rank]);
+    }
+    activities_free(activities);
+    for (size_t i = 0; i < count; i++)
+        share_parts(&efforts[i * ranks], ranks, sizeof *efforts, analysis->own_ranks.first,
+                    analysis->own_ranks.end);
+}
+
 void find_peers(const struct analysis *analysis, cause_list *causes)
 {
-    const struct trace *trace = analysis->trace;
-    size_t ranks = trace->ranks.count;
-    ARRAY(struct cause *) chosen = {0};
+    size_t ranks = analysis->trace->ranks.count;
+    struct cause *rows[CAUSES_WITH_PEERS];
+    struct {
+        size_t count;
+        struct activity what[CAUSES_WITH_PEERS];
+    } chosen = {0};
     ARRAY_EACH (cause, causes)
         if (cause < causes->items + CAUSES_WITH_PEERS && cause->ranks.list.count + 1 < ranks &&
-            cause->cost.what.kind != ACTIVITY_DESCHEDULED)
-            *ARRAY_PUSH(&chosen) = cause;
+            cause->cost.what.kind != ACTIVITY_DESCHEDULED && is_felt_in_collectives(cause)) {
+            rows[chosen.count] = cause;
+            chosen.what[chosen.count++] = cause->cost.what;
+        }
+    size_t row_count = chosen.count;
+    workers_share(&chosen, sizeof chosen);
+    if (!chosen.count)
+        return;
     struct rank_effort *efforts = allocate(chosen.count * ranks, sizeof *efforts);
-    struct activities *activities = activities_new(analysis);
-    for (uint32_t index = 0; chosen.count && index < trace->threads.count; index++) {
-        const struct trace_thread *thread = &trace->threads.items[index];
-        struct selection run = selected_run(analysis, thread->rank);
-        RAISE(run.from_ns, thread->begin_ns);
-        LOWER(run.to_ns, thread->end_ns);
-        activities_clear(activities);
-        activities_add(activities, index, run.from_ns, run.to_ns);
-        for (size_t i = 0; i < chosen.count; i++)
-            add_effort(activities, &chosen.items[i]->cost.what, &efforts[i * ranks + thread->rank]);
-    }
-    for (size_t i = 0; i < chosen.count; i++)
-        choose_peers(chosen.items[i], &efforts[i * ranks], ranks);
-    activities_free(activities);
+    find_efforts(analysis, chosen.what, chosen.count, efforts);
+    for (size_t i = 0; i < row_count; i++)
+        choose_peers(rows[i], &efforts[i * ranks], ranks);
     free(efforts);
-    ARRAY_FREE(&chosen);
 }

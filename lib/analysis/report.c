@@ -1,15 +1,26 @@
+#include "analysis/critical_path.h"
 #include "analysis/findings.h"
+#include "workers/sums.h"
 
 #include <math.h>
+
+struct unclassified_sum {
+    int64_t ns, count;
+};
+
+struct listed_rank {
+    int64_t rank;
+    struct rank_total total;
+};
 
 struct sums {
     const struct analysis *analysis;
     struct wait_report *report;
     struct findings findings;
-    struct time_split *scopes;              /* without the scopes inside them */
-    struct unclassified_site *unclassified; /* by call site */
-    struct memo path;
-    struct activities **on_path; /* by thread */
+    struct time_split *scopes;             /* without the scopes inside them */
+    struct unclassified_sum *unclassified; /* by call site */
+    struct sorted_list ranks;
+    struct map path; /* from a path_key to its time */
 };
 
 struct path_key {
@@ -37,18 +48,18 @@ struct thread_sum {
 };
 
 static void add_call(struct sums *sums, struct rank_total *total, struct thread_sum *thread,
-                     uint32_t index)
+                     call_id id)
 {
     const struct analysis *analysis = sums->analysis;
-    const struct traced_call *call = &analysis->calls.items[index];
+    const struct traced_call *call = call_at(analysis, id);
     int64_t ns = selected_ns(&thread->run, call->begin_ns, call->end_ns);
     if (call->scoped_site == GAP_SCOPED_SITE) {
         thread->recorded_ns -= ns;
         return;
     }
-    const struct scoped_site *scoped_site = scoped_site_of(analysis, index);
+    const struct scoped_site *scoped_site = scoped_site_of(analysis, call);
     /* Waiting while some rank is still in MPI_Init is start-up too. */
-    int64_t waits_until_ns = wait_end_ns(analysis, call), waits_from_ns = call->begin_ns;
+    int64_t waits_until_ns = wait_end_ns(call), waits_from_ns = call->begin_ns;
     RAISE(waits_from_ns, analysis->all_started_ns);
     LOWER(waits_from_ns, waits_until_ns);
     int64_t startup_ns = selected_ns(&thread->run, call->begin_ns, waits_from_ns);
@@ -69,7 +80,7 @@ static void add_call(struct sums *sums, struct rank_total *total, struct thread_
         splits[i]->kind_ns[WAIT_UNCLASSIFIED] += unclassified_ns;
     }
     if (wait_ns)
-        findings_add(&sums->findings, total->rank, index, wait_ns);
+        findings_add(&sums->findings, id, wait_ns);
     if (unclassified_ns) {
         sums->unclassified[scoped_site->call_site].ns += unclassified_ns;
         sums->unclassified[scoped_site->call_site].count++;
@@ -81,17 +92,18 @@ static int64_t add_thread(struct sums *sums, struct rank_total *total, uint32_t 
 {
     const struct analysis *analysis = sums->analysis;
     const struct trace_thread *thread = &analysis->trace->threads.items[index];
-    struct thread_sum sum = {selected_run(analysis, total->rank), analysis->roles[index].listens,
+    struct thread_sum sum = {selected_run(analysis, total->rank), analysis->threads[index].listens,
                              0};
     sum.recorded_ns = selected_ns(&sum.run, thread->begin_ns, thread->end_ns);
     if (!thread->number)
         total->time.startup_ns +=
             selected_ns(&analysis->options.selection, thread->begin_ns, sum.run.from_ns);
     total->listeners += sum.listens;
-    total->time.awaits_threads_ns += analysis->roles[index].awaits_threads_ns;
-    for (uint32_t call = analysis->first_calls[index]; call < analysis->first_calls[index + 1];
-         call++)
+    total->time.awaits_threads_ns += analysis->threads[index].awaits_threads_ns;
+    for (call_id call = first_call(index); call < end_call(analysis, index); call++) {
+        show_pass(analysis, "adding up", call);
         add_call(sums, total, &sum, call);
+    }
     return sum.recorded_ns;
 }
 
@@ -116,8 +128,7 @@ static uint32_t concurrent_threads(const struct analysis *analysis, const struct
             continue;
         const struct trace_thread *thread = &analysis->trace->threads.items[i];
         *ARRAY_PUSH(&edges) = (struct thread_edge){
-            thread->number ? analysis->calls.items[analysis->first_calls[i]].begin_ns : INT64_MIN,
-            1};
+            thread->number ? call_at(analysis, first_call(i))->begin_ns : INT64_MIN, 1};
         *ARRAY_PUSH(&edges) = (struct thread_edge){thread->number ? thread->end_ns : INT64_MAX, -1};
     }
     ARRAY_SORT(&edges, edges_by_time);
@@ -146,8 +157,22 @@ static void add_rank(struct sums *sums, uint32_t number)
         LOWER(longest_ns, most_ns_per_thread(analysis));
     total.time.elapsed_ns += total.threads * longest_ns;
     RAISE(total.time.elapsed_ns, total.time.mpi_ns);
-    *ARRAY_PUSH(&sums->report->ranks) = total;
-    add_split(&sums->report->total, &total.time);
+    *(struct listed_rank *)sorted_push(&sums->ranks) = (struct listed_rank){number, total};
+    findings_end_rank(&sums->findings);
+}
+
+static void add_ranks(struct sums *sums)
+{
+    const struct analysis *analysis = sums->analysis;
+    for (uint32_t rank = analysis->own_ranks.first; rank < analysis->own_ranks.end; rank++)
+        if (selects_rank(&analysis->options.selection, rank))
+            add_rank(sums, rank);
+    GATHERED_EACH (struct listed_rank, listed, &sums->ranks, NULL) {
+        *ARRAY_PUSH(&sums->report->ranks) = listed->total;
+        add_split(&sums->report->total, &listed->total.time);
+    }
+    sorted_free(&sums->ranks);
+    findings_gather(&sums->findings);
 }
 
 static int regions_by_wait(const void *left, const void *right)
@@ -167,6 +192,7 @@ static void add_regions(const struct sums *sums)
         add_split(&regions[scope->region], &sums->scopes[i]);
         regions[scope->region].elapsed_ns += scope->elapsed_ns;
     }
+    sum_everywhere(regions, count, sizeof *regions, NULL);
     for (size_t region = 0; region < count; region++)
         if (regions[region].elapsed_ns > 0)
             *ARRAY_PUSH(&sums->report->regions) = (struct region_total){region, regions[region]};
@@ -185,8 +211,9 @@ static void add_unclassified(const struct sums *sums)
     size_t count = sums->analysis->call_sites.count;
     struct unclassified_site *groups = allocate(count, sizeof *groups);
     int64_t *chief_ns = allocate(count, sizeof *chief_ns);
+    sum_everywhere(sums->unclassified, count, sizeof *sums->unclassified, NULL);
     for (size_t i = 0; i < count; i++) {
-        const struct unclassified_site *path = &sums->unclassified[i];
+        const struct unclassified_sum *path = &sums->unclassified[i];
         uint32_t first = sums->findings.groups[i];
         if (!path->ns)
             continue;
@@ -207,16 +234,6 @@ static void add_unclassified(const struct sums *sums)
     free(groups);
 }
 
-static void add_to_path(void *context, const struct path_segment *segment,
-                        struct stretch_key stretch)
-{
-    struct sums *sums = context;
-    uint32_t rank = sums->analysis->trace->threads.items[segment->thread].rank;
-    bool is_new;
-    *(int64_t *)memo_at(&sums->path, rank, stretch.from, stretch.to, 0, &is_new) +=
-        segment->end_ns - segment->begin_ns;
-}
-
 static int stretches_by_time(const void *left, const void *right)
 {
     const struct path_stretch *a = left, *b = right;
@@ -230,9 +247,9 @@ static void add_stretches(struct sums *sums)
         struct path_key chief;
     };
     struct map groups = MAP_OF(struct path_key, struct stretch_sum);
-    for (size_t i = 0; i < sums->path.map.count; i++) {
-        const struct path_key *key = map_key(&sums->path.map, i);
-        int64_t ns = *(int64_t *)map_value(&sums->path.map, i);
+    for (size_t i = 0; i < sums->path.count; i++) {
+        const struct path_key *key = map_key(&sums->path, i);
+        int64_t ns = *(int64_t *)map_value(&sums->path, i);
         struct path_key group = {key->rank, grouped_stretch(&sums->findings, key->stretch)};
         struct stretch_sum *sum = map_at(&groups, &group, NULL);
         sum->ns += ns;
@@ -249,27 +266,47 @@ static void add_stretches(struct sums *sums)
     map_free(&groups);
 }
 
-static void add_segment(void *context, const struct path_segment *segment)
+static void walk_legs(const struct analysis *analysis, struct activities *activities,
+                      struct sorted_list *pieces)
 {
-    struct sums *sums = context;
-    struct activities **activities = &sums->on_path[segment->thread];
-    *activities = *activities ?: activities_new(sums->analysis);
-    activities_add(*activities, segment->thread, segment->begin_ns, segment->end_ns);
+    struct sorted_list legs = find_critical_path(analysis);
+    activities->skips_gaps = true;
+    struct sorted_reader *reader = sorted_open(&legs, "adding up the critical path");
+    EACH_OWN_THREAD (thread, analysis) {
+        activities_clear(activities);
+        for (const struct path_leg *leg;
+             (leg = sorted_first(reader)) && thread_of(leg->address) == thread;
+             sorted_advance(reader))
+            activities_add(activities, thread, leg->begin_ns, -leg->minus_end_ns);
+        activities_file(activities, pieces, thread, 0);
+    }
+    sorted_close(reader);
+    sorted_free(&legs);
 }
 
 static void add_path_activities(struct sums *sums)
 {
-    const struct trace *trace = sums->analysis->trace;
-    struct activity_rows rows = rows_start(sums->analysis);
-    sums->on_path = allocate(trace->threads.count, sizeof(struct activities *));
-    analysis_each_path_segment(sums->analysis, add_segment, sums);
-    for (size_t thread = 0; thread < trace->threads.count; thread++) {
-        if (sums->on_path[thread])
-            rows_add_activities(&rows, trace->threads.items[thread].rank, sums->on_path[thread]);
-        activities_free(sums->on_path[thread]);
+    const struct analysis *analysis = sums->analysis;
+    struct activities *activities = activities_new(analysis);
+    struct sorted_list pieces = ACTIVITY_PIECES;
+    struct activity_rows rows = rows_start(analysis);
+    walk_legs(analysis, activities, &pieces);
+    struct gathering *gathering = gathering_begin(&pieces, NULL);
+    for (const struct activity_piece *piece; (piece = gathering_first(gathering));) {
+        uint32_t rank = analysis->trace->threads.items[piece->file].rank;
+        activities_fetch(activities, gathering, piece->file, 0);
+        rows_add_activities(&rows, rank, activities);
+        const struct map *places = &activities->places.map;
+        for (size_t i = 0; i < places->count; i++) {
+            struct path_key key = {rank, ((struct place *)map_key(places, i))->stretch};
+            *(int64_t *)map_at(&sums->path, &key, NULL) +=
+                ((struct place_time *)map_value(places, i))->ns;
+        }
     }
-    free(sums->on_path);
+    gathering_end(gathering);
     sums->report->path_activities = rows_finish(&rows, NULL);
+    sorted_free(&pieces);
+    activities_free(activities);
 }
 
 static void add_path(struct sums *sums)
@@ -291,11 +328,23 @@ static void add_path(struct sums *sums)
     free(rank_ns);
 }
 
+/* The useful time of a rank's average core, given that of its threads that call MPI. */
+static double useful_with_workers(const struct rank_usage *usage, double useful, double elapsed)
+{
+    double busy = usage_worker_busy_share(usage);
+    if (!usage->workers || !isfinite(busy))
+        return useful;
+    uint64_t cores = usage->mpi_threads + usage->workers;
+    LOWER(cores, core_count(&usage->cores) ?: cores);
+    double sum = useful * (double)usage->mpi_threads + elapsed * busy * (double)usage->workers;
+    return fmin(useful, sum / (double)cores);
+}
+
 /* POP calls the time outside MPI useful. A rank with threads counts as the average of those that
  * work. */
-static void add_efficiencies(struct wait_report *report)
+static void add_efficiencies(struct wait_report *report, const struct trace *trace)
 {
-    double sum = 0, most = 0, runtime = 0;
+    double sum = 0, with_workers = 0, most = 0, runtime = 0;
     ARRAY_EACH (rank, &report->ranks) {
         const struct time_split *time = &rank->time;
         uint32_t workers = rank->threads > rank->listeners ? rank->threads - rank->listeners : 1;
@@ -305,12 +354,15 @@ static void add_efficiencies(struct wait_report *report)
             (double)(time->mpi_ns - time->listening_ns + time->awaits_threads_ns) / workers;
         RAISE(useful, 0);
         sum += useful;
+        with_workers += useful_with_workers(&trace->ranks.items[rank->rank].usage, useful, elapsed);
         RAISE(most, useful);
         RAISE(runtime, elapsed);
     }
     report->load_balance = most > 0 ? sum / (double)report->ranks.count / most : NAN;
     report->communication_efficiency = most > 0 ? most / runtime : NAN;
-    report->parallel_efficiency = report->load_balance * report->communication_efficiency;
+    report->thread_efficiency = most > 0 ? with_workers / sum : NAN;
+    report->parallel_efficiency =
+        report->load_balance * report->communication_efficiency * report->thread_efficiency;
 }
 
 struct wait_report *wait_report_make(const struct analysis *analysis)
@@ -338,7 +390,7 @@ struct wait_report *wait_report_make_visiting(const struct analysis *analysis, c
     find_causes(&sums.findings, &report->causes, visit, context);
     find_peers(analysis, &report->causes.list);
     findings_finish(&sums.findings, report);
-    add_efficiencies(report);
+    add_efficiencies(report, analysis->trace);
     free(sums.scopes);
     free(sums.unclassified);
     memo_free(&sums.path);

@@ -266,6 +266,11 @@ static void answer(struct stall_search *search, const struct question *question)
     absence.cause = ref_of(search->analysis, question->partner);
     if (is_notable(rest, absence.ns))
         report_absence(search, absence);
+    int64_t inside_ns = selected_ns(&rest, absence.cause.begin_ns, absence.cause.end_ns);
+    if (has_unseen_preemptions(search->analysis, thread_of(question->partner)) &&
+        is_notable(rest, inside_ns))
+        report_absence(search, (struct absence){question->waiter, WAIT_UNCLASSIFIED,
+                                                .ns = inside_ns, .back_ns = absence.cause.end_ns});
 }
 
 /* An earlier absence may have explained the call meanwhile. */

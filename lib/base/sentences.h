@@ -142,6 +142,7 @@
     X(NOTE_TEXTS_LACK_CALLS, "The files cover the calls of only %s of %s ranks (%s); of the "      \
                              "others they give just the times.")                                   \
     X(NOTE_TEXTS_BESIDE_PROFILE, "`mpitrace summary %s` covers every rank.")                       \
+    X(NOTE_FILES_UNKNOWN, "This profile does not tell which files were read or written.")          \
     X(NOTE_TEXTS_OMIT_IO, "These files leave MPI-IO out of a rank's time in MPI.")                 \
     X(NOTE_ARCHIVE_AS_PROFILE,                                                                     \
       "The archive gives only the calls that its tracer kept, and no bytes.")                      \
@@ -186,8 +187,8 @@
       "ranks on which several threads work and call MPI: %s; where one "                           \
       "waits for another outside MPI, the efficiencies and the critical path take that for work")  \
     X(NOTE_THREADS_AWAIT_THREADS,                                                                  \
-      "%s outside MPI went on waiting for other threads, as at OpenMP barriers, and is not "       \
-      "useful time; the efficiencies cover only threads that call MPI")                            \
+      "%s outside MPI went on waiting for other threads, as at OpenMP barriers, or on sleep, and " \
+      "is not useful time")                                                                        \
     X(NOTE_COLLECTIVE_TOTALS, "the bytes of a collective are those to or from all its members, "   \
                               "since this archive does not give the size of one block")            \
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \

@@ -27,7 +27,8 @@ void print_heat_map(const struct traffic *traffic, bool by_messages)
     size_t step = (rank_count + MAX_CELLS - 1) / MAX_CELLS, cells = (rank_count + step - 1) / step;
     struct volume sums[MAX_CELLS][MAX_CELLS] = {0};
     double most = 0;
-    ARRAY_EACH (edge, &traffic->edges) {
+    for (const struct edge *edge; (edge = gathering_first(traffic->rows));
+         gathering_advance(traffic->rows)) {
         struct volume *sum = &sums[edge->from / step][edge->to / step];
         sum->messages += edge->volume.messages;
         sum->bytes += edge->volume.bytes;

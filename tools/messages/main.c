@@ -1,5 +1,6 @@
 /* mpitrace messages: which line sent to which, and which rank to which. */
 #include "base/units.h"
+#include "report/progress.h"
 #include "tools/common/output.h"
 #include "tools/messages/traffic.h"
 #include "tools/trace/caveats.h"
@@ -48,7 +49,7 @@ static void print_overview(const struct traffic *traffic, const struct notes *no
         return;
     if (!options->heat_map)
         print_section(pairs_table(traffic), top);
-    if (options->heat_map || (top && traffic->edges.count > top))
+    if (options->heat_map || (top && traffic->edge_count > top))
         print_heat_map(traffic, options->measure.index == BY_MESSAGES);
     else
         print_section(matrix_table(traffic), 0);
@@ -70,28 +71,35 @@ static void print_whole_json(const struct traffic *traffic, const struct notes *
     printf("}\n");
 }
 
+static void print_traffic(const struct traffic *traffic, const struct messages_options *options)
+{
+    struct notes notes = caveat_notes(traffic->trace, analysis_caveats(traffic->analysis));
+    int table = options->table.index;
+    progress_clear();
+    if (options->form.csv || table >= 0)
+        print_section_alone(table_makers[table < 0 ? PAIRS : table](traffic), &options->form,
+                            &notes);
+    else if (options->form.json)
+        print_whole_json(traffic, &notes);
+    else
+        print_overview(traffic, &notes, options);
+    notes_free(&notes);
+}
+
 static void report_on(struct trace *trace, void *context, struct error *error)
 {
     struct messages_options *options = context;
-    struct analysis_options wanted = {.selection = options->filter.selection,
-                                      .with_messages = true};
+    struct analysis_options wanted = {
+        .selection = options->filter.selection, .with_messages = true, .without_waits = true};
     struct analysis *analysis = filter_prepare(&options->filter, trace, error)
                                     ? analyse_selection(trace, &wanted, error)
                                     : NULL;
     if (!analysis)
         return;
-    struct traffic traffic =
-        traffic_sum(trace, analysis, &options->filter, options->table.index == MESSAGES);
-    struct notes notes = caveat_notes(trace, analysis_caveats(analysis));
-    int table = options->table.index;
-    if (options->form.csv || table >= 0)
-        print_section_alone(table_makers[table < 0 ? PAIRS : table](&traffic), &options->form,
-                            &notes);
-    else if (options->form.json)
-        print_whole_json(&traffic, &notes);
-    else
-        print_overview(&traffic, &notes, options);
-    notes_free(&notes);
+    struct traffic traffic;
+    traffic_sum(&traffic, trace, analysis, &options->filter, options->table.index == MESSAGES);
+    if (is_first_worker())
+        print_traffic(&traffic, options);
     traffic_free(&traffic);
     analysis_free(analysis);
 }
@@ -140,6 +148,7 @@ int main(int argc, char **argv)
         LIBRARY_OPTION(&options.grouping),
         FORM_OPTIONS(&options.form, "rows of each text table (16); 0 is all",
                      "the sums, or one table, as JSON", "the pairs, or one table, as CSV"),
+        WORKER_OPTIONS,
         {0},
     };
     const struct command command =

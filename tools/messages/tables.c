@@ -50,10 +50,10 @@ static void add_pair(struct table *table, const void *subject, size_t row)
     double count = (double)pair->volume.messages;
     table_route(table, traffic->trace, &pair->route, &pair->send_paths, &pair->recv_paths);
     table_volume(table, &pair->volume);
-    table_latency(table, &pair->route, pair->latency_sum_ns / count);
+    table_latency(table, &pair->route, sum_in_ns(pair->latency) / count);
     table_latency(table, &pair->route, (double)pair->least_latency_ns);
     table_latency(table, &pair->route, (double)pair->most_latency_ns);
-    table_latency(table, &pair->route, pair->transfer_sum_ns / count);
+    table_latency(table, &pair->route, sum_in_ns(pair->transfer) / count);
     table_route_paths(table, traffic->trace, &pair->route);
 }
 
@@ -72,18 +72,20 @@ struct table pairs_table(const struct traffic *traffic)
 
 static void add_edge(struct table *table, const void *subject, size_t row)
 {
+    (void)row;
     const struct traffic *traffic = subject;
-    const struct edge *edge = &traffic->edges.items[row];
+    const struct edge *edge = gathering_first(traffic->rows);
     table_integer(table, edge->from);
     table_integer(table, edge->to);
     table_volume(table, &edge->volume);
+    gathering_advance(traffic->rows);
 }
 
 struct table matrix_table(const struct traffic *traffic)
 {
     static const struct column columns[] = {
         {"From", "from", COLUMN_ID, false}, {"To", "to", COLUMN_ID, false}, VOLUME_COLUMNS, {0}};
-    return (struct table){columns, .rows = {traffic->edges.count, add_edge, traffic}};
+    return (struct table){columns, .rows = {traffic->edge_count, add_edge, traffic}};
 }
 
 static void add_communicator(struct table *table, const void *subject, size_t row)
@@ -107,8 +109,10 @@ struct table communicators_table(const struct traffic *traffic)
 static void add_single_message(struct table *table, const void *subject, size_t row)
 {
     const struct traffic *traffic = subject;
-    struct message message;
-    analysis_message(traffic->analysis, traffic->departures.items[row].message, &message);
+    struct message message =
+        ((const struct listed_message *)gathering_first(traffic->rows))->message;
+    gathering_advance(traffic->rows);
+    (void)row;
     struct route route = route_of(traffic->trace, &message);
     char sent[32];
     snprintf(sent, sizeof sent, "%.9f", in_seconds(message.send.begin_ns));
@@ -137,6 +141,5 @@ struct table messages_table(const struct traffic *traffic)
                                             ROUTE_COLUMNS,
                                             ROUTE_PATH_COLUMNS,
                                             {0}};
-    return (struct table){columns,
-                          .rows = {traffic->departures.count, add_single_message, traffic}};
+    return (struct table){columns, .rows = {traffic->total.messages, add_single_message, traffic}};
 }

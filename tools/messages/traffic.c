@@ -2,6 +2,18 @@
 
 #include "base/map.h"
 #include "calls/traits.h"
+#include "workers/sums.h"
+
+enum { NS_PER_MS = 1000000 };
+
+/* One worker's. */
+struct tally_of_messages {
+    struct traffic *traffic;
+    const struct filter *filter;
+    bool lists_messages;
+    struct map pairs;
+    struct edge edge; /* the current one */
+};
 
 /* The receiving line is the one that names the buffer. After a matched probe that is Mrecv's. */
 struct route route_of(const struct trace *trace, const struct message *message)
@@ -18,6 +30,25 @@ static void add_message(struct volume *volume, const struct message *message)
     volume->bytes += message->bytes;
 }
 
+static void add_time(struct time_sum *sum, struct time_sum more)
+{
+    sum->ms += more.ms + (sum->ns + more.ns) / NS_PER_MS;
+    sum->ns = (sum->ns + more.ns) % NS_PER_MS;
+}
+
+/* Leaves the route and the paths as they are. */
+static void add_pair(void *total, const void *part)
+{
+    struct line_pair *sum = total;
+    const struct line_pair *pair = part;
+    sum->volume.messages += pair->volume.messages;
+    sum->volume.bytes += pair->volume.bytes;
+    add_time(&sum->latency, pair->latency);
+    add_time(&sum->transfer, pair->transfer);
+    LOWER(sum->least_latency_ns, pair->least_latency_ns);
+    RAISE(sum->most_latency_ns, pair->most_latency_ns);
+}
+
 static void add_to_pair(struct map *pairs, const struct trace *trace, const struct message *message)
 {
     struct route route = route_of(trace, message);
@@ -27,19 +58,41 @@ static void add_to_pair(struct map *pairs, const struct trace *trace, const stru
         *pair = (struct line_pair){route, .least_latency_ns = INT64_MAX};
     int64_t latency_ns = message->arrival_ns - message->send.begin_ns;
     int64_t in_call_ns = message->arrival_ns - message->recv.begin_ns;
-    add_message(&pair->volume, message);
-    pair->latency_sum_ns += (double)latency_ns;
-    pair->transfer_sum_ns += (double)(in_call_ns < latency_ns ? in_call_ns : latency_ns);
-    LOWER(pair->least_latency_ns, latency_ns);
-    RAISE(pair->most_latency_ns, latency_ns);
+    add_pair(pair,
+             &(struct line_pair){.volume = {1, message->bytes},
+                                 .latency.ns = latency_ns,
+                                 .transfer.ns = in_call_ns < latency_ns ? in_call_ns : latency_ns,
+                                 .least_latency_ns = latency_ns,
+                                 .most_latency_ns = latency_ns});
 }
 
-static void add_to_edge(struct map *edges, const struct message *message)
+static void end_edge(struct tally_of_messages *tally)
 {
-    struct edge *edge = map_at(edges, (uint32_t[]){message->send.rank, message->recv.rank}, NULL);
-    edge->from = message->send.rank;
-    edge->to = message->recv.rank;
-    add_message(&edge->volume, message);
+    if (!tally->edge.volume.messages)
+        return;
+    *(struct edge *)sorted_push(&tally->traffic->own_rows) = tally->edge;
+    tally->traffic->edge_count++;
+}
+
+static void count_message(void *context, const struct message *message)
+{
+    struct tally_of_messages *tally = context;
+    struct traffic *traffic = tally->traffic;
+    if (!filter_passes(tally->filter, message))
+        return;
+    add_message(&traffic->total, message);
+    if (tally->lists_messages) {
+        *(struct listed_message *)sorted_push(&traffic->own_rows) = (struct listed_message){
+            message->send.begin_ns, message->send.rank, message->order, *message};
+        return;
+    }
+    add_message(&traffic->communicators[message->communicator], message);
+    add_to_pair(&tally->pairs, traffic->trace, message);
+    if (tally->edge.from != message->send.rank || tally->edge.to != message->recv.rank) {
+        end_edge(tally);
+        tally->edge = (struct edge){message->send.rank, message->recv.rank, {0}};
+    }
+    add_message(&tally->edge.volume, message);
 }
 
 static int by_volume(const void *left, const void *right)
@@ -65,12 +118,7 @@ static void add_to_group(struct map *groups, const struct trace *trace,
     struct line_pair *group = map_at(groups, &key, &is_new);
     if (is_new)
         *group = (struct line_pair){pair->route, .least_latency_ns = INT64_MAX};
-    group->volume.messages += pair->volume.messages;
-    group->volume.bytes += pair->volume.bytes;
-    group->latency_sum_ns += pair->latency_sum_ns;
-    group->transfer_sum_ns += pair->transfer_sum_ns;
-    LOWER(group->least_latency_ns, pair->least_latency_ns);
-    RAISE(group->most_latency_ns, pair->most_latency_ns);
+    add_pair(group, pair);
     *ARRAY_PUSH(&group->send_paths) =
         (struct path_share){pair->route.send.site, pair->volume.messages};
     *ARRAY_PUSH(&group->recv_paths) =
@@ -90,48 +138,28 @@ static void group_pairs(struct traffic *traffic)
     map_free(&groups);
 }
 
-static int by_ranks(const void *left, const void *right)
+void traffic_sum(struct traffic *traffic, const struct trace *trace,
+                 const struct analysis *analysis, const struct filter *filter, bool lists_messages)
 {
-    const struct edge *a = left, *b = right;
-    return ORDER(a->from, b->from) ?: ORDER(a->to, b->to);
-}
-
-static int by_time(const void *left, const void *right)
-{
-    const struct message_departure *a = left, *b = right;
-    return ORDER(a->ns, b->ns) ?: ORDER(a->message, b->message);
-}
-
-struct traffic traffic_sum(const struct trace *trace, const struct analysis *analysis,
-                           const struct filter *filter, bool with_departures)
-{
-    struct traffic traffic = {.trace = trace, .analysis = analysis};
-    struct map pairs = MAP_OF(struct route, struct line_pair),
-               edges = MAP_OF(uint32_t[2], struct edge);
-    traffic.communicators = allocate(trace->communicators.count, sizeof *traffic.communicators);
-    for (size_t number = 0; number < analysis_message_count(analysis); number++) {
-        struct message message;
-        if (!analysis_message(analysis, number, &message) || !filter_passes(filter, &message))
-            continue;
-        add_message(&traffic.total, &message);
-        add_message(&traffic.communicators[message.communicator], &message);
-        add_to_pair(&pairs, trace, &message);
-        add_to_edge(&edges, &message);
-        if (with_departures)
-            *ARRAY_PUSH(&traffic.departures) =
-                (struct message_departure){message.send.begin_ns, number};
-    }
-    for (size_t i = 0; i < pairs.count; i++)
-        *ARRAY_PUSH(&traffic.pairs) = *(struct line_pair *)map_value(&pairs, i);
-    for (size_t i = 0; i < edges.count; i++)
-        *ARRAY_PUSH(&traffic.edges) = *(struct edge *)map_value(&edges, i);
-    map_free(&pairs);
-    map_free(&edges);
-    group_pairs(&traffic);
-    ARRAY_SORT(&traffic.pairs, by_volume);
-    ARRAY_SORT(&traffic.edges, by_ranks);
-    ARRAY_SORT(&traffic.departures, by_time);
-    return traffic;
+    size_t communicators = trace->communicators.count;
+    *traffic = (struct traffic){
+        trace, analysis, .communicators = allocate(communicators, sizeof(struct volume)),
+        .own_rows = lists_messages ? SORTED_LIST_OF(struct listed_message, 3)
+                                   : SORTED_LIST_OF(struct edge, 2)};
+    struct tally_of_messages tally = {traffic, filter, lists_messages,
+                                      .pairs = MAP_OF(struct route, struct line_pair)};
+    analysis_each_own_message(analysis, count_message, &tally);
+    end_edge(&tally);
+    sum_everywhere(&traffic->total, 1, sizeof traffic->total, NULL);
+    sum_everywhere(&traffic->edge_count, 1, sizeof traffic->edge_count, NULL);
+    sum_everywhere(traffic->communicators, communicators, sizeof(struct volume), NULL);
+    sum_on_first(&tally.pairs, add_pair);
+    for (size_t i = 0; i < tally.pairs.count; i++)
+        *ARRAY_PUSH(&traffic->pairs) = *(struct line_pair *)map_value(&tally.pairs, i);
+    map_free(&tally.pairs);
+    group_pairs(traffic);
+    ARRAY_SORT(&traffic->pairs, by_volume);
+    traffic->rows = gathering_begin(&traffic->own_rows, NULL);
 }
 
 void traffic_free(struct traffic *traffic)
@@ -141,7 +169,7 @@ void traffic_free(struct traffic *traffic)
         ARRAY_FREE(&pair->recv_paths);
     }
     ARRAY_FREE(&traffic->pairs);
-    ARRAY_FREE(&traffic->edges);
-    ARRAY_FREE(&traffic->departures);
+    gathering_end(traffic->rows);
+    sorted_free(&traffic->own_rows);
     free(traffic->communicators);
 }

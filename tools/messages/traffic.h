@@ -1,6 +1,7 @@
 /* The messages that pass a filter, summed by their lines, their ranks and their communicators. */
 #pragma once
 
+#include "lists/gathered.h"
 #include "tools/messages/filter.h"
 #include "tools/trace/labels.h"
 
@@ -12,36 +13,49 @@ struct route {
     struct call_site send, recv, completion;
 };
 
+/* Exact, and too wide to overflow. */
+struct time_sum {
+    int64_t ms, ns;
+};
+
+static inline double sum_in_ns(struct time_sum sum)
+{
+    return (double)sum.ms * 1e6 + (double)sum.ns;
+}
+
 struct line_pair {
     struct route route; /* the paths of most of its messages */
     path_shares send_paths, recv_paths;
     struct volume volume;
-    double latency_sum_ns, transfer_sum_ns;
+    struct time_sum latency, transfer;
     int64_t least_latency_ns, most_latency_ns;
 };
 
 struct edge {
-    uint32_t from, to;
+    int64_t from, to;
     struct volume volume;
 };
 
-struct message_departure {
-    int64_t ns;
-    size_t message;
+struct listed_message {
+    int64_t left_ns, sender, order;
+    struct message message;
 };
 
 struct traffic {
     const struct trace *trace;
     const struct analysis *analysis;
     struct volume total;
-    ARRAY(struct line_pair) pairs;              /* most bytes first */
-    ARRAY(struct edge) edges;                   /* by sender, then receiver */
-    struct volume *communicators;               /* by communicator */
-    ARRAY(struct message_departure) departures; /* in order of time, if asked for */
+    ARRAY(struct line_pair) pairs; /* most bytes first */
+    struct volume *communicators;  /* by communicator */
+    uint64_t edge_count;
+    /* The edges by sender and then receiver, or the listed messages. They can be read once. */
+    struct gathering *rows;
+    struct sorted_list own_rows;
 };
 
-struct traffic traffic_sum(const struct trace *trace, const struct analysis *analysis,
-                           const struct filter *filter, bool with_departures);
+/* All workers call these two. Only the first gets the traffic. */
+void traffic_sum(struct traffic *traffic, const struct trace *trace,
+                 const struct analysis *analysis, const struct filter *filter, bool lists_messages);
 void traffic_free(struct traffic *traffic);
 struct route route_of(const struct trace *trace, const struct message *message);
 

@@ -3,28 +3,46 @@
 #include "base/units.h"
 #include "report/progress.h"
 #include "tools/common/output.h"
-#include "workers/workers.h"
 
+#include <limits.h>
+
+/* Each worker has about the same part to read. */
 static void show_reading(void *context, uint64_t done, uint64_t total)
 {
-    progress_show(context, done, total);
+    workers_show_progress(context, done * worker_count(), total);
+}
+
+/* Only one looks for the run, so that all read the same, and any remark is made once. */
+static struct trace *open_trace(const char *operand, struct error *error)
+{
+    char anchor[PATH_MAX] = "";
+    if (is_first_worker()) {
+        SCOPED char *found = find_run_archive(operand, error);
+        snprintf(anchor, sizeof anchor, "%s", found ?: "");
+    }
+    workers_share(anchor, sizeof anchor);
+    struct trace *trace = *anchor ? trace_open(anchor, error) : NULL;
+    if (workers_agree(error))
+        return trace;
+    trace_close(trace);
+    return NULL;
 }
 
 void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options)
 {
-    workers_dismiss();
     struct error error = {0};
-    SCOPED char *anchor = find_run_archive(operand, &error);
-    struct trace *trace = anchor ? trace_open(anchor, &error) : NULL;
+    struct trace *trace = open_trace(operand, &error);
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";
         struct call_groups groups =
             groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
         trace->groups = &groups;
+        start_workers(trace);
         work(trace, options, &error);
         groups_free(&groups);
     }
+    workers_dismiss();
     trace_close(trace);
     if (failed(&error))
         exit_with(&error);
@@ -34,12 +52,8 @@ void work_on_trace(const char *operand, struct grouping *grouping, trace_work *w
 bool check_selected_times(const struct trace *trace, const struct selection *selection,
                           struct error *error)
 {
-    int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
-    ARRAY_EACH (thread, &trace->threads)
-        if (thread->begin_ns < thread->end_ns) {
-            LOWER(first_ns, thread->begin_ns);
-            RAISE(last_ns, thread->end_ns);
-        }
+    struct selection recorded = recorded_range(trace);
+    int64_t first_ns = recorded.from_ns, last_ns = recorded.to_ns;
     return first_ns > last_ns || selected_ns(selection, first_ns, last_ns) ||
            fail(error, "nothing was recorded at those times: %s runs from %s to %s", trace->path,
                 format_ns(first_ns).text, format_ns(last_ns).text);

@@ -1,4 +1,5 @@
 /* mpitrace waits: who waited for whom, where and for how long. */
+#include "report/progress.h"
 #include "tools/common/output.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
@@ -28,8 +29,10 @@ static void report_on(struct trace *trace, void *context, struct error *error)
     struct caveats caveats = *analysis_caveats(analysis);
     struct wait_report *report = wait_report_make(analysis);
     analysis_free(analysis);
+    progress_clear();
+    workers_dismiss();
     struct notes notes = caveat_notes(trace, &caveats);
-    add_wait_notes(&notes, &caveats, report);
+    add_wait_notes(&notes, trace, &caveats, report);
     struct results results = {trace, &options->analysis.selection, &caveats, report, &notes};
     int table = options->table.index;
     if (options->form.csv || table >= 0)
@@ -63,11 +66,12 @@ int main(int argc, char **argv)
          't'},
         FORM_OPTIONS(&options.form, "rows of each list in text (8); 0 is all",
                      "everything, or one --table, as JSON", "the waits, or one --table, as CSV"),
+        WORKER_OPTIONS,
         {0},
     };
     const struct command command = TRACE_COMMAND(
         "waits", option_table,
-        "Show who waited for whom and where, the critical path and the efficiencies.");
+        "Show what made ranks wait and where, the critical path and the efficiencies.");
     char **operands = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
     work_on_trace(operands[0], &grouping, report_on, &options);
