@@ -89,7 +89,7 @@ void find_peers(const struct analysis *analysis, cause_list *causes)
     } chosen = {0};
     ARRAY_EACH (cause, causes)
         if (cause < causes->items + CAUSES_WITH_PEERS && cause->ranks.list.count + 1 < ranks &&
-            cause->cost.what.kind != ACTIVITY_DESCHEDULED && is_felt_in_collectives(cause)) {
+            cause->cost.what.kind != ACTIVITY_DESCHEDULED) {
             rows[chosen.count] = cause;
             chosen.what[chosen.count++] = cause->cost.what;
         }

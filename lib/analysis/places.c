@@ -123,6 +123,10 @@ static void walk_call(struct thread_walk *walk, call_id id)
     const struct analysis *analysis = walk->activities->analysis;
     const struct traced_call *call = call_at(analysis, id);
     struct stretch_key inside = {scoped_site_of(analysis, call)->call_site, TRACE_NONE};
+    if (call->scoped_site == GAP_SCOPED_SITE && walk->activities->skips_gaps) {
+        RAISE(walk->now_ns, call->end_ns);
+        walk->passed = moments_until(walk->moments, walk->now_ns);
+    }
     bool is_known = call->scoped_site != GAP_SCOPED_SITE && !call->partner_unknown;
     int64_t waited_ns = wait_end_ns(call);
     /* Two threads can each wait for the other to get the CPU back. */

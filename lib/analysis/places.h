@@ -31,6 +31,7 @@ struct activities {
     ARRAY(struct place_sample) samples;
     struct map sample_numbers; /* from the number of a place, and a site */
     uint64_t calls;            /* that were walked */
+    bool skips_gaps;
 };
 
 void activities_clear(struct activities *activities);

@@ -314,7 +314,7 @@ static void add_path(struct sums *sums)
     struct wait_report *report = sums->report;
     size_t rank_count = sums->analysis->trace->ranks.count;
     int64_t *rank_ns = allocate(rank_count, sizeof *rank_ns);
-    walk_critical_path(sums->analysis, add_to_path, sums);
+    add_path_activities(sums);
     add_stretches(sums);
     ARRAY_EACH (stretch, &report->path_stretches) {
         rank_ns[stretch->rank] += stretch->ns;
@@ -379,21 +379,21 @@ struct wait_report *wait_report_make_visiting(const struct analysis *analysis, c
                         findings_start(analysis),
                         allocate(analysis->scopes.count, sizeof *sums.scopes),
                         allocate(analysis->call_sites.count, sizeof *sums.unclassified),
-                        .path = MEMO_OF(int64_t)};
-    for (uint32_t rank = 0; rank < analysis->trace->ranks.count; rank++)
-        if (selects_rank(&analysis->options.selection, rank))
-            add_rank(&sums, rank);
+                        SORTED_LIST_OF(struct listed_rank, 1),
+                        MAP_OF(struct path_key, int64_t)};
+    add_ranks(&sums);
     add_regions(&sums);
     add_unclassified(&sums);
     add_path(&sums);
-    add_path_activities(&sums);
-    find_causes(&sums.findings, &report->causes, visit, context);
+    struct comparisons comparisons = compare_threads(analysis);
+    find_causes(&sums.findings, &comparisons, &report->causes, visit, context);
     find_peers(analysis, &report->causes.list);
-    findings_finish(&sums.findings, report);
+    findings_finish(&sums.findings, &comparisons, report);
+    comparisons_free(&comparisons);
     add_efficiencies(report, analysis->trace);
     free(sums.scopes);
     free(sums.unclassified);
-    memo_free(&sums.path);
+    map_free(&sums.path);
     return report;
 }
 

@@ -80,7 +80,8 @@ struct wait_report {
     double thread_efficiency; /* below 1 if threads that do not call MPI were idle */
 };
 
-/* The caller frees the report, which does not refer to the analysis. */
+/* All workers call it, and the first one's report is the true one. The caller frees the report,
+ * which does not refer to the analysis. */
 struct wait_report *wait_report_make(const struct analysis *analysis);
 /* The same, and visits the waits before it returns. */
 struct wait_report *wait_report_make_visiting(const struct analysis *analysis, cause_visitor *visit,
