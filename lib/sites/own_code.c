@@ -1,6 +1,7 @@
 #include "sites/own_code.h"
 
 #include "base/files.h"
+#include "sites/protocol.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -68,8 +69,8 @@ static bool is_installed_file(const char *path)
 
 bool is_library_by_name(const struct frame *frame)
 {
-    return is_installed_file(frame->file) ||
-           MATCHES_ANY(frame->function, "std::*", "__gnu_cxx::*", "boost::*", "MPI::*");
+    return is_installed_file(frame->file) || MATCHES_ANY(frame->function, "std::*", "__gnu_cxx::*",
+                                                         "boost::*", "MPI::*", THROUGH_POINTER);
 }
 
 static bool is_packaged(const char *object)

@@ -11,6 +11,9 @@
 #define PROTOCOL_VERSION 4
 #define ANSWER_LIMIT_SECONDS 120
 
+/* The function of a frame that stands for unknown ones, which tail calls took off the stack. */
+#define THROUGH_POINTER "unknown function, called through a pointer"
+
 enum question_kind { QUESTION_FRAMES, QUESTION_LINE };
 
 void put_frames(struct buffer *buffer, const struct frames *frames);

@@ -23,16 +23,10 @@ size_t flow_index(const struct flow *flow, uint64_t address)
 static void decode_function(const struct elf_file *code, struct dwarf_unit *unit,
                             const struct code_scope *function, struct flow *flow)
 {
-    ARRAY_EACH (piece, &unit->scope_code.list) {
-        if (&unit->scopes.items[piece->value] != function)
-            continue;
-        for (size_t i = intervals_count_before(&unit->lines, piece->begin);
-             i < unit->lines.list.count && unit->lines.list.items[i].begin < piece->end; i++) {
-            const struct valued_interval *row = &unit->lines.list.items[i];
-            decode_instructions(code, row->begin, row->end < piece->end ? row->end : piece->end,
-                                &flow->instructions);
-        }
-    }
+    struct intervals rows = scope_rows(unit, function);
+    ARRAY_EACH (row, &rows.list)
+        decode_instructions(code, row->begin, row->end, &flow->instructions);
+    ARRAY_FREE(&rows.list);
 }
 
 const struct flow *flow_of(const struct elf_file *code, struct dwarf_unit *unit,

@@ -63,18 +63,6 @@ static bool is_followed_by_earlier_line(const struct located_call *call)
     return found;
 }
 
-static const struct fortran_source *source_of(const struct located_call *call, time_t built)
-{
-    struct map *sources = &call->unit->sources;
-    if (!sources->key_size)
-        *sources = (struct map)MAP_OF(uint32_t, struct fortran_source);
-    bool added;
-    struct fortran_source *source = map_at(sources, &call->file, &added);
-    if (added && unit_file(call->unit, call->file))
-        *source = read_fortran_source(unit_file(call->unit, call->file), built);
-    return source;
-}
-
 /* Whether another call is on that line, and cannot have borrowed it. */
 static bool is_taken(const struct located_call *call, uint32_t line)
 {
@@ -90,7 +78,7 @@ static bool is_taken(const struct located_call *call, uint32_t line)
 
 /* The first and the last among the lines that the call may be; 0 if there is none. */
 static struct line_range call_statements_in(const struct located_call *call,
-                                            const struct fortran_source *source, bool is_traced,
+                                            const struct source *source, bool is_traced,
                                             struct line_range lines)
 {
     struct line_range found = {lines.file, 0, 0};
@@ -106,7 +94,7 @@ static struct line_range call_statements_in(const struct located_call *call,
 bool find_borrowed_line(const struct located_call *call, time_t built, bool is_traced,
                         struct line_range *lines)
 {
-    const struct fortran_source *source = source_of(call, built);
+    const struct source *source = source_of(call, built);
     struct line_range own = {call->file, call->line, call->line};
     bool is_no_call = source->is_known && !call_statements_in(call, source, is_traced, own).line;
     bool may_be_earlier_line = !call->line || shares_position_with_branch(call);

@@ -1,7 +1,20 @@
 #include "symbols/line_ranges.h"
 
 #include "symbols/fortran_calls.h"
+#include "symbols/lost_calls.h"
 #include "symbols/merged_calls.h"
+
+static struct line_range lines_by_code(const struct located_call *call, time_t built,
+                                       bool is_traced, struct line_range lines)
+{
+    struct dwarf_unit *unit = call->unit;
+    bool is_innermost = call->scope == scope_at(unit, instruction_at(call, call->index)->address);
+    if (call->line && is_innermost && is_merged(call))
+        return enclosing_lines(call, unit->is_gfortran ? call->line : UINT32_MAX);
+    if (unit->is_gfortran && find_borrowed_line(call, built, is_traced, &lines))
+        return lines;
+    return call->line ? lines : enclosing_lines(call, UINT32_MAX);
+}
 
 struct line_range lines_in_scope(const struct elf_file *code, struct dwarf_unit *unit,
                                  struct code_scope *scope, uint64_t address, bool is_traced)
@@ -22,9 +35,6 @@ struct line_range lines_in_scope(const struct elf_file *code, struct dwarf_unit 
     if (call.index == flow->instructions.list.count)
         return lines;
     call.line = line_at(&call, call.index);
-    if (call.line && scope == scope_at(unit, address) && is_merged(&call))
-        return enclosing_lines(&call, unit->is_gfortran ? call.line : UINT32_MAX);
-    if (unit->is_gfortran && find_borrowed_line(&call, code->status.st_mtime, is_traced, &lines))
-        return lines;
-    return call.line ? lines : enclosing_lines(&call, UINT32_MAX);
+    time_t built = code->status.st_mtime;
+    return with_lost_calls(&call, built, lines_by_code(&call, built, is_traced, lines));
 }

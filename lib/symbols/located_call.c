@@ -16,21 +16,30 @@ uint64_t position_in(struct dwarf_unit *unit, const struct code_scope *scope, ui
 struct line_range lines_of_scope(struct dwarf_unit *unit, struct code_scope *scope)
 {
     struct line_range all = {0};
-    ARRAY_EACH (code, &unit->scope_code.list) {
-        if (&unit->scopes.items[code->value] != scope)
-            continue;
-        for (size_t i = intervals_count_before(&unit->lines, code->begin);
-             i < unit->lines.list.count && unit->lines.list.items[i].begin < code->end; i++) {
-            uint64_t position = position_in(unit, scope, unit->lines.list.items[i].begin);
-            if (!all.line)
-                all = (struct line_range){position >> 32, position, position};
-            if (position >> 32 == all.file && (uint32_t)position) {
-                LOWER(all.line, (uint32_t)position);
-                RAISE(all.last_line, (uint32_t)position);
-            }
+    struct intervals rows = scope_rows(unit, scope);
+    ARRAY_EACH (row, &rows.list) {
+        uint64_t position = position_in(unit, scope, row->begin);
+        if (!all.line)
+            all = (struct line_range){position >> 32, position, position};
+        if (position >> 32 == all.file && (uint32_t)position) {
+            LOWER(all.line, (uint32_t)position);
+            RAISE(all.last_line, (uint32_t)position);
         }
     }
+    ARRAY_FREE(&rows.list);
     return all;
+}
+
+const struct source *source_of(const struct located_call *call, time_t built)
+{
+    struct map *sources = &call->unit->sources;
+    if (!sources->key_size)
+        *sources = (struct map)MAP_OF(uint32_t, struct source);
+    bool added;
+    struct source *source = map_at(sources, &call->file, &added);
+    if (added && unit_file(call->unit, call->file))
+        *source = source_read(unit_file(call->unit, call->file), call->unit->is_gfortran, built);
+    return source;
 }
 
 const struct instruction *instruction_at(const struct located_call *call, size_t index)

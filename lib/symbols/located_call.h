@@ -23,6 +23,8 @@ uint64_t position_in(struct dwarf_unit *unit, const struct code_scope *scope, ui
 /* From the first line that has code to the last. */
 struct line_range lines_of_scope(struct dwarf_unit *unit, struct code_scope *scope);
 
+/* The unit keeps it. `built` is when the program was. */
+const struct source *source_of(const struct located_call *call, time_t built);
 const struct instruction *instruction_at(const struct located_call *call, size_t index);
 /* 0 if the instruction is in another file or scope, or at a heading of gfortran's. */
 uint32_t line_at(const struct located_call *call, size_t index);

@@ -4,7 +4,7 @@
 
 #if defined __aarch64__
 
-enum { DIRECT_CALL_BYTES = 4, PADDING = ARM64_INS_NOP };
+enum { LONGEST_CALL_BYTES = 4, PADDING = ARM64_INS_NOP };
 
 static bool open_decoder(csh *decoder)
 {
@@ -31,9 +31,15 @@ static uint64_t target_of(const cs_insn *decoded)
     return last && last->type == ARM64_OP_IMM ? last->imm : 0;
 }
 
+static uint64_t slot_of(const cs_insn *decoded)
+{
+    (void)decoded;
+    return 0;
+}
+
 #else
 
-enum { DIRECT_CALL_BYTES = 5, PADDING = X86_INS_NOP };
+enum { LONGEST_CALL_BYTES = 8, PADDING = X86_INS_NOP };
 
 static bool open_decoder(csh *decoder)
 {
@@ -59,6 +65,15 @@ static uint64_t target_of(const cs_insn *decoded)
     return all->op_count && all->operands[0].type == X86_OP_IMM ? all->operands[0].imm : 0;
 }
 
+static uint64_t slot_of(const cs_insn *decoded)
+{
+    const cs_x86 *all = &decoded->detail->x86;
+    const cs_x86_op *first = all->operands;
+    return all->op_count && first->type == X86_OP_MEM && first->mem.base == X86_REG_RIP
+               ? decoded->address + decoded->size + first->mem.disp
+               : 0;
+}
+
 #endif
 
 void decode_instructions(const struct elf_file *file, uint64_t begin, uint64_t end,
@@ -75,19 +90,46 @@ void decode_instructions(const struct elf_file *file, uint64_t begin, uint64_t e
     while (decoded && cs_disasm_iter(decoder, &next, &code.left, &begin, decoded)) {
         enum instruction_kind kind = kind_of(decoder, decoded);
         if (decoded->id != PADDING)
-            *ARRAY_PUSH(&instructions->list) = (struct instruction){
-                decoded->address, kind ? target_of(decoded) : 0, decoded->size, kind};
+            *ARRAY_PUSH(&instructions->list) =
+                (struct instruction){decoded->address, kind ? target_of(decoded) : 0,
+                                     kind ? slot_of(decoded) : 0, decoded->size, kind};
     }
     if (begin < end)
         *ARRAY_PUSH(&instructions->list) = (struct instruction){begin, .size = end - begin};
 }
 
-uint64_t direct_callee(const struct elf_file *file, uint64_t return_address)
+/* The first from `begin` on that is not plain, or zeros. */
+static struct instruction first_transfer(const struct elf_file *file, uint64_t begin, uint64_t end)
 {
-    struct instructions found = {0};
-    decode_instructions(file, return_address - DIRECT_CALL_BYTES, return_address, &found);
-    const struct instruction *call = found.list.items;
-    uint64_t callee = found.list.count == 1 && call->kind == INSTRUCTION_CALL ? call->target : 0;
-    ARRAY_FREE(&found.list);
-    return callee;
+    struct instructions all = {0};
+    struct instruction first = {0};
+    decode_instructions(file, begin, end, &all);
+    ARRAY_EACH (instruction, &all.list)
+        if (instruction->kind && !first.kind)
+            first = *instruction;
+    ARRAY_FREE(&all.list);
+    return first;
+}
+
+/* Read backwards, bytes may give several calls. One that names its callee is hardly an accident. */
+struct instruction call_before(const struct elf_file *file, uint64_t return_address)
+{
+    struct instruction found = {0};
+    for (uint64_t size = 2; size <= LONGEST_CALL_BYTES; size++) {
+        struct instruction call = first_transfer(file, return_address - size, return_address);
+        if (call.kind != INSTRUCTION_CALL || call.size != size)
+            continue;
+        if (call.slot || (call.target && elf_file_code(file, call.target, 1).left))
+            return call;
+        if (!call.target)
+            found = call;
+    }
+    return found;
+}
+
+uint64_t slot_of_stub(const struct elf_file *file, uint64_t address)
+{
+    enum { STUB_BYTES = 16 };
+    struct instruction jump = first_transfer(file, address, address + STUB_BYTES);
+    return jump.kind == INSTRUCTION_JUMP ? jump.slot : 0;
 }

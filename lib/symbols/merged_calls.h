@@ -4,5 +4,5 @@
 
 #include "symbols/located_call.h"
 
-/* Calls with the same arguments leave no sign of having been merged. */
+/* Calls with the same arguments leave no such sign; see lost_calls.h. */
 bool is_merged(const struct located_call *call);

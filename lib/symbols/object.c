@@ -30,6 +30,7 @@ void object_open(struct object *object, const char *path, const struct code_file
         return;
     }
     object->program = file;
+    object->imports = read_imports(file);
     if (!elf_file_has_section(file, ".debug_info"))
         file = object->separate = open_separate_debug_file(file);
     if (file)
@@ -39,6 +40,7 @@ void object_open(struct object *object, const char *path, const struct code_file
 void object_close(struct object *object)
 {
     names_free(&object->texts);
+    ARRAY_FREE(&object->imports);
     units_close(object->units);
     elf_file_close(object->separate);
     elf_file_close(object->program);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sites/symbols.h"
+#include "symbols/imports.h"
 
 struct dwarf_unit;
 struct code_scope;
@@ -11,6 +12,8 @@ struct object {
     const char *path;
     struct elf_file *program, *separate; /* either may be NULL */
     struct units *units;                 /* NULL without debug information */
+    import_list imports;
+    enum { POINTERS_UNJUDGED, POINTERS_ARE_MPIS, POINTERS_MAY_JUMP } pointers; /* tail_calls.c */
     struct names texts;
     bool changed;
     struct error error; /* set by any of the calls below */

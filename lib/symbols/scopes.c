@@ -128,6 +128,17 @@ static Dwarf_Die open_split_root(struct dwarf_unit *unit)
     return root;
 }
 
+/* gcc lists its options there, unless it is told not to. */
+static void read_producer(struct dwarf_unit *unit, const char *producer)
+{
+    bool optimises = !strstr(producer, " -");
+    for (const char *level = producer; (level = strstr(level, " -O")); level++)
+        optimises = !strchr("01g ", level[strlen(" -O")]);
+    unit->is_gfortran = has_prefix(producer, "GNU Fortran");
+    unit->merges_calls = has_prefix(producer, "GNU ") && optimises;
+    unit->calls_by_pointers = strstr(producer, "-mcmodel=large");
+}
+
 void unit_read_scopes(struct dwarf_unit *unit)
 {
     if (unit->has_scopes)
@@ -135,8 +146,7 @@ void unit_read_scopes(struct dwarf_unit *unit)
     unit->has_scopes = true;
     Dwarf_Die split_root = open_split_root(unit);
     Dwarf_Die root = split_root ?: unit->root;
-    const char *producer = die_text(root, DW_AT_producer);
-    unit->is_gfortran = producer && has_prefix(producer, "GNU Fortran");
+    read_producer(unit, die_text(root, DW_AT_producer) ?: "");
     walk_children(unit, root, NO_SCOPE, 0);
     if (split_root)
         dwarf_dealloc_die(split_root);
@@ -161,4 +171,19 @@ struct code_scope *function_at(const struct dwarf_unit *unit, uint64_t address)
     while (scope && scope_caller(unit, scope))
         scope = scope_caller(unit, scope);
     return scope;
+}
+
+struct intervals scope_rows(const struct dwarf_unit *unit, const struct code_scope *scope)
+{
+    struct intervals rows = {0};
+    ARRAY_EACH (piece, &unit->scope_code.list) {
+        if (&unit->scopes.items[piece->value] != scope)
+            continue;
+        for (size_t i = intervals_count_before(&unit->lines, piece->begin);
+             i < unit->lines.list.count && unit->lines.list.items[i].begin < piece->end; i++) {
+            const struct valued_interval *row = &unit->lines.list.items[i];
+            intervals_add(&rows, row->begin, row->end < piece->end ? row->end : piece->end, 0);
+        }
+    }
+    return rows;
 }

@@ -73,13 +73,18 @@ bool is_programs_function(const struct object *object, uint64_t address)
     return callee.symbol && !is_tracer_entry(callee);
 }
 
-static struct callee callee_of(const struct object *object, struct dwarf_unit *unit,
-                               const struct call_entry *call)
+static struct callee callee_named(const struct object *object, const char *symbol)
 {
-    struct callee callee = {.symbol = call_entry_symbol(unit, call)};
+    struct callee callee = {.symbol = symbol};
     if (callee.symbol && !is_tracer_entry((struct callee){callee.symbol, 1}))
         callee.address = elf_file_find_function(file_with_symbols(object), callee.symbol);
     return callee;
+}
+
+static struct callee callee_of(const struct object *object, struct dwarf_unit *unit,
+                               const struct call_entry *call)
+{
+    return callee_named(object, call_entry_symbol(unit, call));
 }
 
 static bool is_jump_from(struct dwarf_unit *unit, const struct call_entry *call,
@@ -161,18 +166,73 @@ static struct destination destination_at(const struct object *object, uint64_t i
                                 elf_file_symbol(file_with_symbols(object), inner_address - 1)};
 }
 
+/* For a call that does not go straight to a function of the file. */
+static struct callee indirect_callee(const struct object *object, struct instruction call)
+{
+    struct dwarf_unit *unit = object_unit(object, call.address);
+    for (size_t i = 0; unit && i < unit->calls.count; i++)
+        if (unit->calls.items[i].address - call.address < call.size &&
+            call_entry_symbol(unit, &unit->calls.items[i]))
+            return callee_of(object, unit, &unit->calls.items[i]);
+    uint64_t slot = call.target ? slot_of_stub(object->program, call.target) : call.slot;
+    ARRAY_EACH (import, &object->imports)
+        if (import->slot == slot)
+            return callee_named(object, import->symbol);
+    return (struct callee){0};
+}
+
+static bool may_point_at_tracer(const struct object *object)
+{
+    ARRAY_EACH (import, &object->imports)
+        if (!strcmp(import->symbol, "dlsym") ||
+            (import->is_address_taken && is_tracer_entry((struct callee){import->symbol, 0})))
+            return true;
+    return false;
+}
+
+static bool has_jump_to_tracer(const struct object *object)
+{
+    for (size_t i = 0; object->units && i < object->units->list.count; i++) {
+        struct dwarf_unit *unit = &object->units->list.items[i];
+        unit_read_scopes(unit);
+        ARRAY_EACH (call, &unit->calls)
+            if (call->is_tail_call && may_be_destination(callee_of(object, unit, call),
+                                                         (struct destination){TO_TRACER, NULL}))
+                return true;
+    }
+    return false;
+}
+
+/* The tracer was entered by a call through a pointer. That was MPI's function itself if the file
+ * can have such a pointer, and has no function that could have come between. */
+static bool pointer_may_hide_frames(struct object *object, uint64_t address)
+{
+    const struct dwarf_unit *unit = object_unit(object, address);
+    if (unit && unit->calls_by_pointers)
+        return false;
+    if (object->pointers == POINTERS_UNJUDGED)
+        object->pointers = may_point_at_tracer(object) && !has_jump_to_tracer(object)
+                               ? POINTERS_ARE_MPIS
+                               : POINTERS_MAY_JUMP;
+    return object->pointers == POINTERS_MAY_JUMP;
+}
+
 void add_tail_call_frames(struct object *object, uint64_t return_address, uint64_t inner_address,
                           struct frames *frames)
 {
     if (!object->program)
         return;
     struct destination destination = destination_at(object, inner_address);
-    struct callee callee = callee_at(object, direct_callee(object->program, return_address));
+    struct instruction call = call_before(object->program, return_address);
+    struct callee callee = callee_at(object, call.target);
     bool is_direct = callee.symbol;
-    struct dwarf_unit *unit = is_direct ? NULL : object_unit(object, return_address - 1);
-    for (size_t i = 0; unit && i < unit->calls.count; i++)
-        if (unit->calls.items[i].address == return_address - 1)
-            callee = callee_of(object, unit, &unit->calls.items[i]);
+    if (!is_direct)
+        callee = indirect_callee(
+            object, call.kind ? call : (struct instruction){return_address - 1, .size = 1});
+    if (!callee.symbol && call.kind && !call.target && destination.kind == TO_TRACER &&
+        pointer_may_hide_frames(object, call.address))
+        *ARRAY_PUSH(&frames->list) =
+            frame_without_line(object->path, return_address, THROUGH_POINTER, &object->texts);
     if (!callee.symbol || is_tracer_entry(callee) || may_be_destination(callee, destination))
         return;
     /* One function may have several symbols, and the loader may bind a name to another file's. */

@@ -49,7 +49,7 @@ static void free_unit(struct dwarf_unit *unit)
     ARRAY_FREE(&unit->files);
     ARRAY_FREE(&unit->scopes);
     for (size_t i = 0; i < unit->sources.count; i++)
-        ARRAY_FREE(&((struct fortran_source *)map_value(&unit->sources, i))->calls);
+        source_free(map_value(&unit->sources, i));
     map_free(&unit->sources);
     ARRAY_FREE(&unit->calls);
     ARRAY_FREE(&unit->columns.list);

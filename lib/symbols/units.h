@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "symbols/dwarf_file.h"
-#include "symbols/fortran_source.h"
+#include "symbols/source.h"
 
 #define NO_SCOPE SIZE_MAX
 
@@ -30,12 +30,14 @@ struct dwarf_unit {
     uint64_t base_address, split_id;
     Dwarf_Half version, offset_size;
     bool is_gfortran;
+    bool merges_calls;      /* and gives the result the line of one of them */
+    bool calls_by_pointers; /* even where the source has a name */
 
     bool has_lines;
     ARRAY(char *) files;      /* by DWARF's numbers; NULL for an unused one */
     struct intervals lines;   /* values are made by line_value */
     struct intervals columns; /* only for gfortran */
-    struct map sources;       /* from a file's number to its struct fortran_source */
+    struct map sources;       /* from a file's number to its struct source */
 
     bool has_scopes;
     struct dwarf_file *entries;      /* the units' file, or this unit's .dwo */
@@ -90,6 +92,9 @@ void unit_read_scopes(struct dwarf_unit *unit);
 struct code_scope *scope_at(const struct dwarf_unit *unit, uint64_t address);
 struct code_scope *function_at(const struct dwarf_unit *unit, uint64_t address);
 struct code_scope *scope_caller(const struct dwarf_unit *unit, const struct code_scope *scope);
+/* The addresses of the line table's rows, as far as they are in the scope. The caller frees the
+ * list. */
+struct intervals scope_rows(const struct dwarf_unit *unit, const struct code_scope *scope);
 
 /* A readable, qualified name that the unit owns, or "". */
 const char *scope_function(struct dwarf_unit *unit, struct code_scope *scope);

@@ -32,6 +32,11 @@ KEPT void either(int first, int *value)
         MPI_Scan(MPI_IN_PLACE, value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); /* the other of two */
 }
 
+KEPT void pointed_at(int *value)
+{
+    MPI_Reduce_local(value, value + 1, 1, MPI_INT, MPI_SUM);
+}
+
 #ifdef LIBRARY
 void in_library(void)
 {
@@ -48,6 +53,8 @@ int main(int argc, char **argv)
     either(argc, &value);
     either(argc - 1, &value);
     in_library();
+    void (*volatile pointer)(int *) = pointed_at;
+    pointer((int[2]){0}); /* the pointer's call */
     MPI_Finalize();
     return 0;
 }

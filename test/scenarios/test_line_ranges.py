@@ -156,6 +156,35 @@ def test_tail_calls_are_followed_as_far_as_they_can_be_told(job, compiler, dwarf
     assert sites_of(rows, "MPI_Bcast") == at("release_or_meet", "beside a jump")
     assert sites_of(rows, "MPI_Allreduce") == sites_of(rows, "MPI_Scan") == at("either", "one of two", "other of two")
     assert sites_of(rows, "MPI_Exscan") == [("in_library", 0, 0)]
-    assert sites_of(traced_calls(job, TRACEBACK_LEVEL=1), "MPI_Barrier") == at("outermost", "chain's link")
+    assert sites_of(rows, "MPI_Reduce_local") == [("unknown function, called through a pointer", 0, 0)]
+    rows = traced_calls(job, TRACEBACK_LEVEL=1)
+    assert sites_of(rows, "MPI_Barrier") == at("outermost", "chain's link")
+    assert sites_of(rows, "MPI_Reduce_local") == at("main", "the pointer's call")
     line = line_of(source.name, "beside a jump")
     assert traced_calls(job, TRACE_STEPS=f"{source.name}:{line}:1")[0]["name"] == "MPI_Bcast"
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O0 -fno-plt", "-O2 -no-pie -fno-pie"])
+def test_a_pointer_to_mpi_keeps_its_line_and_a_jump_in_a_library_is_noticed(job, flags):
+    (job.folder / "pointer.c").write_text("""#include <mpi.h>
+        int (*volatile meet)(MPI_Comm) = 0; void in_library(void);
+        int main(void) { MPI_Init(0, 0); meet = MPI_Barrier;
+            meet(MPI_COMM_WORLD);
+            in_library(); return MPI_Finalize() != 0; }""")
+    build(job, "gcc", "-O2", "-DLIBRARY", "-shared", "-fPIC", PROGRAMS / "tail_calls.c", "-o", "libtail.so")
+    build(job, "gcc", *flags.split(), "pointer.c", job.folder / "libtail.so", "-o", "program")
+    rows = traced_calls(job)
+    assert sites_of(rows, "MPI_Barrier") == [("main", 4, 4)] and sites_of(rows, "MPI_Init") == [("main", 3, 3)]
+    assert sites_of(rows, "MPI_Exscan") == [("in_library", 0, 0)]
+
+
+@pytest.mark.parametrize("source, level", [("same_calls.c", "-O2"), ("same_calls.c", "-Os"), ("same_calls.f90", "-O2")])
+def test_merged_calls_with_the_same_arguments_get_a_range_and_no_others_do(job, source, level):
+    """Before each barrier the program sends itself a message, whose tag is the barrier's line."""
+    build(job, "gcc" if source.endswith(".c") else "gfortran", level, PROGRAMS / source, "-o", "program")
+    rows = [row for row in traced_calls(job) if row["name"] in ("MPI_Sendrecv_replace", "MPI_Barrier")]
+    found = {int(told["tag"]): barrier["lines"] for told, barrier in zip(rows[::2], rows[1::2])}
+    marked = {mark: [n for n, text in enumerate((PROGRAMS / source).read_text().split("\n"), 1) if text.rstrip(" */").endswith(mark)]
+              for mark in ("merged", "alone")}
+    assert found == {line: (marked["merged"][0], marked["merged"][-1]) for line in marked["merged"]} | {
+        line: (line, line) for line in marked["alone"]}
