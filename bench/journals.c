@@ -125,7 +125,7 @@ static void write_rank(const char *folder, int32_t number, int32_t size)
     struct rank rank = {number, size, .ring = journal_add_ring(writer)};
     for (int phase = 0; phase < PHASES; phase++)
         put_phase(&rank, phase);
-    ring_put_part(rank.ring, order_end_slot(ORDER_COMPLETE));
+    ring_put_part(rank.ring, order_flags_slot(ORDER_ENDED | ORDER_COMPLETE));
     ring_commit(rank.ring);
     /* The job's clock is made up too. */
     struct ring_header *header = rank.ring->header;

@@ -37,6 +37,7 @@ struct caveats {
     uint64_t unpaired;   /* ends of messages, and collective calls, without their partners */
     uint64_t ambiguous;  /* ends that threads posted in no knowable order */
     uint64_t unmatched;  /* the unpaired ends that may have shifted other pairs */
+    uint64_t lost;       /* the unpaired ends whose message was not received */
     uint64_t bare_calls; /* another tracer's sends and receives that have no record of a message */
     uint64_t unfinished_calls, dropped_calls;
     uint64_t dropped_pairs;   /* that cannot be, by one clock */

@@ -348,6 +348,7 @@ static void end_call(struct loader *loader, const struct span *span,
                                     region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));
     analysis->caveats.unpaired += span->unpaired;
+    analysis->caveats.lost += span->lost < span->unpaired ? span->lost : span->unpaired;
     analysis->caveats.ambiguous += span->ambiguous;
     analysis->caveats.unfinished_calls += span->unfinished;
 }

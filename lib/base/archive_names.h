@@ -55,6 +55,7 @@
 #define ATTRIBUTE_BYTES "bytes"
 #define ATTRIBUTE_COMMUNICATOR "communicator"
 #define ATTRIBUTE_UNPAIRED "unpaired"
+#define ATTRIBUTE_LOST "lost"
 #define ATTRIBUTE_AMBIGUOUS "ambiguous"
 #define ATTRIBUTE_MEETING "meeting"
 #define ATTRIBUTE_MEETING_COMMUNICATOR "meeting_communicator"

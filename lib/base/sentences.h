@@ -58,8 +58,8 @@
       "call completed them; their sends are shown as complete when posted")                        \
     X(NOTE_BRIDGES_CONFUSED, "threads made inter-communicators with one tag at the same time, "    \
                              "which cannot be told apart, so their messages have no arrows")       \
-    X(NOTE_MESSAGES_MAY_HIDE, "%s calls %.40s directly. Such calls are in neither the trace nor "  \
-                              "the profile, and arrows on their channels may be shifted")          \
+    X(NOTE_MESSAGES_MAY_HIDE, "%s calls %.40s directly. Such calls cannot be counted, so the "     \
+                              "messages of ranks that make them have no arrows")                   \
     X(NOTE_TOO_MANY_ACCESSES,                                                                      \
       "over %d accesses were pending on one window, so the archive has "                           \
       "no time of completion for the later ones and ends them with their calls")                   \
@@ -160,6 +160,8 @@
     X(NOTE_UNFINISHED_CALLS, "calls that never returned: %s; their time is unclassified")          \
     X(NOTE_PARTNERS_UNRECORDED,                                                                    \
       "sends, receives and collective calls whose partners were not recorded: %s")                 \
+    X(NOTE_MESSAGES_LOST, "sends and receives that never met their partners, because the receive " \
+                          "was never made or completed, failed or was freed: %s")                  \
     X(NOTE_PARTNERS_MISSING, "sends, receives and collective calls whose partners are missing: "   \
                              "%s; others of their kind may be paired wrongly")                     \
     X(NOTE_CALLS_WITHOUT_MESSAGE, "sending and receiving calls that have no record of a message: " \

@@ -95,7 +95,7 @@ function is_hot(name)
 function hooked_call(name, binding, forward, scope,    words, idle)
 {
     print "    { struct mpi_call call;"
-    print "    if (" (scope ? "ready == " scope " && " : "") "mpi_call_enter" (scope ? "_simply" : "") "(&call, &room, " id_of[name] \
+    print "    if (" (scope ? "ready == " scope " && " : "") "mpi_call_enter" (scope ? "_simply" : in_stand_in ? "_unrecorded" : "") "(&call, &room, " id_of[name] \
         ", BINDING_" binding ", CALLER" (scope ? ", " scope : "") ")) {"
     keep_handles(name, binding, scope)
     hooks(name, "before", binding)
@@ -122,7 +122,7 @@ function body(name, binding, forward)
         print "    " forward
     } else if (has_hooks(name)) {
         print "    struct call_room room;\n    do {"
-        if (is_hot(name)) {
+        if (is_hot(name) && !in_stand_in) {
             print "    int ready = simple_scope();"
             hooked_call(name, binding, forward, "SCOPE_TRACE")
             hooked_call(name, binding, forward, "SCOPE_NONE")
@@ -166,6 +166,19 @@ function c_wrapper(name,    n, parameters, arguments, declaration)
     body(name, "C", "result = " \
         forwarding(name, "((__typeof__(&PMPI_" name "))c_entries[" id_of[name] "])", arguments) ";")
     print "    return result;\n}"
+    if (has_hooks(name) && group_of[row_of[name]] ~ /^(p2p|poll)$/)
+        stand_in(name, parameters, arguments)
+}
+
+# See mpi/unrecorded.h.
+function stand_in(name, parameters, arguments)
+{
+    print "\nstatic int unrecorded_" name "(" parameters ")\n{"
+    in_stand_in = 1
+    body(name, "C", "result = ((__typeof__(&PMPI_" name "))stand_ins[" stand_in_count++ "].entry)(" arguments ");")
+    in_stand_in = 0
+    print "    return result;\n}"
+    stand_in_rows = stand_in_rows "    {\"PMPI_" name "\", (void *)unrecorded_" name ", NULL},\n"
 }
 
 # Fortran has C's parameters, then ierror, then the length of each string.
@@ -320,7 +333,7 @@ END {
         print "#include \"calls/functions.h\""
         function_tables()
     } else if (output == "c") {
-        print "#include \"mpi/hooks.h\""
+        print "#include \"mpi/hooks.h\"\n#include \"mpi/unrecorded.h\""
         print "_Static_assert(" function_count " <= MAX_FUNCTIONS, \"a slot cannot number them all\");"
         print "void (*c_entries[])(void) = {"
         for (id = 0; id < function_count; id++)
@@ -328,6 +341,7 @@ END {
         print "};"
         for (id = 0; id < function_count; id++)
             c_wrapper(function_name[id])
+        print "\nstruct stand_in stand_ins[] = {\n" stand_in_rows "    {0}};"
     } else {
         print "#include \"fortran/entries.h\"\n#include \"mpi/hooks.h\""
         sentinel_references()

@@ -1,6 +1,8 @@
 #include "mpi/imports.h"
 
+#include "journal/format/order_end.h"
 #include "mpi/other_tools.h"
+#include "mpi/unrecorded.h"
 #include "record/mpi_names.h"
 
 #include <errno.h>
@@ -22,10 +24,8 @@ static bool search_programs_imports(bool (*accept)(const struct symbol_use *, vo
     search->images = images_loaded();
     search->tracer = image_with_code(&search->images, (void *)search_programs_imports);
     ARRAY_EACH (image, &search->images.list) {
-        bool is_mpi =
-            is_named_as_mpi(image->dlpi_name) || image_function(image, "PMPI_Get_version").begin;
         search->image = image;
-        if (!image->dlpi_name[0] || (image != search->tracer && !is_mpi))
+        if (!image->dlpi_name[0] || (image != search->tracer && !is_part_of_mpi(image)))
             found = found || image_refers_to(image, accept, search);
     }
     ARRAY_FREE(&search->images.list);
@@ -38,26 +38,29 @@ static bool hides_messages(const struct symbol_use *use, void *context)
     const char *name = use->name;
     if (use->defined_there || strncasecmp(name, "pmpi", strlen("pmpi")) != 0)
         return false;
-    bool is_redirected =
-        search->tracer->dlpi_name[0] && image_code_at(search->tracer, (uintptr_t)*use->slot);
+    bool is_redirected = is_stand_in(*use->slot) || is_forwarding_slot(search->tracer, use->slot);
     return !is_redirected && (strcasestr(name, "send") || strcasestr(name, "recv") ||
                               strcasestr(name, "_start") || strcasestr(name, "mprobe"));
 }
 
 bool program_may_hide_messages(void)
 {
-    return search_programs_imports(hides_messages, &(struct import_search){0});
+    return stand_ins_missed_calls() ||
+           search_programs_imports(hides_messages, &(struct import_search){0});
 }
 
 static bool note_if_hiding(const struct symbol_use *use, void *context)
 {
     const struct dl_phdr_info *image = ((const struct import_search *)context)->image;
-    if (!hides_messages(use, context) || image_function(image, use->name + 1).begin ||
-        image_function(image, "MPI_Init").begin || image_function(image, "MPI_Finalize").begin)
+    bool was_never_called = use->may_be_lazy && image_code_at(image, (uintptr_t)*use->slot);
+    if (!hides_messages(use, context) || was_never_called ||
+        image_function(image, use->name + 1).begin || image_function(image, "MPI_Init").begin ||
+        image_function(image, "MPI_Finalize").begin)
         return false;
     recorder_note(NOTE(NOTE_MESSAGES_MAY_HIDE,
                        basename(image->dlpi_name[0] ? image->dlpi_name : program_invocation_name),
                        use->name));
+    order_tell(ORDER_HIDES);
     return true;
 }
 

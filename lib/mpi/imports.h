@@ -4,10 +4,11 @@
 
 #include <stdbool.h>
 
-/* Whether some code refers to a send or a receive by its PMPI name. */
+/* Whether some code can send or receive through PMPI without being counted. */
 bool program_may_hide_messages(void);
 
-/* Adds a note if that code is not another tool's, which only passes calls on. */
+/* Adds a note, and gives up the rank's arrows, if such code may have run and is not another tool's,
+ * which only passes calls on. */
 void note_hidden_messages(void);
 
 /* Adds a note if it uses entry points that this build has no wrapper for. */

@@ -5,6 +5,7 @@
 #include "record/thread.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 /* Recursive, because TRACE_PIGGYBACK's hooks are called with and without it. */
 struct message_order order = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
@@ -61,6 +62,18 @@ void order_flush(void)
         requests_visit(number_receive);
 }
 
+static atomic_uint told_flags;
+
+void order_tell(unsigned flag)
+{
+    int saved_errno = errno;
+    told_flags |= flag;
+    struct slot told = order_flags_slot(told_flags);
+    if (recorder.traced)
+        thread_put(&told, 1);
+    errno = saved_errno;
+}
+
 void order_end(bool may_hide_messages)
 {
     /* In a flight recorder the counts push out calls. */
@@ -71,10 +84,10 @@ void order_end(bool may_hide_messages)
     bool complete = order.outside_count <= FEW_COUNTS || !journal_is_dropping(recorder.journal);
     if (complete)
         spill_counts(false);
-    struct slot end =
-        order_end_slot((complete ? ORDER_COMPLETE : 0) | (may_hide_messages ? ORDER_MAY_HIDE : 0) |
-                       (order.freed_receives ? ORDER_FREED_RECEIVES : 0) |
-                       (order.confused_bridges ? ORDER_CONFUSED_BRIDGES : 0));
+    struct slot end = order_flags_slot(ORDER_ENDED | told_flags | (complete ? ORDER_COMPLETE : 0) |
+                                       (may_hide_messages ? ORDER_MAY_HIDE : 0) |
+                                       (order.freed_receives ? ORDER_FREED_RECEIVES : 0) |
+                                       (order.confused_bridges ? ORDER_CONFUSED_BRIDGES : 0));
     thread_put(&end, 1);
     order_unlock();
 }

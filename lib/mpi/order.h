@@ -53,6 +53,8 @@ static inline void order_unlock(void)
 __attribute__((cold)) void order_flush(void);
 /* Tells the journal the last counts, as recording ends. It takes the lock itself. */
 void order_end(bool may_hide_messages);
+/* Tells it one of enum order_end_flags beforehand, in case the rank dies. */
+void order_tell(unsigned flag);
 void order_add_channel(struct outside_channel *bucket, struct outside_channel channel);
 
 /* The first of `count` numbers for traced posts. */

@@ -1,5 +1,6 @@
 #include "mpi/other_tools.h"
 
+#include "mpi/unrecorded.h"
 #include "record/mpi_names.h"
 
 #include <dlfcn.h>
@@ -42,13 +43,31 @@ void forward_to_later_tools(void)
     }
 }
 
-const struct dl_phdr_info *sole_shared_tracer(const struct images *images)
+const struct dl_phdr_info *sole_tracer(const struct images *images)
 {
-    const struct dl_phdr_info *own = image_with_code(images, (void *)sole_shared_tracer);
+    const struct dl_phdr_info *own = image_with_code(images, (void *)sole_tracer);
     ARRAY_EACH (image, &images->list)
         if (image != own && image_has_tracer(image))
             return NULL;
+    return own;
+}
+
+const struct dl_phdr_info *sole_shared_tracer(const struct images *images)
+{
+    const struct dl_phdr_info *own = sole_tracer(images);
     return own && own->dlpi_name[0] ? own : NULL;
+}
+
+bool is_part_of_mpi(const struct dl_phdr_info *image)
+{
+    return is_named_as_mpi(image->dlpi_name) || image_function(image, "PMPI_Get_version").begin;
+}
+
+bool is_forwarding_slot(const struct dl_phdr_info *tracer, void **slot)
+{
+    return tracer->dlpi_name[0]
+               ? image_code_at(tracer, (uintptr_t)*slot) != NULL
+               : (uintptr_t)slot - (uintptr_t)c_entries < function_count * sizeof *slot;
 }
 
 bool has_profiling_entry(const struct dl_phdr_info *image, const char *name)
@@ -136,6 +155,7 @@ __attribute__((constructor)) static void get_behind_earlier_tools(void)
             image_refers_to(image, redirect_profiling_entry, &job);
         image_refers_to(image, redirect_call, &job);
     }
+    redirect_to_stand_ins(&images);
     ARRAY_FREE(&images.list);
     dlerror();
     errno = saved_errno;

@@ -23,7 +23,14 @@ void *later_wrapper_or(void *entry, const char *entry_name);
 /* True of MPI itself, and of tools such as Darshan that define both names. */
 bool has_profiling_entry(const struct dl_phdr_info *image, const char *name);
 
-/* NULL unless the tracer is a shared library, and the only one in the process. */
+bool is_part_of_mpi(const struct dl_phdr_info *image);
+/* Whether a reference to PMPI is taken care of: it has been led to the shared library, or after a
+ * static link is one of c_entries. */
+bool is_forwarding_slot(const struct dl_phdr_info *tracer, void **slot);
+
+/* The object that holds the tracer. NULL if the process has several. */
+const struct dl_phdr_info *sole_tracer(const struct images *images);
+/* The same, but NULL after a static link. */
 const struct dl_phdr_info *sole_shared_tracer(const struct images *images);
 /* Our wrapper, if the function at that address is what PMPI calls the name; otherwise NULL. */
 void *wrapper_bypassed_by(const struct images *images, const char *name, const void *function);

@@ -110,6 +110,9 @@ static void read_attributes(struct stream *stream, const OTF2_AttributeList *lis
         case ATTRIBUTE_IS_UNPAIRED:
             span->unpaired = value.uint64;
             break;
+        case ATTRIBUTE_IS_LOST:
+            span->lost = value.uint64;
+            break;
         case ATTRIBUTE_IS_AMBIGUOUS:
             span->ambiguous = value.uint64;
             break;

@@ -101,6 +101,7 @@ struct span {
     int64_t idle_ns, work_ns; /* of the long pauses between them */
     bool unfinished;
     uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
+    uint64_t lost;                /* of the unpaired, messages that were not received */
     /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */
     uint32_t peer, tag, communicator;
     uint64_t bytes;         /* of all of them */

@@ -57,7 +57,6 @@ class Plan:
         self.random = random.Random(seed)
         self.ranks = [Rank() for _ in range(rank_count)]
         self.collectives = []  # for each, (rank, step that begins it, slot if non-blocking)
-        self.spoiled = set()  # (communicator, sender, receiver, tag) with a hidden end
         self.comms, self.comm_count = [], 0
         self.add_comm([list(range(rank_count))], style="any tag")
         self.tags = self.random.choice([1, 2, 5])
@@ -166,19 +165,12 @@ class Plan:
             self.ranks[other].add("Bcast_failing", comm.number, size=2)
 
     def hide(self, _):
-        """A channel has hidden sends or hidden receives. With both, wrong pairs might seem possible."""
+        """One end of a message goes through PMPI."""
         comm, sender, receiver, tag = self.envelope()
         receive_is_certain = comm.style in ("any tag", "mixed")
-        send, receive = ("Bsend", "PRecv") if receive_is_certain and (sender + tag) % 2 else ("PBsend", "Recv")
+        send, receive = ("Bsend", "PRecv") if receive_is_certain and self.random.random() < 0.5 else ("PBsend", "Recv")
         self.post(self.ranks[sender], send, comm, comm.peers[sender].index(receiver), tag)
         self.post(self.ranks[receiver], receive, comm, *self.pattern(comm, sender, receiver, tag))
-        self.spoiled.add((comm.number, sender, receiver, tag))
-
-    def is_spoiled(self, sender, number, receiver):
-        """Whether that step of the sender posts to the receiver on a channel with a hidden end."""
-        steps = self.ranks[sender].steps
-        posts = [step for step in steps if step.name == "Send_init" and step.slot in steps[number].slots]
-        return any((step.comm, sender, receiver, step.tag) in self.spoiled for step in posts or [steps[number]])
 
     def exchange(self, _):
         comm, one, other, tag = self.envelope()

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from harness import Job
+from selecting import static_library
 
 DISAGREE, OUTSIDE = "disagree in number, size or order", "outside the trace"
 
@@ -20,8 +21,12 @@ def arrows(builder):
 
 @pytest.fixture(scope="module")
 def hidden(builder):
-    return {"imported": builder.compile("calls/hidden.c"),
-            "looked up": builder.compile("calls/hidden.c", "-D_GNU_SOURCE", "-DLOOKED_UP", "-ldl", output="looked_up")}
+    plug_in = builder.compile("calls/hidden.c", "-shared", "-fPIC", link=False, output="plug_in.so")
+    tool = builder.compile("calls/wrappers.c", "-shared", "-fPIC", link=False, output="libtool.so")
+    flags = {"imported": [], "fixed": ["-no-pie", "-fno-pie"], "looked_up": ["-DLOOKED_UP"],
+             "unnoticed": ["-DUNNOTICED"], "with_tool": ["-DUNNOTICED", "-Wl,--no-as-needed", "-lmpitrace", tool],
+             "plug_in": [f'-DPLUG_IN="{plug_in}"']}
+    return {way: builder.compile("calls/hidden.c", "-D_GNU_SOURCE", *flags[way], "-ldl", output=way) for way in flags}
 
 
 def sizes(job):
@@ -34,11 +39,45 @@ def collectives(job, rank):
             and any(kind in ("MPI_COLLECTIVE_END", "NON_BLOCKING_COLLECTIVE_REQUEST") for kind, _ in records)]
 
 
+CANCEL_OUT = "4s 4 4r".split()
+
+
+def check_pairs_of_calls_that_cancel_out(job):
+    """The first send that is recorded meets the second receive."""
+    found = job.archive()
+    sends, receives = ([n for n, call in enumerate(found.calls) if call[1] == name] for name in ("MPI_Send", "MPI_Recv"))
+    assert sorted(found.links) == [(sends[0], receives[1]), (sends[2], receives[2])]
+
+
+@pytest.mark.parametrize("way", ["imported", "fixed", "looked_up"])
+def test_calls_through_pmpi_take_their_places_and_are_not_recorded(job, hidden, way):
+    assert "no arrows" not in job.mpirun(2, hidden[way], *CANCEL_OUT).stderr
+    check_pairs_of_calls_that_cancel_out(job)
+
+
+@pytest.mark.parametrize("flags", [[], ["-D_GNU_SOURCE", "-DLOOKED_UP"]])
+def test_they_do_after_a_static_link_too(job, flags):
+    job.mpirun(2, job.compile("calls/hidden.c", *flags, *static_library(), link=False), *CANCEL_OUT)
+    check_pairs_of_calls_that_cancel_out(job)
+
+
+def test_they_do_in_a_job_that_died(job, hidden):
+    job.mpirun(2, hidden["looked_up"], "4s", "4", "4rb", "die", check=False)
+    assert "never received" not in job.tool("recover").stderr
+    found = job.archive()
+    assert [found.calls[end + 1][1] for end in found.links[0]] == ["MPI_Send", "MPI_Barrier"] and len(found.links) == 1
+
+
+def test_a_late_plug_in_whose_calls_cannot_be_counted_costs_the_arrows(job, hidden):
+    assert "plug_in.so calls PMPI_" in job.mpirun(2, hidden["plug_in"], *CANCEL_OUT).stderr
+    assert sizes(job) == [] and job.report("waits")["missing"]["ambiguous"] == 6
+
+
 @pytest.mark.parametrize("way, messages", [
-    ("imported", "4 4r 4"),  # only the totals differ
-    ("imported", "4 4 4s 4r 4 4sb 4r"),  # only one pair's order is impossible
-    ("looked up", "4 4 4s"),
-    ("looked up", "1r 2 1 2 1s"),  # only the order of the sizes differs
+    ("with_tool", "4 4r 4"),  # only the totals differ
+    ("with_tool", "4 4 4s 4r 4 4sb 4r"),  # only one pair's order is impossible
+    ("unnoticed", "4 4 4s"),
+    ("unnoticed", "1r 2 1 2 1s"),  # only the order of the sizes differs
 ])
 def test_a_hidden_message_costs_its_channel_the_arrows_and_no_other(job, hidden, way, messages):
     said = job.mpirun(2, hidden[way], *messages.split()).stderr
@@ -51,13 +90,14 @@ def test_a_message_that_is_hidden_at_both_ends_costs_nothing(job, hidden):
     said = job.mpirun(2, hidden["imported"], "1", "2sr", "3").stderr
     assert sizes(job) == [1, 3, 50]
     assert "no arrows" not in said and "without an arrow" not in said
-    assert len(re.findall(r"hidden calls PMPI_(Send|Recv) directly", said)) == 1
-    assert "hidden calls PMPI_" in job.tool("summary").stdout
 
 
 def test_a_last_message_that_nobody_receives_costs_the_others_nothing(job, arrows):
     said = job.mpirun(2, arrows, "unreceived").stderr
     assert "were never received" in said and DISAGREE not in said and OUTSIDE not in said
+    for command in ("waits", "messages"):
+        notes = " ".join(job.report(command)["notes"])
+        assert "never made or completed, failed or was freed: 1" in notes and "not recorded" not in notes
     assert sizes(job) == [3]
 
 

@@ -66,9 +66,7 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, programs, seed):
     true_pairs = Counter(((sender, sent), (receiver, posted)) for receiver, sender, sent, posted, completed in messages
                          if {(sender, sent), (receiver, posted), (receiver, completed)} <= recorded)
     pairs = Counter((step_of[send], step_of[receive]) for send, receive in found.links)
-    assert not pairs - true_pairs
-    assert [(send, receive) for send, receive in true_pairs - pairs if not plan.is_spoiled(*send, receive[0])] == []
-    assert pairs or hides
+    assert pairs == true_pairs and pairs
 
     def steps_of(members):
         for rank, begun, slot in members:
@@ -80,6 +78,6 @@ def test_the_pairs_of_a_random_program_are_the_true_ones(job, programs, seed):
         member[:2] for members in plan.collectives if set(steps_of(members)) <= recorded for member in members}
 
     summary = job.report("summary")
-    assert summary["ambiguous_messages"] == 0 or hides
+    assert summary["ambiguous_messages"] == 0
     assert sum(row["calls"] for row in summary["functions"]) == sum(
         len(list(bracketed_steps(rank))) for rank in plan.ranks)

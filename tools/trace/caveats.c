@@ -30,7 +30,9 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
     ADD_COUNT(&notes, NOTE_UNTRACED_RANKS, caveats->untraced_ranks);
     ADD_COUNT(&notes, NOTE_DROPPED_CALLS, caveats->dropped_calls);
     ADD_COUNT(&notes, NOTE_UNFINISHED_CALLS, caveats->unfinished_calls);
-    ADD_COUNT(&notes, NOTE_PARTNERS_UNRECORDED, caveats->unpaired - caveats->unmatched);
+    ADD_COUNT(&notes, NOTE_PARTNERS_UNRECORDED,
+              caveats->unpaired - caveats->unmatched - caveats->lost);
+    ADD_COUNT(&notes, NOTE_MESSAGES_LOST, caveats->lost);
     ADD_COUNT(&notes, NOTE_PARTNERS_MISSING, caveats->unmatched);
     ADD_COUNT(&notes, NOTE_CALLS_WITHOUT_MESSAGE, caveats->bare_calls);
     ADD_COUNT(&notes, NOTE_ORDER_UNKNOWN, caveats->ambiguous);

@@ -103,6 +103,7 @@ static void leave_unpaired(struct event_writer *self, const struct decoded_part 
     if (kind == SLOT_IRECV && !is_half_traced(self, part->id))
         return;
     ++*(result == END_AMBIGUOUS ? &self->call.ambiguous : &self->call.unpaired);
+    self->call.lost += result == END_LOST;
     self->counts->ambiguous_messages += result == END_AMBIGUOUS;
     self->counts->outside_messages += result == END_UNPAIRED;
 }
@@ -346,6 +347,8 @@ void finish_parts(struct event_writer *self)
         encoder_attach(self->encoder, AT_BYTES, self->call.bytes);
     if (self->call.unpaired)
         encoder_attach(self->encoder, AT_UNPAIRED, self->call.unpaired);
+    if (self->call.lost)
+        encoder_attach(self->encoder, AT_LOST, self->call.lost);
     if (self->call.ambiguous)
         encoder_attach(self->encoder, AT_AMBIGUOUS, self->call.ambiguous);
 }

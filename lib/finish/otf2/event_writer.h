@@ -15,7 +15,7 @@ struct open_call {
     uint32_t region;
     uint64_t end_ns;
     uint32_t window, window_operation;
-    uint64_t unpaired, ambiguous;
+    uint64_t unpaired, lost, ambiguous;
     uint64_t bytes;         /* that its records do not give */
     uint64_t implied_bytes; /* what a reader takes those to be, if the Leave does not say */
 };

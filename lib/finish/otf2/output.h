@@ -17,6 +17,7 @@ enum archive_attribute {
     AT_BYTES,
     AT_COMMUNICATOR,
     AT_UNPAIRED,
+    AT_LOST,
     AT_AMBIGUOUS,
     AT_MEETING,
     AT_MEETING_COMMUNICATOR,

@@ -164,6 +164,8 @@ void sort_own_ends(struct finishing_rank *rank, const struct id_set *wanted, str
     /* With several threads, what one of them lost may come before what any other did. */
     if (collector.journal->incomplete && collector.journal->rings.count > 1)
         collector.all_uncertain_from = 0;
+    if (rank->survey->order_end & ORDER_HIDES)
+        collector.all_uncertain_from = 0;
     mark_uncertain_channels(&collector);
     journal_read(collector.journal, collect_ends, &collector, &rank->error);
     map_free(&collector.uncertain_after);

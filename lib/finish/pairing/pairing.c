@@ -67,7 +67,7 @@ static bool is_regular(const struct survey *survey, const struct message_digest 
                        enum direction direction)
 {
     return !digest->irregular && !survey->has_gap &&
-           (survey->order_end & (ORDER_ENDED | ORDER_MAY_HIDE)) == ORDER_ENDED &&
+           (survey->order_end & (ORDER_ENDED | ORDER_MAY_HIDE | ORDER_HIDES)) == ORDER_ENDED &&
            !(direction == RECEIVING && survey->open_receives.count);
 }
 

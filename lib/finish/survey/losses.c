@@ -23,7 +23,8 @@ static bool counts_all_receives(const struct surveyor *self)
     uint64_t joined_ticks = self->journal->definitions.alignments.items[0].anchor.ticks;
     return survey->gate.scope == SCOPE_TRACE &&
            ticks_between(survey->gate.since_ticks, joined_ticks) >= 0 &&
-           !self->has_untraced_calls && !self->sums_calls;
+           !self->has_untraced_calls && !self->sums_calls &&
+           !(survey->order_end & (ORDER_UNRECORDED_CALLS | ORDER_HIDES));
 }
 
 void losses_end(struct surveyor *self)

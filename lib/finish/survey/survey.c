@@ -16,7 +16,7 @@ static void add_remark(struct survey *survey, const struct slot *slot)
     if (kind == SLOT_FORGOTTEN) {
         losses_add(survey, slot);
     } else if (kind == SLOT_ORDER_END) {
-        survey->order_end = part_bytes(slot);
+        survey->order_end |= part_bytes(slot);
     } else if (kind == SLOT_COLLECTIVES_COUNTED) {
         *(struct collective_count *)map_at(&survey->collective_counts, &envelope.comm, NULL) =
             collective_count_in(slot);

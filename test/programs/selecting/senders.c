@@ -1,6 +1,8 @@
 /* TRACE_PIGGYBACK on 3 ranks; the arguments name the cases. Each message carries the value that was
  * attached to it, so rank 0 can judge every answer. It prints how many were right, wrong and
  * unknown. */
+#include "../unseen.h"
+
 #include <mpi.h>
 #include <mpt.h>
 #include <pthread.h>
@@ -209,7 +211,7 @@ static void freed(void)
 static void unwrapped(void)
 {
     for (int i = 0; rank == 2 && i < 3; i++)
-        PMPI_Send(in, 1, MPI_LONG_LONG, 0, 0, WORLD);
+        UNSEEN(Send)(in, 1, MPI_LONG_LONG, 0, 0, WORLD);
     receive_some(3, 2, 0);
 }
 
