@@ -196,6 +196,23 @@
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
     X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
     X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \
+    /* Steps */                                                                                    \
+    X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
+                     "more, equally often on the ranks and through a fair part of the run; if "    \
+                     "the program has steps, --step says what begins one")                         \
+    X(NOTE_STEPS_ONLY_SLOW, "the trace holds only the slow steps and a few others, so the "        \
+                            "distribution is not that of the run")                                 \
+    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
+                                     "only its own steps, and are not those of TRACE_STEPS")       \
+    X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \
+      "the steps' place is never visited on %s, where TRACE_STEPS would record nothing")           \
+    X(NOTE_RANKS_WITH_OTHER_STEPS, "the trace holds a different number of steps of %s, whose "     \
+                                   "visits do not count for the times")                            \
+    X(NOTE_STEP_COUNTS_DIFFER, "the ranks began from %s to %s steps")                              \
+    X(NOTE_STEPS_MAY_DIFFER,                                                                       \
+      "several calls are made below %s; if they were inlined there or are Python's, TRACE_STEPS "  \
+      "may count them otherwise; with enter= before the place it counts the same")                 \
+    X(NOTE_STEPS_WITHOUT_SAMPLES, "samples would name the functions that were slow, but %s")       \
     /* The machine */                                                                              \
     X(NOTE_CORES_SHARED,                                                                           \
       "%s share %u core%s (%s) of %s%s: they take turns, which others see as lateness")            \

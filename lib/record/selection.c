@@ -14,9 +14,9 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t due_ticks[2]; /* to begin and to end; NO_NUMBER once fired */
 static uint64_t visits;
-/* A call that the steps' place makes itself takes precedence over those that are made below it. */
-static enum { NO_VISIT_YET, VISITS_BELOW, VISITS_DIRECT, VISITS_TO_REGION } visit_kind;
+static enum visit_kind visit_kind;
 static bool needs_paths;
+static bool *heeded;       /* by function, for enter= */
 static bool counts_differ; /* from those of a closed range, which would have begun anew */
 static struct current_step step;
 
@@ -28,7 +28,7 @@ static bool counts_visits(const struct steps *steps)
 /* A function may make its first call of its own at any time, and the count then starts again. */
 static bool awaits_direct_call(const struct steps *steps)
 {
-    return visit_kind == VISITS_BELOW && steps->mark == STEPS_BY_CALLER &&
+    return visit_kind == VISITS_BELOW && steps->mark == STEPS_BY_CALLER && !steps->counts_entries &&
            steps->last != NO_LAST_STEP;
 }
 
@@ -54,6 +54,9 @@ bool selection_start(void)
     const struct settings *settings = &recorder.settings;
     const struct steps *steps = &settings->steps;
     needs_paths = steps->place && steps->mark != STEPS_BY_REGION && settings->call_paths != NO;
+    heeded = steps->counts_entries ? allocate(function_count, sizeof *heeded) : NULL;
+    for (unsigned function = 0; heeded && function < function_count; function++)
+        heeded[function] = is_heeded(function);
     if (steps->where)
         journal_define(recorder.journal,
                        define_steps((struct step_definition){steps->where, !steps->first}));
@@ -117,9 +120,25 @@ static bool may_count_anew(const struct steps *steps)
     return steps->last != NO_LAST_STEP || visits < steps->first || visits == 1;
 }
 
+static bool is_entry(const struct steps *steps, unsigned function, uintptr_t return_address,
+                     uint32_t path)
+{
+    static _Thread_local uint64_t first_call;
+    enum place_relation relation = path && needs_paths ? relation_of_path(steps, path) : ELSEWHERE;
+    if (!heeded[function])
+        return false;
+    if (steps->mark == STEPS_BY_CALL ? function == steps->function
+                                     : is_step_site(steps, return_address))
+        relation = BELOW_PLACE;
+    visit_kind = VISITS_BELOW;
+    return enters_place(&first_call, relation);
+}
+
 static bool is_visit(const struct steps *steps, unsigned function, uintptr_t return_address,
                      uint32_t path)
 {
+    if (steps->counts_entries)
+        return is_entry(steps, function, return_address, path);
     if (steps->mark == STEPS_BY_CALL)
         return true;
     if (steps->mark == STEPS_BY_REGION || visit_kind == VISITS_TO_REGION)
@@ -157,7 +176,8 @@ void selection_count_visit(unsigned function, uintptr_t return_address, uint32_t
 {
     const struct steps *steps = &recorder.settings.steps;
     selection_check_time();
-    if (!steps->where || (steps->mark == STEPS_BY_CALL && function != steps->function))
+    if (!steps->where ||
+        (steps->mark == STEPS_BY_CALL && function != steps->function && !steps->counts_entries))
         return;
     pthread_mutex_lock(&lock);
     if ((counts_visits(steps) || awaits_direct_call(steps)) &&

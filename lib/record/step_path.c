@@ -14,7 +14,7 @@
 
 /* What a path or one of its native frames has to do with the place. */
 struct step_match {
-    enum { ELSEWHERE, BELOW_PLACE, MAYBE_BELOW } relation;
+    enum place_relation relation;
     /* A hash of the frames from the place inwards. Those in the place's own function count by
      * their lines, since the compiler may have copied them. */
     uint64_t route;
@@ -161,26 +161,29 @@ static void match_path(void *context)
     guard_end(&guard);
 }
 
-bool begins_step_on_path(const struct steps *steps, unsigned function, uintptr_t return_address,
-                         uint32_t path)
+static struct step_match match_of(const struct steps *steps, uint32_t path)
 {
     struct path_question question = {steps, path, {ELSEWHERE, 0}};
     if (!init_path)
         init_path = path;
     const struct step_match *match = map_find(&by_path, &path);
-    if (!match) {
+    if (!match)
         with_room_on_stack(match_path, &question);
-        match = &question.match;
-    }
-    if (match->relation == ELSEWHERE)
-        first_call = 0;
-    if (match->relation != BELOW_PLACE)
-        return false;
+    return match ? *match : question.match;
+}
+
+enum place_relation relation_of_path(const struct steps *steps, uint32_t path)
+{
+    return match_of(steps, path).relation;
+}
+
+bool begins_step_on_path(const struct steps *steps, unsigned function, uintptr_t return_address,
+                         uint32_t path)
+{
+    struct step_match match = match_of(steps, path);
     /* One line of Python may make several calls, whose native frames are not on the path. */
-    uint64_t call = hash_mix(hash_mix(match->route, function), return_address) | 1;
-    if (!first_call)
-        first_call = call;
-    return call == first_call;
+    return begins_visit(&first_call, match.relation,
+                        hash_mix(hash_mix(match.route, function), return_address));
 }
 
 bool steps_may_be_beside(uintptr_t return_address)

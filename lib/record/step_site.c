@@ -99,6 +99,18 @@ bool steps_may_be_in(const struct steps *steps, const struct code_object *object
            ranges_of_line(&(struct visit){steps, object, 0})->list.count;
 }
 
+/* For enter=, a function stands for all its calls. */
+static bool is_in_place(struct visit *visit)
+{
+    bool is_new, *is_in = map_at(&seen, (uint64_t[]){visit->object->id, visit->address}, &is_new);
+    if (is_new) {
+        site.found = false;
+        with_room_on_stack(consider_call, visit);
+        *is_in = site.found;
+    }
+    return *is_in;
+}
+
 bool is_step_site(const struct steps *steps, uintptr_t return_address)
 {
     const struct code_object *object = object_at(return_address);
@@ -108,6 +120,8 @@ bool is_step_site(const struct steps *steps, uintptr_t return_address)
                           return_address - object->code_begin + object->definition.link_address};
     if (steps->mark == STEPS_BY_ADDRESS || take_single_line(steps))
         return steps_name_address(steps, object, visit.address);
+    if (steps->counts_entries)
+        return is_in_place(&visit);
     bool is_new = false;
     if (!site.found)
         map_at(&seen, (uint64_t[]){object->id, visit.address}, &is_new);

@@ -21,7 +21,8 @@ const struct setting setting_table[] = {
      "record from the entry to visit 100 up to the entry to visit 111 of an MPI function, of a "
      "line, of a named region, or of the first MPI call in or below a function of the program: "
      "MPI_Allreduce:100-110, solver.f90:212:100-110 or exchange:100-110. With 100- it records to "
-     "the end"},
+     "the end. After enter=, calls in a row that are made at or below the place are one visit. "
+     "mpitrace steps finds a program's place and numbers"},
     {"TRACE_ALL_TASKS", "all-tasks", &switch_type, FIELD(all_tasks),
      "with yes, trace every rank, whatever the limits below; with no, ranks 0-255 unless a limit "
      "is set (default: yes, unless a limit is set). Every rank is always profiled"},

@@ -2,12 +2,12 @@
 
 #include "base/units.h"
 #include "calls/functions.h"
+#include "calls/traits.h"
 #include "settings/types.h"
 
 #include <ctype.h>
 #include <strings.h>
 
-#define REGION_PREFIX "region="
 #define STEPS_EXAMPLES                                                                             \
     "use MPI_Allreduce:100-110, solver.f90:212:100-110 or exchange:100-, counting from 1"
 #define SLOW_STEPS_EXAMPLES                                                                        \
@@ -88,17 +88,34 @@ static bool read_place(const char *where, struct steps *steps)
     return true;
 }
 
-bool steps_parse_place(const char *where, struct steps *steps, const char *examples,
+unsigned function_named(const char *word)
+{
+    unsigned function = 0;
+    while (function < function_count && !names_function(word, function))
+        function++;
+    return function;
+}
+
+bool is_heeded(unsigned function)
+{
+    return function_table[function].role != ROLE_LOCAL &&
+           !(traits_of_function(function_table[function].name).traits & TRAIT_POLLS);
+}
+
+bool steps_parse_place(const char *text, struct steps *steps, const char *examples,
                        struct error *error)
 {
-    while (steps->function < function_count && !names_function(where, steps->function))
-        steps->function++;
+    steps->counts_entries = !strncmp(text, ENTRY_PREFIX, strlen(ENTRY_PREFIX));
+    const char *where = text + (steps->counts_entries ? strlen(ENTRY_PREFIX) : 0);
+    steps->function = function_named(where);
     if (steps->function == function_count && !strncmp(where, "MPI_", strlen("MPI_")) &&
         !strpbrk(where, ".:("))
         return fail(error, "%s is no recorded MPI function; %s", where, examples);
     if (steps->function == function_count && !read_place(where, steps))
         return fail(error, "%s", examples);
-    steps->where = steps->place ?: function_table[steps->function].name;
+    steps->counts_entries &= steps->mark != STEPS_BY_REGION;
+    steps->where = format_text("%s%s", steps->counts_entries ? ENTRY_PREFIX : "",
+                               steps->place ?: function_table[steps->function].name);
     return true;
 }
 
@@ -178,6 +195,6 @@ bool steps_name_frame(const struct steps *steps, const struct frame *frame)
 bool steps_name_region(const struct steps *steps, const char *name)
 {
     return steps->mark == STEPS_BY_REGION   ? !strcmp(name, steps->name)
-           : steps->mark == STEPS_BY_CALLER ? !strcmp(name, steps->place)
+           : steps->mark == STEPS_BY_CALLER ? !steps->counts_entries && !strcmp(name, steps->place)
                                             : false;
 }

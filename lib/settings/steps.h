@@ -14,15 +14,19 @@ enum step_mark {
     STEPS_BY_REGION
 };
 
+#define REGION_PREFIX "region="
+#define ENTRY_PREFIX "enter="
+
 /* The last step of an open range. */
 #define NO_LAST_STEP UINT64_MAX
 
 struct steps {
-    const char *where; /* the place, or the MPI function's name; NULL if unset */
+    char *where; /* the place, or the MPI function's name; NULL if unset */
     enum step_mark mark;
-    unsigned function; /* of MPI */
-    char *place;       /* unless by call: as the user wrote it */
-    char *name;        /* of the source file, the object, the calling function or the region */
+    bool counts_entries; /* enter=WHERE: calls in a row that are at or below it are one visit */
+    unsigned function;   /* of MPI */
+    char *place;         /* unless by call: as the user wrote it */
+    char *name;          /* of the source file, the object, the calling function or the region */
     uint64_t line, last_line, address;
     uint64_t first, last; /* counted from 1; first is 0 unless they move the gate */
 };
@@ -41,7 +45,7 @@ struct slow_steps {
 };
 
 /* Fills in all but `first` and `last` of steps that are zeros. A failure ends in the examples. */
-bool steps_parse_place(const char *where, struct steps *steps, const char *examples,
+bool steps_parse_place(const char *text, struct steps *steps, const char *examples,
                        struct error *error);
 bool slow_limit_parse(const char *text, struct slow_limit *limit, struct error *error);
 
@@ -49,6 +53,36 @@ static inline const char *steps_setting(const struct steps *steps)
 {
     return steps->first ? "TRACE_STEPS" : "TRACE_SLOW_STEPS";
 }
+
+/* A call that the place makes itself takes precedence over those that are made below it. */
+enum visit_kind { NO_VISIT_YET, VISITS_BELOW, VISITS_DIRECT, VISITS_TO_REGION };
+
+/* What a call has to do with the place. Of one whose path is cut that may be unknown. */
+enum place_relation { ELSEWHERE, BELOW_PLACE, MAYBE_BELOW };
+
+/* Whether a call below the place begins a visit: after a call from elsewhere, or as the visit's
+ * first call made again. `call` is a hash of how it was made, and *first_call starts as 0. */
+static inline bool begins_visit(uint64_t *first_call, enum place_relation relation, uint64_t call)
+{
+    if (relation == ELSEWHERE)
+        *first_call = 0;
+    if (relation == BELOW_PLACE && !*first_call)
+        *first_call = call | 1;
+    return relation == BELOW_PLACE && *first_call == (call | 1);
+}
+
+/* The same for enter=, where only a call from elsewhere parts two visits. */
+static inline bool enters_place(uint64_t *first_call, enum place_relation relation)
+{
+    bool was_outside = !*first_call;
+    return begins_visit(first_call, relation, 0) && was_outside;
+}
+
+/* enter= passes over polls and local calls, since an archive does not hold each of them.
+ * This searches a table, so ask once for each function. */
+bool is_heeded(unsigned function);
+/* function_count if there is none. */
+unsigned function_named(const char *word);
 
 /* For a line or a function. */
 bool steps_name_frame(const struct steps *steps, const struct frame *frame);

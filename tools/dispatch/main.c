@@ -13,6 +13,7 @@ static const struct {
     {"run", "trace an unmodified program: mpirun -np 16 mpitrace run ./app"},
     {"summary", "the job at a glance: time in MPI, functions, call sites, sizes"},
     {"waits", "who waited for whom and at which line, and the critical path"},
+    {"steps", "the run step by step: drift, the slow steps and their causes"},
     {"messages", "messages from line to line, and the rank-to-rank matrix"},
     {"view", "write one HTML file with the timeline and the source"},
     {"export", "write the trace for Perfetto, as CSV, or for a flame graph"},

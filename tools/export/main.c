@@ -84,6 +84,7 @@ int main(int argc, char **argv)
 {
     struct export_options options = {.analysis = ANALYSIS_DEFAULTS};
     options.analysis.with_messages = true;
+    struct run_part part = {.selection = &options.analysis.selection};
     struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"perfetto", NULL, option_flag, &options.perfetto,
@@ -95,7 +96,7 @@ int main(int argc, char **argv)
          "the file to write; by default standard output, or if that is a terminal a file named "
          "after the run folder",
          'o'},
-        SELECTION_OPTIONS(&options.analysis.selection),
+        SELECTION_OPTIONS(&part),
         LIBRARY_OPTION(&grouping),
         {0},
     };
@@ -104,7 +105,7 @@ int main(int argc, char **argv)
     char **operands = parse_options(&command, argc, argv);
     if (options.perfetto + options.csv + options.folded > 1)
         usage_error(&command, "choose one of --perfetto, --csv and --folded");
-    work_on_trace(operands[0], &grouping, export_trace, &options);
+    work_on_trace(operands[0], &grouping, &part, export_trace, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     return EXIT_SUCCESS;
 }

@@ -114,6 +114,7 @@ int main(int argc, char **argv)
                                        .measure = {measure_names, BY_BYTES},
                                        .form.top = USUAL_TOP};
     struct filter *filter = &options.filter;
+    struct run_part part = {.selection = &filter->selection};
     const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &filter->selection.ranks, "only those to or from this rank",
          'r'},
@@ -125,10 +126,7 @@ int main(int argc, char **argv)
          "only on this communicator, by name or number", 0},
         {"line", "FILE[:LINE]", option_text, &filter->line,
          "only those sent, received or completed there, or in what is called from there", 0},
-        {"from", "TIME", option_time, &filter->selection.from_ns,
-         "only those sent from this time, such as 1.5 or 20ms", 0},
-        {"to", "TIME", option_time, &filter->selection.to_ns, "only those sent before this time",
-         0},
+        PART_OPTIONS(&part),
         {"table", "NAME", option_choice, &options.table,
          "one table in full: pairs, matrix, communicators or messages", 't'},
         {"matrix", NULL, option_flag, &options.matrix, "the same as --table matrix", 0},
@@ -147,7 +145,7 @@ int main(int argc, char **argv)
                       "Show point-to-point messages from line to line, and from rank to rank.");
     char **operands = parse_options(&command, argc, argv);
     settle_form(&command, &options);
-    work_on_trace(operands[0], &options.grouping, report_on, &options);
+    work_on_trace(operands[0], &options.grouping, &part, report_on, &options);
     filter_free(filter);
     return close_stdout();
 }

@@ -10,7 +10,8 @@ static void show_reading(void *context, uint64_t done, uint64_t total)
     progress_show(context, done, total);
 }
 
-void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options)
+void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
+                   trace_work *work, void *options)
 {
     workers_dismiss();
     struct error error = {0};
@@ -22,7 +23,8 @@ void work_on_trace(const char *operand, struct grouping *grouping, trace_work *w
         struct call_groups groups =
             groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
         trace->groups = &groups;
-        work(trace, options, &error);
+        if (!part || part_settle(part, trace, &error))
+            work(trace, options, &error);
         groups_free(&groups);
     }
     trace_close(trace);

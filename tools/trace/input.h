@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "run/operand.h"
 #include "tools/common/grouping.h"
+#include "tools/trace/part.h"
 
 #define ARCHIVE_HELP RUN_FOLDER_HELP " Another tracer's folder or\n.otf2 file will also do."
 
@@ -17,16 +18,17 @@
 
 typedef void trace_work(struct trace *trace, void *options, struct error *error);
 
-/* Opens the archive that find_run_archive finds, groups its sites, has the work done and finishes
- * the grouping. Reading the trace shows progress. Exits with the reason if anything fails. */
-void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options);
+/* Opens the archive that find_run_archive finds, groups its sites, settles any part, has the work
+ * done and finishes the grouping. Reading the trace shows progress. Exits with the reason if
+ * anything fails. */
+void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
+                   trace_work *work, void *options);
 
 /* Rows of an option table, for tools that write out a part of the trace. */
 // clang-format off
-#define SELECTION_OPTIONS(selection)                                                               \
-    {"ranks", "LIST", option_ranks, &(selection)->ranks, "only these, such as 0-15,64", 'r'},      \
-    {"from", "TIME", option_time, &(selection)->from_ns, "only from this time, such as 20ms", 0},  \
-    {"to", "TIME", option_time, &(selection)->to_ns, "only until this time", 0}
+#define SELECTION_OPTIONS(part)                                                                    \
+    {"ranks", "LIST", option_ranks, &(part)->selection->ranks, "only these, such as 0-15,64", 'r'},      \
+    PART_OPTIONS(part)
 // clang-format on
 
 /* Fails if the selection's times miss the trace, whose threads have been read. */

@@ -153,12 +153,13 @@ int main(int argc, char **argv)
 {
     struct view_options options = {ANALYSIS_DEFAULTS, .max_calls = DEFAULT_MAX_CALLS};
     options.analysis.with_messages = true;
+    struct run_part part = {.selection = &options.analysis.selection};
     struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"output", "FILE", option_text, &options.output,
          "the file to write, by default the run folder's name with .html; - is standard output",
          'o'},
-        SELECTION_OPTIONS(&options.analysis.selection),
+        SELECTION_OPTIONS(&part),
         GROUPING_OPTIONS(&grouping),
         {"source-dir", "FOLDER", option_folder, &options.source_folders,
          "look for source files here first; may be repeated", 0},
@@ -175,7 +176,7 @@ int main(int argc, char **argv)
     char **operands = parse_options(&command, argc, argv);
     if (!options.max_calls)
         usage_error(&command, "--max-calls must be at least 1");
-    work_on_trace(operands[0], &grouping, write_view, &options);
+    work_on_trace(operands[0], &grouping, &part, write_view, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     ARRAY_FREE(&options.source_folders.list);
     return EXIT_SUCCESS;

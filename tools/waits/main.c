@@ -46,13 +46,12 @@ int main(int argc, char **argv)
 {
     struct waits_options options = {ANALYSIS_DEFAULTS, {table_names, -1}, .form.top = USUAL_TOP};
     struct selection *selection = &options.analysis.selection;
+    struct run_part part = {.selection = selection};
     struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &selection->ranks, "only this rank's waits", 'r'},
         {"ranks", "LIST", option_ranks, &selection->ranks, "only these, such as 0-15,64", 0},
-        {"from", "TIME", option_time, &selection->from_ns,
-         "only from this time, such as 1.5 or 20ms", 0},
-        {"to", "TIME", option_time, &selection->to_ns, "only until this time", 0},
+        PART_OPTIONS(&part),
         {"poll-gap", "TIME", option_time, &options.analysis.poll_gap_ns,
          "take a loop that polls at least this often to be waiting, whatever it does between polls",
          0},
@@ -70,7 +69,7 @@ int main(int argc, char **argv)
         "Show what made ranks wait and where, the critical path and the efficiencies.");
     char **operands = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
-    work_on_trace(operands[0], &grouping, report_on, &options);
+    work_on_trace(operands[0], &grouping, &part, report_on, &options);
     ARRAY_FREE(&selection->ranks);
     return close_stdout();
 }
