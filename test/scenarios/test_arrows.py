@@ -42,30 +42,29 @@ def collectives(job, rank):
 CANCEL_OUT = "4s 4 4r".split()
 
 
-def check_pairs_of_calls_that_cancel_out(job):
-    """The first send that is recorded meets the second receive."""
+def ordinal_pairs(job):
+    """Which of the recorded sends meets which of the recorded receives."""
     found = job.archive()
     sends, receives = ([n for n, call in enumerate(found.calls) if call[1] == name] for name in ("MPI_Send", "MPI_Recv"))
-    assert sorted(found.links) == [(sends[0], receives[1]), (sends[2], receives[2])]
+    return sorted((sends.index(send), receives.index(receive)) for send, receive in found.links)
 
 
 @pytest.mark.parametrize("way", ["imported", "fixed", "looked_up"])
 def test_calls_through_pmpi_take_their_places_and_are_not_recorded(job, hidden, way):
     assert "no arrows" not in job.mpirun(2, hidden[way], *CANCEL_OUT).stderr
-    check_pairs_of_calls_that_cancel_out(job)
+    assert ordinal_pairs(job) == [(0, 1), (2, 2)]
 
 
 @pytest.mark.parametrize("flags", [[], ["-D_GNU_SOURCE", "-DLOOKED_UP"]])
 def test_they_do_after_a_static_link_too(job, flags):
     job.mpirun(2, job.compile("calls/hidden.c", *flags, *static_library(), link=False), *CANCEL_OUT)
-    check_pairs_of_calls_that_cancel_out(job)
+    assert ordinal_pairs(job) == [(0, 1), (2, 2)]
 
 
 def test_they_do_in_a_job_that_died(job, hidden):
     job.mpirun(2, hidden["looked_up"], "4s", "4", "4rb", "die", check=False)
     assert "never received" not in job.tool("recover").stderr
-    found = job.archive()
-    assert [found.calls[end + 1][1] for end in found.links[0]] == ["MPI_Send", "MPI_Barrier"] and len(found.links) == 1
+    assert ordinal_pairs(job) == [(0, 1)]
 
 
 def test_a_late_plug_in_whose_calls_cannot_be_counted_costs_the_arrows(job, hidden):
