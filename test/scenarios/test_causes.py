@@ -175,3 +175,15 @@ def test_an_inlined_function_counts_as_its_caller_in_ones_own_code(job, options,
     archive.call(1, "Send", 1, 100, 100, send(0))
     archive.call(0, "Recv", 2, 0, 100, recv(1))
     assert causes(analyse(job, archive, *options)) == {(1, name): 100}
+
+
+def test_packaged_cpp_is_named_briefly(job):
+    archive = Archive(2)
+    archive.source, archive.function = "/lib/liblammps.so.0+0x2b0cab", "LAMMPS_NS::CommBrick::borders(int)"
+    archive.call(0, "Recv", 0, 0, 10, recv(1))
+    archive.call(1, "Pack", 0, 0, 0)
+    archive.call(1, "Send", 0, 10, 10, send(0))
+    assert job.tool("waits", archive.write(job.folder / "run")).stdout.splitlines()[3:6] == [
+        "  1. the code between MPI_Pack and MPI_Send in CommBrick::borders",
+        "     on rank 1 cost 10.0 ms of waiting, 50% of the run",
+        "     rank 0 waited in MPI_Recv, in LAMMPS_NS::CommBrick::borders"]

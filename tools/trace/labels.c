@@ -3,6 +3,9 @@
 #include "base/safe_text.h"
 #include "base/units.h"
 
+/* An activity is named by its chief paths alone if they have this much of it. */
+#define MOST_PATHS 0.9
+
 const char *region_name(const struct trace *trace, uint32_t region)
 {
     return region == TRACE_NONE ? NULL : trace->regions.items[region].name;
@@ -42,20 +45,46 @@ static bool has_several_callers(const struct trace *trace, struct call_site at)
     return at.region != TRACE_NONE && trace->groups->sites.items[at.site].is_shared;
 }
 
+/* A stretch has two ends, so a function without lines loses its offset and its outer namespaces. */
+static char *short_name(const struct frame *frame)
+{
+    SCOPED char *name = frame_label(frame);
+    const char *class = name, *member = name;
+    for (const char *colons; (colons = strstr(member, "::")); member = colons + 2)
+        class = member;
+    return copy_text(class);
+}
+
+static char *short_branch_label(const struct call_groups *groups, uint32_t site)
+{
+    uint32_t branch = groups->sites.items[site].branch;
+    return branch != NO_CALLER && is_named_without_line(&groups->frames[branch])
+               ? short_name(&groups->frames[branch])
+               : branch_label(groups, site);
+}
+
+static bool has_only_name(const struct trace *trace, struct call_site at)
+{
+    return has_place(trace, at) && is_named_without_line(leading_frame(trace->groups, at.site));
+}
+
 static char *stretch_end_label(const struct trace *trace, struct call_site at, bool with_library)
 {
-    SCOPED char *label = call_label(trace, at);
+    SCOPED char *label = has_only_name(trace, at)
+                             ? short_name(leading_frame(trace->groups, at.site))
+                             : call_label(trace, at);
     SCOPED char *within = with_library ? within_label(trace, at) : NULL;
     SCOPED char *branch =
-        has_several_callers(trace, at) ? branch_label(trace->groups, at.site) : NULL;
+        has_several_callers(trace, at) ? short_branch_label(trace->groups, at.site) : NULL;
     return format_text("%s%s%s%s", label, within ?: "", branch ? " from " : "", branch ?: "");
 }
 
 static char *inside_label(const struct trace *trace, struct call_site at, const char *site)
 {
     SCOPED char *name = printable_text(region_name(trace, at.region));
-    return has_place(trace, at) ? format_text("inside %s at %s", name, site)
-                                : format_text("inside %s", site);
+    return has_place(trace, at)
+               ? format_text("inside %s %s %s", name, has_only_name(trace, at) ? "in" : "at", site)
+               : format_text("inside %s", site);
 }
 
 static char *ends_label(const struct trace *trace, const struct stretch *stretch)
@@ -71,6 +100,12 @@ static char *ends_label(const struct trace *trace, const struct stretch *stretch
     if (stretch->in_call)
         return has_from ? inside_label(trace, stretch->from, from)
                         : copy_text("not being recorded");
+    if (has_to && has_only_name(trace, stretch->from) && !strcmp(from, to)) {
+        SCOPED char *calls = format_text("%s and %s", region_name(trace, stretch->from.region),
+                                         region_name(trace, stretch->to.region));
+        SCOPED char *printable = printable_text(calls);
+        return format_text("between %s in %s", printable, to);
+    }
     if (has_from)
         return format_text("between %s and %s", from, has_to ? to : "the end of the recording");
     return has_to ? format_text("between the start of the recording and %s", to)
@@ -110,7 +145,9 @@ char *activity_label(const struct trace *trace, const struct activity *what)
 {
     bool is_call = what->stretch.in_call && what->stretch.from.region != TRACE_NONE;
     SCOPED char *region = printable_text(region_name(trace, what->region) ?: "");
-    SCOPED char *where = stretch_label(trace, &what->stretch);
+    SCOPED char *where = what->stretch.paths_share < MOST_PATHS
+                             ? stretch_label(trace, &what->stretch)
+                             : ends_label(trace, &what->stretch);
     SCOPED char *function = NULL;
     switch (what->kind) {
     case ACTIVITY_FUNCTION:

@@ -51,11 +51,14 @@ static void print_headline(const struct results *results, const struct cause *ca
                                      is_rough(cost) ? "about " : "", format_ns(cost->ns).text,
                                      ratio(cost->ns, results->report->total.elapsed_ns) < 0.1,
                                      100 * ratio(cost->ns, results->report->total.elapsed_ns));
-    int width = cost->what.kind == ACTIVITY_DESCHEDULED
-                    ? printf("%3zu. %s %s descheduled, which", number, ranks,
-                             cause->ranks.list.count > 1 ? "were" : "was")
-                    : printf("%3zu. %s on %s", number, what, ranks);
-    printf("%s%s\n", width + strlen(price) < LINE_WIDTH ? " " : "\n" DETAIL, price);
+    if (cost->what.kind == ACTIVITY_DESCHEDULED) {
+        printf("%3zu. %s %s descheduled, which %s\n", number, ranks,
+               cause->ranks.list.count > 1 ? "were" : "was", price);
+        return;
+    }
+    size_t width =
+        printf("%3zu. %s", number, what) + strlen(" on  ") + strlen(ranks) + strlen(price);
+    printf("%son %s %s\n", width <= LINE_WIDTH ? " " : "\n" DETAIL, ranks, price);
 }
 
 /* The name of a region or of a library's function does not say where in the program it was. */
@@ -66,7 +69,9 @@ static void print_stretch(const struct trace *trace, const struct activity *what
                      what->region != TRACE_NONE;
     if (!is_library && !is_region)
         return;
-    SCOPED char *label = stretch_label(trace, &what->stretch);
+    struct stretch chief = what->stretch;
+    chief.paths_share = 1;
+    SCOPED char *label = stretch_label(trace, &chief);
     double share = what->stretch.paths_share;
     printf(DETAIL "%s%s\n", share > 0.9 ? "" : share > 0.5 ? "mostly " : "partly ", label);
 }
