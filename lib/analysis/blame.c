@@ -121,10 +121,10 @@ static void compare(struct sweep *sweep, uint32_t thread, uint32_t call,
 {
     const struct trace_thread *threads = sweep->analysis->trace->threads.items;
     int64_t ns = wait->end_ns - wait->begin_ns, from_ns = threads[thread].begin_ns;
-    int64_t limits_ns[] = {sweep->analysis->all_started_ns,
-                           last_meeting_ns(sweep->histories, thread, wait->late_thread),
-                           horizon_ns(sweep, thread, call, ns),
-                           horizon_ns(sweep, wait->late_thread, wait->cause, ns)};
+    int64_t limits_ns[] = {
+        sweep->analysis->all_started_ns,
+        last_meeting_ns(sweep->histories, thread, wait->late_thread, wait->begin_ns),
+        horizon_ns(sweep, thread, call, ns), horizon_ns(sweep, wait->late_thread, wait->cause, ns)};
     LOWER(from_ns, threads[wait->late_thread].begin_ns);
     for (size_t i = 0; i < COUNT_OF(limits_ns); i++)
         RAISE(from_ns, limits_ns[i]);

@@ -47,6 +47,7 @@ void doubt_spins(struct analysis *analysis)
         struct traced_call *call = &analysis->calls.items[spin->call];
         call->begin_ns += spin->between_ns;
         call->wait_kind = WAIT_NONE;
+        call->is_prolonged = false;
         call->partner_unknown = true;
     }
 }

@@ -81,7 +81,8 @@ void history_add(wait_history *history, struct past_wait wait, const charge_list
     *ARRAY_PUSH(history) = wait;
 }
 
-int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other)
+int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other,
+                        int64_t until_ns)
 {
     const wait_history *ours = &histories[thread], *theirs = &histories[other];
     static const struct past_wait none = {.end_ns = INT64_MIN};
@@ -90,8 +91,10 @@ int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t
         const struct past_wait *b = k ? &theirs->items[k - 1] : &none;
         bool is_ours = a->end_ns >= b->end_ns;
         bool is_common = i && k && a->cause == b->cause && a->cause != TRACE_NONE;
-        if (is_common || (is_ours ? a->late_thread == other : b->late_thread == thread))
-            return is_ours ? a->end_ns : b->end_ns;
+        bool is_mutual = is_ours ? a->late_thread == other : b->late_thread == thread;
+        int64_t end_ns = is_ours ? a->end_ns : b->end_ns;
+        if ((is_common || is_mutual) && end_ns <= until_ns)
+            return end_ns;
         --*(is_ours ? &i : &k);
     }
     return INT64_MIN;

@@ -31,7 +31,8 @@ typedef ARRAY(struct past_wait) wait_history;
 /* `charges` are as scale_charges leaves them. */
 void history_add(wait_history *history, struct past_wait wait, const charge_list *charges);
 /* When one last waited for the other, or both for the same call; INT64_MIN if it does not tell. */
-int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other);
+int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other,
+                        int64_t until_ns);
 /* Appends the charges of the waiting between two times, with a sign of 1 or -1. */
 void history_charges(const wait_history *history, int64_t from_ns, int64_t to_ns, int sign,
                      charge_list *charges);

@@ -30,7 +30,8 @@ static uint32_t same_label(const struct call_groups *groups, uint32_t site)
 size_t object_size(const struct frame *frame)
 {
     const char *offset = strrchr(frame->file, '+');
-    return offset ? (size_t)(offset - frame->file) : strlen(frame->file);
+    return offset && !strncmp(offset, "+0x", 3) ? (size_t)(offset - frame->file)
+                                                : strlen(frame->file);
 }
 
 static void find_equal_frames(struct call_groups *groups, size_t count)
