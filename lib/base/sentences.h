@@ -94,6 +94,16 @@
     X(NOTE_EVENTS_UNWRITABLE,                                                                      \
       "cannot write in %s: %m; its calls are only in the profile (set TRACE_DIR)")                 \
     X(NOTE_RANK_LEFT_OUT, "%s; that rank is left out")                                             \
+    X(NOTE_SLOW_STEPS_KEPT, "TRACE_SLOW_STEPS kept %s of %s step%s; slow: %s; usual: %s")          \
+    X(NOTE_LAST_STEPS_KEPT,                                                                        \
+      "TRACE_SLOW_STEPS: the job ended early, so all from step %" PRIu64 " on is kept")            \
+    X(NOTE_STEPS_TOO_LONG, "TRACE_SLOW_STEPS: steps were too long for the ring, so the trace "     \
+                           "lacks some or all of step%s %s (raise TRACE_BUFFER_SIZE)")             \
+    X(NOTE_SET_UP_TOO_LONG,                                                                        \
+      "TRACE_SLOW_STEPS: the calls before the first step were too many for the ring, "             \
+      "so the trace has at most the newest of them")                                               \
+    X(NOTE_STEPS_NOT_HELD,                                                                         \
+      "TRACE_SLOW_STEPS: the trace lacks step%s %s, since only other ranks were slow there")       \
     X(NOTE_END_UNSEEN, "the keeper did not see the rank end, so any calls after its last save "    \
                        "are missing; it saves every second")                                       \
     X(NOTE_RING_ONLY_COPIED,                                                                       \
@@ -154,6 +164,9 @@
     X(NOTE_COMPARED_BY_SITE, "Calls are compared by site, since run %c has no call paths.")        \
     /* Traces */                                                                                   \
     X(NOTE_TRACE_RECOVERED, "the job did not end normally; its trace was recovered")               \
+    X(NOTE_ONLY_SLOW_STEPS,                                                                        \
+      "the trace holds only the slow steps, their neighbours and a usual one, so "                 \
+      "its figures are not those of the whole run")                                                \
     X(NOTE_TRACE_EMPTY, "the trace holds no calls")                                                \
     X(NOTE_UNTRACED_RANKS, "ranks with no call in the trace: %s")                                  \
     X(NOTE_DROPPED_CALLS, "calls that were dropped from the trace: %s")                            \

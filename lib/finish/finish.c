@@ -5,14 +5,25 @@
 #include "finish/pairing/pairing.h"
 #include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
+#include "finish/survey/kept_steps.h"
 
 /* The survey and the references share one opening of the journal. */
 static void read_journal(struct finishing_rank *rank)
 {
     struct journal *journal = survey_rank(rank);
-    references_start(rank, journal);
+    if (journal && journal->definitions.steps.only_slow && !journal->kept_steps) {
+        send_verdicts(rank, journal);
+    } else {
+        references_start(rank, journal);
+        pairing_start(rank);
+    }
     journal_close(journal);
-    pairing_start(rank);
+}
+
+static void read_kept_steps(struct finishing_rank *rank)
+{
+    if (!rank->references)
+        read_journal(rank);
 }
 
 static void take_answers_and_send_digests(struct finishing_rank *rank)
@@ -29,32 +40,41 @@ static void write_and_flush_events(struct finishing_rank *rank)
 
 static const struct finishing_phase {
     enum phase_kind kind;
-    bool for_archive; /* left out once there can be none */
+    enum { ALWAYS, FOR_ARCHIVE, FOR_SLOW_STEPS } need;
     void (*step)(struct finishing_rank *rank);
     void (*receive)(struct finishing_rank *rank, uint32_t from, struct cursor *message);
     const char *activity;
 } phases[] = {
-    {ON_RANK_ZERO, false, prepare_folder, NULL, NULL},
-    {ON_EVERY_RANK, false, read_journal, NULL, "reading journals"},
-    {UP_THE_TREE, false, send_entries_up, receive_entries, NULL},
-    {ON_RANK_ZERO, false, answer_entries, NULL, NULL},
-    {DOWN_THE_TREE, false, send_answers_down, receive_answers, NULL},
-    {ON_EVERY_RANK, false, take_answers_and_send_digests, receive_digests, NULL},
-    {ON_EVERY_RANK, true, send_runs, receive_runs, "pairing messages"},
-    {ON_EVERY_RANK, true, pair_messages, receive_causes, NULL},
-    {ON_EVERY_RANK, false, write_and_flush_events, receive_locations, "writing events"},
-    {ON_EVERY_RANK, true, sync_events, receive_sync_failure, "syncing events"},
-    {ON_RANK_ZERO, false, complete_archive, NULL, NULL},
-    {ON_EVERY_RANK, false, send_profile, receive_profile, NULL},
-    {ON_RANK_ZERO, false, complete_profile, NULL, NULL},
-    {ON_RANK_ZERO, false, publish, NULL, NULL},
-    {ON_EVERY_RANK, false, remove_journal, NULL, NULL},
+    {ON_RANK_ZERO, ALWAYS, prepare_folder, NULL, NULL},
+    {ON_EVERY_RANK, ALWAYS, read_journal, receive_verdicts, "reading journals"},
+    {ON_RANK_ZERO, FOR_SLOW_STEPS, choose_steps, receive_kept_steps, NULL},
+    {ON_EVERY_RANK, FOR_SLOW_STEPS, read_kept_steps, NULL, "reading the slow steps"},
+    {UP_THE_TREE, ALWAYS, send_entries_up, receive_entries, NULL},
+    {ON_RANK_ZERO, ALWAYS, answer_entries, NULL, NULL},
+    {DOWN_THE_TREE, ALWAYS, send_answers_down, receive_answers, NULL},
+    {ON_EVERY_RANK, ALWAYS, take_answers_and_send_digests, receive_digests, NULL},
+    {ON_EVERY_RANK, FOR_ARCHIVE, send_runs, receive_runs, "pairing messages"},
+    {ON_EVERY_RANK, FOR_ARCHIVE, pair_messages, receive_causes, NULL},
+    {ON_EVERY_RANK, ALWAYS, write_and_flush_events, receive_locations, "writing events"},
+    {ON_EVERY_RANK, FOR_ARCHIVE, sync_events, receive_sync_failure, "syncing events"},
+    {ON_RANK_ZERO, ALWAYS, complete_archive, NULL, NULL},
+    {ON_EVERY_RANK, ALWAYS, send_profile, receive_profile, NULL},
+    {ON_RANK_ZERO, ALWAYS, complete_profile, NULL, NULL},
+    {ON_RANK_ZERO, ALWAYS, publish, NULL, NULL},
+    {ON_EVERY_RANK, ALWAYS, remove_journal, NULL, NULL},
 };
 
 struct job_in_phase {
     struct finishing_job job;
     const struct finishing_phase *phase;
 };
+
+static bool is_needed(const struct finishing_phase *phase, uint32_t flags)
+{
+    return phase->need == FOR_ARCHIVE      ? !(flags & JOB_NO_ARCHIVE)
+           : phase->need == FOR_SLOW_STEPS ? flags & JOB_SLOW_STEPS
+                                           : true;
+}
 
 static void run_task(void *argument)
 {
@@ -73,6 +93,7 @@ static void run_task(void *argument)
 static void free_job(struct finishing_job *job)
 {
     for (uint32_t i = 0; i < job->rounds.exchange->rank_count; i++) {
+        ARRAY_FREE(&job->ranks[i].kept_steps);
         survey_free(job->ranks[i].survey);
         references_free(&job->ranks[i]);
         pairing_free(job->ranks[i].pairing);
@@ -80,6 +101,7 @@ static void free_job(struct finishing_job *job)
     }
     scratch_close(&job->scratch);
     notes_free(&job->notes);
+    step_ballot_free(job->ballot);
     numbering_free(job->numbering);
     location_table_free(job->locations);
     free(job->publication);
@@ -105,7 +127,7 @@ bool finish(const struct finishing *finishing)
     for (uint32_t i = 0; i < exchange->rank_count; i++)
         job->ranks[i] = (struct finishing_rank){.job = job, .rank = exchange->first_rank + i};
     for (self.phase = phases; self.phase < phases + COUNT_OF(phases); self.phase++)
-        if (!self.phase->for_archive || !(job->rounds.flags & JOB_NO_ARCHIVE))
+        if (is_needed(self.phase, job->rounds.flags))
             rounds_run_phase(&job->rounds, self.phase->kind, self.phase->activity, run_task, &self);
     if (finishing->clear_progress)
         finishing->clear_progress();

@@ -19,8 +19,9 @@ enum job_flags {
     JOB_LARGE_DEFINITIONS = 64,
     JOB_JOURNAL_UNSAVED = 128, /* the journal that is kept lacks what only a process knew */
     JOB_FOLDER_REMADE = 256,
-    JOB_HAS_THREADS = 512,      /* some rank has several in the archive */
-    JOB_CONFUSED_BRIDGES = 1024 /* some rank has ORDER_CONFUSED_BRIDGES */
+    JOB_HAS_THREADS = 512,       /* some rank has several in the archive */
+    JOB_CONFUSED_BRIDGES = 1024, /* some rank has ORDER_CONFUSED_BRIDGES */
+    JOB_SLOW_STEPS = 2048        /* the archive keeps only those */
 };
 
 /* What the ranks in one process share. */
@@ -34,6 +35,7 @@ struct finishing_job {
 
     /* Only where rank 0 is. */
     struct notes notes;                /* for the profile and the user; any phase may add one */
+    struct step_ballot *ballot;        /* survey/ */
     const struct numbering *numbering; /* names/ */
     struct location_table *locations;  /* otf2/ */
     struct publication *publication;   /* publishing/ */
@@ -43,6 +45,7 @@ struct finishing_rank {
     struct finishing_job *job;
     uint32_t rank;
     struct error error;                 /* why a step failed, which costs the job its archive */
+    rank_list kept_steps;               /* survey/: with JOB_SLOW_STEPS */
     const struct survey *survey;        /* survey/ */
     struct catalog *catalog;            /* names/ */
     struct references *references;      /* names/ */

@@ -100,7 +100,8 @@ static struct journal_options journal_options_for(const struct job *job, uint64_
                                                  journal_folder_in(job->folder), own_node_name()},
                                       .rank = job->rank,
                                       .ring_bytes = settings_ring_bytes(settings),
-                                      .keep_last = settings->keep_last == YES};
+                                      .keep_last = settings->keep_last == YES,
+                                      .only_slow_steps = settings_keep_only_slow_steps(settings)};
     for (uint32_t rank = 0; rank < job->size; rank++)
         options.traced_ranks += settings_trace_rank(settings, rank);
     /* Ranks that are only profiled write little: they share an eighth of the budget. */

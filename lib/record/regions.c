@@ -129,6 +129,18 @@ void regions_enter_again(size_t first_depth, uint64_t ticks)
         put_edge(SLOT_REGION_ENTER, &self.details->regions.items[depth], depth, ticks);
 }
 
+void regions_repeat_for_step(uint64_t ticks)
+{
+    for (size_t depth = 0; depth < self.details->regions.count && depth < MAX_TRACED_DEPTH;
+         depth++) {
+        struct open_region *region = &self.details->regions.items[depth];
+        struct slot slot = event_slot(SLOT_REGION_ENTER, SCOPE_NONE, depth, region_site(region),
+                                      region->name, ticks, 0);
+        if (!region->throttled)
+            thread_put(&slot, 1);
+    }
+}
+
 /* Events nest, so an edge inside a call cannot take effect beyond it. It is repeated afterwards. */
 void regions_settle_callback(bool traced)
 {

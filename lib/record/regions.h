@@ -16,6 +16,8 @@ void region_mark(uint32_t name, uint64_t site, uintptr_t return_address);
 
 /* At the start of a bracket: enters the regions that the thread is in. */
 void regions_enter_again(size_t first_depth, uint64_t ticks);
+/* The same at the start of a step. These count only if the steps before it are left out. */
+void regions_repeat_for_step(uint64_t ticks);
 /* Outside any call, if a callback of the last one began or ended a region. */
 void regions_settle_callback(bool traced);
 void regions_end_all(bool in_finalize);

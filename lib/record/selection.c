@@ -2,6 +2,7 @@
 
 #include "record/gate.h"
 #include "record/program_hooks.h"
+#include "record/slow_steps.h"
 #include "record/step_path.h"
 #include "record/step_site.h"
 #include "record/thread.h"
@@ -60,12 +61,15 @@ bool selection_start(void)
     if (steps->where)
         journal_define(recorder.journal,
                        define_steps((struct step_definition){steps->where, !steps->first}));
+    if (settings_keep_only_slow_steps(settings))
+        slow_steps_start();
     return still_selective();
 }
 
 void selection_stop(void)
 {
     const struct steps *steps = &recorder.settings.steps;
+    slow_steps_stop();
     if (due_ticks[0] != NO_NUMBER)
         recorder_note(NOTE(NOTE_BEGIN_TIME_NOT_REACHED));
     if (!visits && (steps->place || (steps->where && !steps->first)))
@@ -164,6 +168,7 @@ static void count_visit(const struct steps *steps)
     if (visits == steps->first || visits > steps->last)
         gate_set(GATE_TRACE, visits == steps->first);
     step.begin_ticks = clock_ticks();
+    slow_steps_begin_step(visits, step.begin_ticks);
     step.began_in_trace = (gate_read() & GATE_SCOPE) == SCOPE_TRACE;
     __atomic_store_n(&step.number, counts_visits(steps) ? visits : 0, __ATOMIC_RELAXED);
     if (visit_kind != VISITS_BELOW || !counts_visits(steps))

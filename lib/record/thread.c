@@ -80,15 +80,14 @@ struct ring *thread_ring(void)
 }
 
 /* Returns whether the thread has come to a new step. */
-static bool join_step(void)
+static bool join_step(struct current_step *step)
 {
-    struct current_step step;
     uint64_t *joined = &self.details->joined_step;
-    if (!selection_step_is_new(*joined, &step))
+    if (!selection_step_is_new(*joined, step))
         return false;
-    struct slot slot = step_slot(step.number, step.number == *joined + 1 ? step.begin_ticks : 0,
-                                 step.began_in_trace ? step.begin_ticks : 0);
-    *joined = step.number;
+    struct slot slot = step_slot(step->number, step->number == *joined + 1 ? step->begin_ticks : 0,
+                                 step->began_in_trace ? step->begin_ticks : 0);
+    *joined = step->number;
     thread_put(&slot, 1);
     return true;
 }
@@ -104,16 +103,18 @@ uint64_t thread_join_bracket(void)
     struct ring *ring = thread_ring();
     if ((word & GATE_SCOPE) != SCOPE_TRACE)
         return word;
+    struct current_step step;
     if (word / GATE_BRACKET == self.details->joined_bracket) {
-        if (word & GATE_SELECTIVE)
-            join_step();
+        if ((word & GATE_SELECTIVE) && join_step(&step) &&
+            settings_keep_only_slow_steps(&recorder.settings))
+            regions_repeat_for_step(step.begin_ticks);
         return word;
     }
     struct slot announcement;
     word = gate_join_bracket(ring, &self.details->joined_bracket, &announcement);
     if (slot_kind(&announcement) == SLOT_BRACKET) {
         thread_put(&announcement, 1);
-        join_step();
+        join_step(&step);
         regions_enter_again(0, announcement.b);
     }
     return word;

@@ -23,6 +23,10 @@ const struct setting setting_table[] = {
      "MPI_Allreduce:100-110, solver.f90:212:100-110 or exchange:100-110. With 100- it records to "
      "the end. After enter=, calls in a row that are made at or below the place are one visit. "
      "mpitrace steps finds a program's place and numbers"},
+    {"TRACE_SLOW_STEPS", "slow-steps", &slow_steps_type, FIELD(slow_steps),
+     "trace only the slow steps, their neighbours and one usual step, and profile all. WHERE is as "
+     "in TRACE_STEPS, and LIMIT is a time or a multiple of the usual step: MPI_Allreduce:100ms, "
+     "solver.f90:212:2x or exchange (default: 3x)"},
     {"TRACE_ALL_TASKS", "all-tasks", &switch_type, FIELD(all_tasks),
      "with yes, trace every rank, whatever the limits below; with no, ranks 0-255 unless a limit "
      "is set (default: yes, unless a limit is set). Every rank is always profiled"},
@@ -51,7 +55,7 @@ const struct setting setting_table[] = {
      "also write the rank-to-rank matrix of messages and bytes"},
     {"TRACE_BUFFER_SIZE", "buffer-size", &ring_size_type, FIELD(buffer_bytes),
      "the size of a thread's ring; a full ring spills to disk and loses nothing (default: 1M, or "
-     "8M with TRACE_KEEP_LAST)"},
+     "8M with TRACE_KEEP_LAST or TRACE_SLOW_STEPS)"},
     {"MAX_TRACE_EVENTS", "max-trace-events", &call_count_type, FIELD(max_events),
      "the same in typical calls, if TRACE_BUFFER_SIZE is not set"},
     {"TRACE_KEEP_LAST", "keep-last", &switch_type, FIELD(keep_last),
@@ -99,6 +103,12 @@ static const char *next_contradiction(struct settings *settings)
         settings->max_rank = NO_NUMBER;
         return "bad TRACE_MAX_RANK: it must not be below TRACE_MIN_RANK";
     }
+    if (settings->slow_steps.steps.where && (settings->steps.where || settings->keep_last == YES)) {
+        settings->slow_steps = (struct slow_steps){0};
+        return settings->steps.where
+                   ? "bad TRACE_SLOW_STEPS: it cannot be combined with TRACE_STEPS"
+                   : "bad TRACE_SLOW_STEPS: it cannot be combined with TRACE_KEEP_LAST";
+    }
     return NULL;
 }
 
@@ -125,6 +135,8 @@ bool settings_decode(struct settings *settings, struct cursor *encoded,
     for (const char *problem; (problem = next_contradiction(settings)); sound = false)
         if (complain)
             complain(problem);
+    if (settings_keep_only_slow_steps(settings))
+        settings->steps = settings->slow_steps.steps;
     return sound;
 }
 
@@ -155,7 +167,9 @@ uint64_t settings_ring_bytes(const struct settings *settings)
         return settings->buffer_bytes;
     if (settings->max_events)
         return settings->max_events * BYTES_PER_CALL;
-    return settings->keep_last == YES ? DEFAULT_KEPT_BYTES : DEFAULT_RING_BYTES;
+    return settings->keep_last == YES || settings_keep_only_slow_steps(settings)
+               ? DEFAULT_KEPT_BYTES
+               : DEFAULT_RING_BYTES;
 }
 
 bool settings_have_trigger(const struct settings *settings)

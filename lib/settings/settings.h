@@ -56,3 +56,8 @@ bool settings_read_environment(struct settings *settings, void (*complain)(const
 bool settings_trace_rank(const struct settings *settings, uint32_t rank);
 uint64_t settings_ring_bytes(const struct settings *settings);
 bool settings_have_trigger(const struct settings *settings);
+
+static inline bool settings_keep_only_slow_steps(const struct settings *settings)
+{
+    return settings->slow_steps.steps.where;
+}

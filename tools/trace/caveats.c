@@ -25,6 +25,8 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
     struct notes notes = {0};
     if (trace->recovered)
         notes_add(&notes, NOTE(NOTE_TRACE_RECOVERED));
+    if (trace->has_only_slow_steps)
+        notes_add(&notes, NOTE(NOTE_ONLY_SLOW_STEPS));
     if (!trace->event_count)
         notes_add(&notes, NOTE(NOTE_TRACE_EMPTY));
     ADD_COUNT(&notes, NOTE_UNTRACED_RANKS, caveats->untraced_ranks);

@@ -118,7 +118,9 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
         follow_calls(&self->call, slot);
         if (self->has_deadline && kind_is(kind, KIND_RETURNED))
             self->past_deadline = ticks_between(self->deadline_ticks, event_end(slot)) > 0;
-        if (kind == SLOT_FORGOTTEN)
+        /* The first is the latest. Earlier ones hold for what follows only within one ring. */
+        if (kind == SLOT_FORGOTTEN &&
+            (self->journal->rings.count == 1 || !self->forgotten.last_comm))
             self->forgotten = forgotten_in(slot);
         if (kind == SLOT_GAP && self->journal->incomplete)
             self->all_uncertain_from = 0;
@@ -139,7 +141,9 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
         if (id && message.last_place > 2 * self->forgotten.after_id &&
             may_be_forgotten(&self->forgotten, message.envelope))
             id |= PERHAPS_FORGOTTEN;
-        if (kind == SLOT_DROPPED_SENDS || kind == SLOT_DROPPED_RECVS)
+        /* A channel that was counted between two slow steps may be forgotten after the next. */
+        if ((kind == SLOT_DROPPED_SENDS || kind == SLOT_DROPPED_RECVS) &&
+            !self->journal->kept_steps)
             id = DROPPED;
         sorter_add(self->ends, (struct sorted_end){{key, message.envelope.tag, comm->name},
                                                    message.first_place,

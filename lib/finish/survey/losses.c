@@ -1,4 +1,5 @@
 /* What is missing from a rank's journal, and the notes that say so. */
+#include "finish/survey/kept_steps.h"
 #include "finish/survey/surveyor.h"
 
 void losses_add(struct survey *survey, const struct slot *slot)
@@ -35,6 +36,8 @@ void losses_end(struct surveyor *self)
     ARRAY_EACH (note, &journal->definitions.notes.list)
         if (!fault_is_told || note->code != NOTE_JOURNAL_UNWRITABLE)
             notes_add(&survey->notes, note_copy(note));
+    if (journal->kept_steps)
+        note_missing_steps(journal, &survey->notes);
     bool copies_are_final = journal->definitions.ending & ENDED_WITH_COPIES;
     survey->is_whole = survey->traced && !survey->has_gap && !journal->incomplete;
     ARRAY_EACH (ring, &journal->rings) {

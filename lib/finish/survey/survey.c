@@ -74,6 +74,7 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
                     rank->rank, definitions->process.world_size, job->size);
     survey->traced = survey->can_write && !(definitions->ending & ENDED_WITHOUT_TRACE);
     survey->gate = journal->rings.items[0].header.gate;
+    survey->has_steps = journal->rings.items[0].header.last_step;
     survey->last_ticks = definitions->alignments.items[0].anchor.ticks;
     struct surveyor surveyor = {
         .job = job, .journal = journal, .survey = survey, .lengths = MAP_OF(uint64_t, uint64_t)};

@@ -19,6 +19,7 @@ struct survey {
     bool present; /* the rank's journal can be read */
     bool traced;  /* and goes into the archive */
     bool can_write;
+    bool has_steps; /* with TRACE_SLOW_STEPS */
     struct notes notes;
     struct tallies tallies;
     struct names files; /* of MPI-IO, by their number less 1 */

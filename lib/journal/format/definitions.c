@@ -279,6 +279,20 @@ static void read_steps(struct definitions *definitions, struct cursor *cursor)
     definitions->steps.where = cursor_text(cursor);
 }
 
+struct buffer define_judged_step(struct judged_step step)
+{
+    return RECORD_OF(DEFINE_JUDGED_STEP, step.number, step.ns, step.verdict, step.first_whole_step);
+}
+
+static void read_judged_step(struct definitions *definitions, struct cursor *cursor)
+{
+    struct judged_step *step = ARRAY_PUSH(&definitions->judged_steps);
+    step->number = number_below(cursor, STEPS_LEFT_OUT - HELD_NEIGHBOURS);
+    step->ns = cursor_number(cursor);
+    step->verdict = number_below(cursor, STEP_VERDICTS);
+    step->first_whole_step = cursor_number(cursor);
+}
+
 /* The size has a check of its own, or a damaged size would pass for a cut file. */
 struct record_prefix {
     uint32_t size, size_check, checksum;
@@ -311,20 +325,14 @@ enum frame_state definition_unframe(struct cursor *file, struct cursor *record)
 bool definitions_decode(struct definitions *definitions, struct buffer bytes, const char *path,
                         struct error *error)
 {
-    static void (*const readers[])(struct definitions *,
-                                   struct cursor *) = {[DEFINE_PROCESS] = read_process,
-                                                       [DEFINE_FUNCTIONS] = read_functions,
-                                                       [DEFINE_OBJECT] = read_object,
-                                                       [DEFINE_COMM] = read_comm,
-                                                       [DEFINE_REGION] = read_region,
-                                                       [DEFINE_SITE] = read_site,
-                                                       [DEFINE_ALIGNMENT] = read_alignment,
-                                                       [DEFINE_NOTE] = read_note,
-                                                       [DEFINE_ENDING] = read_ending,
-                                                       [DEFINE_DEPARTURE] = read_departure,
-                                                       [DEFINE_STEPS] = read_steps,
-                                                       [DEFINE_FILE] = read_file_name,
-                                                       [DEFINE_PATH] = read_path};
+    static void (*const readers[])(struct definitions *, struct cursor *) = {
+        [DEFINE_PROCESS] = read_process,     [DEFINE_FUNCTIONS] = read_functions,
+        [DEFINE_OBJECT] = read_object,       [DEFINE_COMM] = read_comm,
+        [DEFINE_REGION] = read_region,       [DEFINE_SITE] = read_site,
+        [DEFINE_ALIGNMENT] = read_alignment, [DEFINE_NOTE] = read_note,
+        [DEFINE_ENDING] = read_ending,       [DEFINE_DEPARTURE] = read_departure,
+        [DEFINE_STEPS] = read_steps,         [DEFINE_JUDGED_STEP] = read_judged_step,
+        [DEFINE_FILE] = read_file_name,      [DEFINE_PATH] = read_path};
     *definitions = (struct definitions){.objects = MAP_OF(uint32_t, struct object_definition),
                                         .comms = MAP_OF(uint32_t, struct comm_definition),
                                         .sites = MAP_OF(uint32_t, struct site_definition),
@@ -367,6 +375,7 @@ void definitions_free(struct definitions *definitions)
     map_free(&definitions->paths);
     ARRAY_FREE(&definitions->functions);
     ARRAY_FREE(&definitions->files);
+    ARRAY_FREE(&definitions->judged_steps);
     ARRAY_FREE(&definitions->alignments);
     notes_free(&definitions->notes);
     buffer_free(&definitions->bytes);

@@ -7,6 +7,7 @@
 #include "base/notes.h"
 #include "calls/functions.h"
 #include "journal/format/members.h"
+#include "journal/format/slow_steps.h"
 #include "sites/code_file.h"
 
 enum { MAX_RANKS = 1 << 24, MAX_STACK_DEPTH = 33 };
@@ -26,7 +27,8 @@ enum definition_kind {
     DEFINE_DEPARTURE,
     DEFINE_PATH,
     DEFINE_STEPS,
-    DEFINE_FILE
+    DEFINE_FILE,
+    DEFINE_JUDGED_STEP
 };
 
 enum comm_kind {
@@ -129,6 +131,7 @@ struct definitions {
     unsigned ending;
     struct departure departure;
     struct step_definition steps;
+    ARRAY(struct judged_step) judged_steps;
     bool starting; /* decoding failed, since the file ends before all that MPI_Init defines */
     struct buffer bytes;
 };
@@ -145,6 +148,7 @@ struct buffer define_next_file(const char *name);
 struct buffer define_note(const char *text);
 struct buffer define_ending(unsigned flags);
 struct buffer define_steps(struct step_definition steps);
+struct buffer define_judged_step(struct judged_step step);
 /* Here the first record counts, since MPI_Abort may go on to call exit. */
 struct buffer define_departure(struct departure departure);
 

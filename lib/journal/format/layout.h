@@ -61,7 +61,7 @@ struct ring_header {
     uint64_t bracket_end_ticks; /* 0 while the thread's last bracket is open */
     uint64_t lossy;             /* enum unsaved */
     struct anchor anchor;       /* the latest one */
-    uint64_t unused;
+    uint64_t tail_step;         /* with TRACE_SLOW_STEPS: the one that the oldest slot belongs to */
 
     /* In ring 0 only. */
     struct gate_state gate;
@@ -69,10 +69,13 @@ struct ring_header {
 
     struct slot polls[MAX_POLL_SITES][2];
     struct slot intents[MAX_INTENTS];
+
+    /* In ring 0 only, with TRACE_SLOW_STEPS. No slot has been dropped from the second on. */
+    uint64_t last_step, first_whole_step;
 };
 
 enum { RING_HEADER_BYTES = 4096, MAX_WHOLE_FILE_BYTES = 1 << 30 };
-static_assert(sizeof(struct ring_header) == 4048, "a new layout needs a new journal version");
+static_assert(sizeof(struct ring_header) == 4064, "a new layout needs a new journal version");
 
 static inline struct slot *ring_slot_at(const struct ring_header *header, uint64_t position)
 {

@@ -10,6 +10,7 @@ struct reading {
     struct slots slots;
     struct buffer block;
     bool after_gap;
+    struct sieve_state sieve;
     uint32_t known_comm, known_object; /* the last ones found among the definitions */
 };
 
@@ -18,8 +19,27 @@ static void visit_one(struct reading *reading, struct slot slot)
     reading->visit(&slot, &slot + 1, reading->context);
 }
 
-/* A traced part whose call was dropped still counts in the profile and on its channel. A call's
- * parts lie together, so the first event ends them. */
+static void visit_kept(const struct slot *slots, const struct slot *end, void *context)
+{
+    const struct reading *reading = context;
+    reading->visit(slots, end, reading->context);
+}
+
+/* What was traced still counts on its channel, and once more in the profile. */
+static void visit_as_untraced(const struct slot *slots, const struct slot *end, void *reading)
+{
+    struct slot *copy = allocate(2 * (end - slots), sizeof *copy), *next = copy;
+    for (const struct slot *slot = slots; slot < end; slot++)
+        *next++ =
+            slot_scope(slot) == SCOPE_TRACE ? slot_as(*slot, slot_kind(slot), SCOPE_NONE) : *slot;
+    for (const struct slot *slot = slots; slot < end; slot++)
+        if (slot_scope(slot) == SCOPE_TRACE)
+            *next++ = slot_as(*slot, slot_kind(slot), SCOPE_PROFILE);
+    visit_kept(copy, next, reading);
+    free(copy);
+}
+
+/* Parts whose call was dropped. A call's parts lie together, so the first event ends them. */
 static const struct slot *visit_orphans(struct reading *reading, const struct slot *slots,
                                         const struct slot *end)
 {
@@ -27,24 +47,40 @@ static const struct slot *visit_orphans(struct reading *reading, const struct sl
     while (event < end && !slot_is(event, KIND_EVENT | KIND_BOUNDARY))
         event++;
     reading->after_gap = event == end;
-    struct slot *copy = allocate(2 * (event - slots), sizeof *copy), *next = copy;
-    for (const struct slot *slot = slots; slot < event; slot++)
-        *next++ =
-            slot_scope(slot) == SCOPE_TRACE ? slot_as(*slot, slot_kind(slot), SCOPE_NONE) : *slot;
-    for (const struct slot *slot = slots; slot < event; slot++)
-        if (slot_scope(slot) == SCOPE_TRACE)
-            *next++ = slot_as(*slot, slot_kind(slot), SCOPE_PROFILE);
-    reading->visit(copy, next, reading->context);
-    free(copy);
+    visit_as_untraced(slots, event, reading);
     return event;
 }
 
 static void visit_slots(struct reading *reading, const struct slot *slots, size_t count)
 {
     const struct slot *end = slots + count;
+    struct step_sieve sieve = {reading->journal->kept_steps, visit_kept, visit_as_untraced, reading,
+                               &reading->sieve};
     if (reading->after_gap)
         slots = visit_orphans(reading, slots, end);
-    reading->visit(slots, end, reading->context);
+    if (sieve.wanted)
+        sieve_slots(&sieve, slots, end);
+    else
+        visit_kept(slots, end, reading);
+}
+
+/* The residue's last slot, if it has forgotten any channels. A spool may have told of fewer. */
+static void visit_forgotten(struct reading *reading)
+{
+    const struct slots *residue = &reading->journal->residue;
+    const struct slot *last =
+        residue->list.count ? &residue->list.items[residue->list.count - 1] : NULL;
+    if (last && slot_kind(last) == SLOT_FORGOTTEN)
+        visit_one(reading, *last);
+}
+
+/* With slow steps a block takes the residue along, and a kill may come before that is emptied. */
+static bool residue_is_in_spool(const struct journal *journal)
+{
+    ARRAY_EACH (ring, &journal->rings)
+        if (journal->definitions.steps.only_slow && ring->spooled > ring->loss.to)
+            return true;
+    return false;
 }
 
 static bool is_defined(struct reading *reading, const struct slot *slot)
@@ -173,7 +209,7 @@ static void visit_open_ends(struct reading *reading, const struct ring_view *rin
     const struct ring_header *header = &ring->header;
     const struct slot *polls = (const struct slot *)header->polls;
     if (ring_view_in_polls(ring))
-        reading->visit(polls, polls + 2 * header->poll_count, reading->context);
+        visit_slots(reading, polls, 2 * header->poll_count);
     if (ring_view_in_call(ring)) {
         enum scope scope = slot_scope(&header->call);
         struct slot slots[] = {slot_as(header->call, SLOT_CALL_UNFINISHED, scope),
@@ -191,8 +227,11 @@ static bool read_ring(struct reading *reading, uint32_t index)
     const struct ring_view *ring = &journal->rings.items[index];
     const struct ring_header *header = &ring->header;
     reading->after_gap = false;
+    reading->sieve = (struct sieve_state){0};
     if (!read_spool(reading, index))
         return false;
+    visit_forgotten(reading);
+    reading->sieve.step = header->tail_step;
     uint64_t from = ring->loss.to > ring->spooled ? ring->loss.to : ring->spooled;
     bool lost = header->tail > from;
     /* The residue also takes counts that were never in a ring. */
@@ -208,6 +247,7 @@ static bool read_ring(struct reading *reading, uint32_t index)
         visit_one(reading, plain_slot(SLOT_GAP, SCOPE_NONE, 0, ring->loss.calls,
                                       lost ? header->thread : ring->loss.thread));
         reading->after_gap = true;
+        reading->sieve.keeping = false;
     }
     if (ring->source != RING_UNSEEN && !read_segments(reading, ring, lost ? header->tail : from))
         return false;
@@ -221,8 +261,11 @@ bool journal_read(struct journal *journal, slot_visitor *visit, void *context, s
 {
     struct reading reading = {
         .journal = journal, .visit = visit, .context = context, .error = error};
-    if (journal->residue.list.count)
-        visit_slots(&reading, journal->residue.list.items, journal->residue.list.count);
+    if (residue_is_in_spool(journal))
+        visit_forgotten(&reading);
+    else if (journal->residue.list.count)
+        visit(journal->residue.list.items,
+              journal->residue.list.items + journal->residue.list.count, context);
     bool sound = true;
     for (size_t i = 0; sound && i < journal->rings.count; i++)
         sound = read_ring(&reading, i);

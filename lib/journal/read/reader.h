@@ -47,6 +47,7 @@ struct journal {
     uint64_t spool_bytes; /* of whole blocks */
     uint64_t spool_size;  /* known after journal_peek too */
     struct rank_life life;
+    const rank_list *kept_steps; /* if the caller sets it, all others are read as not traced */
     bool own;
     bool alive;      /* its process still runs */
     bool incomplete; /* slots are gone without a trace: a disk fault, or a live writer was faster */

@@ -96,7 +96,7 @@ static void compact(struct journal_writer *writer)
 
 void journal_free_comm(struct journal_writer *writer, uint32_t id)
 {
-    if (!journal_is_dropping(writer))
+    if (!journal_is_dropping(writer) && !writer->options.only_slow_steps)
         return;
     struct writer_guard guard = writer_enter(writer);
     if (writer->freed_comms.count >= writer->next_compaction + FREED_COMMS_PER_COMPACTION) {

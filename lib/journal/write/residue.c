@@ -2,7 +2,7 @@
 
 struct own_channel {
     struct envelope envelope;
-    uint32_t direction;
+    uint32_t direction, gap;
 };
 
 struct dropped_messages {
@@ -14,7 +14,7 @@ void residue_start(struct residue *residue, size_t most_channels)
 {
     *residue = (struct residue){.tallies = NO_TALLIES,
                                 .channels = MAP_OF(struct own_channel, struct dropped_messages),
-                                .unsettled = MAP_OF(uint64_t, struct slot[2]),
+                                .unsettled = MAP_OF(uint64_t[2], struct slot[2]),
                                 .most_channels = most_channels};
 }
 
@@ -42,7 +42,7 @@ static void count_on_channel(struct residue *residue, const struct slot *slot,
     struct message_end message;
     if (!message_end_of(slot, end, &message) || !message.envelope.comm)
         return;
-    struct own_channel channel = {message.envelope, message.direction};
+    struct own_channel channel = {message.envelope, message.direction, residue->gap};
     struct dropped_messages *dropped = map_find(&residue->channels, &channel);
     if (!dropped) {
         /* Once one was refused, a newcomer might be that one, with a part of its count missing. */
@@ -62,9 +62,9 @@ static void count_on_channel(struct residue *residue, const struct slot *slot,
 /* Half a receive is kept as it is, since the other half may be in a ring or the spool. */
 static void absorb_receive(struct residue *residue, const struct slot *slot, const struct slot *end)
 {
-    uint64_t id = part_id(slot);
+    uint64_t key[] = {part_id(slot), residue->gap};
     bool first_half;
-    struct slot *kept = map_at(&residue->unsettled, &id, &first_half);
+    struct slot *kept = map_at(&residue->unsettled, key, &first_half);
     if (first_half) {
         const struct slot *span = slot_companion(slot, end, SLOT_SPAN);
         kept[0] = slot_as(*slot, slot_kind(slot), SCOPE_NONE);
@@ -74,7 +74,7 @@ static void absorb_receive(struct residue *residue, const struct slot *slot, con
     }
     count_on_channel(residue, kept, kept + 2);
     count_on_channel(residue, slot, end);
-    map_remove(&residue->unsettled, &id);
+    map_remove(&residue->unsettled, key);
 }
 
 void residue_absorb(struct residue *residue, struct ring_loss *loss, const struct slot *slots,
@@ -123,10 +123,15 @@ void residue_encode(const struct residue *residue, struct slots *encoded)
         slots_add(encoded, forgotten_slot(residue->forgotten));
 }
 
-void residue_free(struct residue *residue)
+void residue_clear(struct residue *residue)
 {
     tallies_free(&residue->tallies);
     map_free(&residue->channels);
     map_free(&residue->unsettled);
+}
+
+void residue_free(struct residue *residue)
+{
+    residue_clear(residue);
     ARRAY_FREE(&residue->losses);
 }

@@ -11,8 +11,11 @@ enum { MAX_DROPPED_CHANNELS = 16384 };
 struct residue {
     struct tallies tallies;
     struct map channels;  /* struct own_channel to struct dropped_messages */
-    struct map unsettled; /* a receive's id to its slot and that one's SPAN */
+    struct map unsettled; /* a receive's id and the gap to its slot and that one's SPAN */
     size_t most_channels;
+    /* Which stretch between held steps is being absorbed. Each has counts of its own, since a count
+     * that spanned a held step would leave the places in it unknown. */
+    uint32_t gap;
     struct forgotten forgotten;
     ARRAY(struct ring_loss) losses; /* by ring */
 };
@@ -26,4 +29,6 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
 void residue_forget_comms(struct residue *residue, const struct map *comms);
 /* Appends slots that stand for all that was absorbed. */
 void residue_encode(const struct residue *residue, struct slots *encoded);
+/* Once those slots are spooled. The losses and what was forgotten stay. */
+void residue_clear(struct residue *residue);
 void residue_free(struct residue *residue);

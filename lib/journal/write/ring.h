@@ -5,6 +5,7 @@
 #pragma once
 
 #include "journal/format/layout.h"
+#include "journal/format/slow_steps.h"
 #include "journal/write/pauses.h"
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -25,6 +26,7 @@ struct ring {
     bool profile_slots;      /* the segment holds slots that the spool need only get the sums of */
     uint64_t poll_end_ticks; /* of the latest unsuccessful poll */
     struct pauses pauses;
+    struct sieve_state sieve; /* at the tail */
 };
 
 /* Never fails: what cannot be stored is dropped and counted. errno is kept. */

@@ -30,20 +30,27 @@ static size_t used_slots(const struct ring *ring, const struct slot *slots)
     return count;
 }
 
+struct packing {
+    const struct ring *ring;
+    const struct slot *slots;
+    size_t count;
+    uint64_t to;
+};
+
 /* Makes the writer's block. */
-static void pack_segment(void *context)
+static void pack(void *context)
 {
-    const struct ring *ring = context;
-    const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
-    size_t count = used_slots(ring, slots);
+    const struct packing *self = context;
+    const struct ring *ring = self->ring;
+    bool condenses = ring->profile_slots || ring->writer->options.only_slow_steps;
     struct slots condensed = {0};
-    if (ring->profile_slots)
-        condensed = condense(slots, slots + count);
+    if (condenses)
+        condensed = condense(self->slots, self->slots + self->count);
     struct block_header block = {.ring = ring->index,
-                                 .slot_count = ring->profile_slots ? condensed.list.count : count,
+                                 .slot_count = condenses ? condensed.list.count : self->count,
                                  .from = ring->spooled,
-                                 .to = ring_position(ring)};
-    block_make(&ring->writer->block, block, ring->profile_slots ? condensed.list.items : slots);
+                                 .to = self->to};
+    block_make(&ring->writer->block, block, condenses ? condensed.list.items : self->slots);
     ARRAY_FREE(&condensed.list);
 }
 
@@ -70,28 +77,41 @@ static struct note spool_block(struct journal_writer *writer)
 }
 
 /* The state goes on holding the last call, so that status finds it without the log. */
-static void move_wanted_from(const struct ring *ring, const struct slot *slots, size_t count)
+static void move_wanted_from(const struct ring *ring, uint64_t from, size_t count)
 {
+    const struct slot *slots = ring_slot_at(ring->header, from);
     while (count && !slot_is(&slots[count - 1], KIND_CALL))
         count--;
     if (count && ring->index < MAX_RINGS)
         SHARED_STORE(ring->writer->link.mailbox->rings[ring->index].wanted_from,
-                     ring->spooled + (count - 1) * sizeof *slots);
+                     from + (count - 1) * sizeof *slots);
 }
 
-static bool spool_segment(struct ring *ring)
+bool ring_spool(struct ring *ring, const struct slot *slots, size_t count, uint64_t to)
 {
     /* A segment may be far larger than the reserve. */
-    if (!with_memory(pack_segment, ring)) {
+    if (!with_memory(pack, &(struct packing){ring, slots, count, to})) {
         reserve_report_shortage();
         return false;
     }
     if ((ring->writer->untold_refusal = spool_block(ring->writer)).text)
         return false;
-    const struct slot *slots = ring_slot_at(ring->header, ring->spooled);
-    move_wanted_from(ring, slots, used_slots(ring, slots));
-    ring->spooled = ring_position(ring);
+    ring->spooled = to;
     return true;
+}
+
+static void spool_newest_segment(struct ring *ring)
+{
+    struct journal_writer *writer = ring->writer;
+    uint64_t from = ring->spooled;
+    const struct slot *slots = ring_slot_at(ring->header, from);
+    size_t count = used_slots(ring, slots);
+    if (!ring_spool(ring, slots, count, ring_position(ring))) {
+        writer_start_dropping(writer);
+        return;
+    }
+    move_wanted_from(ring, from, count);
+    residue_loss(&writer->residue, ring->index)->thread = ring->header->thread;
 }
 
 static void show_residue(struct journal_writer *writer)
@@ -116,7 +136,10 @@ static void drop_oldest_segment(struct ring *ring)
     const struct slot *end = slots + header->segment_bytes / sizeof *slots;
     struct ring_loss *loss = residue_loss(&writer->residue, ring->index);
     if (header->tail >= ring->spooled) {
-        residue_absorb(&writer->residue, loss, slots, end);
+        if (writer->options.only_slow_steps)
+            ring_sift_oldest_segment(ring, loss);
+        else
+            residue_absorb(&writer->residue, loss, slots, end);
         loss->to = header->tail + header->segment_bytes;
         if (loss->calls && writer->untold_refusal.text) {
             journal_note(writer, writer->untold_refusal);
@@ -141,10 +164,8 @@ void ring_next_segment(struct ring *ring)
         header->call_position = header->head;
     header->anchor = clock_anchor();
     writer_tally_running(ring);
-    if (!writer->dropping && spool_segment(ring))
-        residue_loss(&writer->residue, ring->index)->thread = header->thread;
-    else
-        writer_start_dropping(writer);
+    if (!writer->dropping && !writer->options.only_slow_steps)
+        spool_newest_segment(ring);
     if (header->head - header->tail == RING_SEGMENTS * header->segment_bytes)
         drop_oldest_segment(ring);
     ring->profile_slots = false;

@@ -28,6 +28,9 @@ struct journal_writer {
     struct residue residue;
     struct mirror_writer shown_residue;
 
+    rank_list held_steps;
+    struct slots sifted; /* room for those of one segment */
+
     struct tallies *running; /* NULL until the program asks for its figures */
 };
 
@@ -41,3 +44,6 @@ void writer_leave(struct writer_guard *guard);
 void writer_start_dropping(struct journal_writer *writer);
 void writer_set_unsaved(struct journal_writer *writer, enum unsaved what, bool unsaved);
 void writer_tally_running(struct ring *ring);
+/* Spools slots in place of the ring's from where its spool ends up to `to`. False if refused. */
+bool ring_spool(struct ring *ring, const struct slot *slots, size_t count, uint64_t to);
+void ring_sift_oldest_segment(struct ring *ring, struct ring_loss *loss);

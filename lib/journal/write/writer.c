@@ -56,6 +56,7 @@ struct journal_writer *journal_create(const struct journal_options *options,
     if (link->failure)
         journal_note(writer,
                      NOTE(NOTE_NO_KEEPER, options->keeper.program, strerror(link->failure)));
+    writer->spooled_definitions = writer->definitions.size;
     if (options->keep_last)
         writer_start_dropping(writer);
     writer_leave(&guard);
@@ -97,7 +98,8 @@ struct ring *journal_add_ring(struct journal_writer *writer)
 {
     struct writer_guard guard = writer_enter(writer);
     uint64_t segment_bytes = budget_segment_bytes(writer);
-    if (writer->options.keep_last && 2 * RING_SEGMENTS * segment_bytes < writer->options.ring_bytes)
+    if ((writer->options.keep_last || writer->options.only_slow_steps) &&
+        2 * RING_SEGMENTS * segment_bytes < writer->options.ring_bytes)
         journal_note(writer, NOTE(NOTE_RING_OVER_BUDGET));
     struct allotment allotment = ring_memory(writer, &segment_bytes);
     struct ring *ring = allocate(1, sizeof *ring);

@@ -25,7 +25,7 @@ struct journal_options {
     uint64_t ring_bytes;
     uint64_t share_bytes;     /* of the disk, for this rank's journal and its part of the archive */
     bool share_is_file_limit; /* and not TRACE_MAX_SIZE */
-    bool keep_last;
+    bool keep_last, only_slow_steps;
 };
 
 struct journal_writer;
@@ -59,6 +59,11 @@ void journal_note(struct journal_writer *writer, struct note note);
 void journal_free_comm(struct journal_writer *writer, uint32_t id);
 
 struct ring *journal_add_ring(struct journal_writer *writer);
+
+/* With only_slow_steps: tells of the step that has begun, and of one to save with its neighbours.
+ */
+void journal_count_step(struct ring *first_ring, uint64_t number);
+void journal_hold_step(struct journal_writer *writer, struct judged_step step);
 
 /* Gives slots straight to the residue, so that they push no calls out of the ring. Returns false,
  * and does nothing, unless the journal is dropping. */
