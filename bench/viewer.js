@@ -2,7 +2,7 @@
 // usage: node viewer.js PAGE...
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { openPage, settled, startBrowser } from "../test/viewer/browser.js";
+import { openPage, startBrowser } from "../test/viewer/browser.js";
 
 /** Runs in the page. One turn of the wheel a frame, so the display's 16.7 ms is the least. */
 async function zoomFrames() {
@@ -18,15 +18,14 @@ async function zoomFrames() {
   return frames.sort((a, b) => a - b);
 }
 
-const browser = await startBrowser();
+const browser = await startBrowser("chromium");
 for (const file of process.argv.slice(2)) {
   const { page, faults } = await openPage(browser, file);
-  await settled(page);
   const openMs = await page.evaluate(() => performance.now());
   const frames = await page.evaluate(zoomFrames);
   if (faults.length) throw new Error(faults.join("\n"));
   const [median, most, longest] = [0.5, 0.95, 1].map((share) => frames[Math.ceil(share * frames.length) - 1].toFixed(0));
-  console.log(`${basename(file)}: ${await page.textContent("#facts")}; ${(statSync(file).size / 1e6).toFixed(1)} MB; ` +
+  console.log(`${basename(file)}: ${await page.$eval("#facts", (facts) => facts.textContent)}; ${(statSync(file).size / 1e6).toFixed(1)} MB; ` +
     `opens in ${(openMs / 1000).toFixed(2)} s; frames: median ${median} ms, 95% ${most} ms, longest ${longest} ms`);
   await page.close();
 }

@@ -267,28 +267,27 @@ void analysis_each_message(const struct analysis *analysis,
             visit(context, &message);
 }
 
-void analysis_each_wait(const struct analysis *analysis,
-                        void (*visit)(void *context, const struct wait *wait), void *context)
+struct thread_part analysis_thread_part(const struct analysis *analysis, uint32_t thread)
 {
-    const struct selection *selection = &analysis->options.selection;
-    for (uint32_t thread = 0; thread < analysis->trace->threads.count; thread++) {
-        if (!selects_rank(selection, analysis->trace->threads.items[thread].rank) ||
-            analysis->roles[thread].listens)
+    struct selection run = selected_run(analysis, analysis->trace->threads.items[thread].rank);
+    return (struct thread_part){run.from_ns,
+                                thread_counts(analysis, thread) ? run.to_ns : INT64_MIN,
+                                analysis->all_started_ns, analysis->roles[thread].listens};
+}
+
+void analysis_each_call(const struct analysis *analysis, uint32_t thread,
+                        void (*visit)(void *context, const struct wait *wait, bool partner_unknown),
+                        void *context)
+{
+    for (uint32_t i = analysis->first_calls[thread]; i < analysis->first_calls[thread + 1]; i++) {
+        const struct traced_call *call = &analysis->calls.items[i];
+        if (call->scoped_site == GAP_SCOPED_SITE ||
+            !selection_touches(&analysis->options.selection, call->begin_ns, call->end_ns))
             continue;
-        for (uint32_t i = analysis->first_calls[thread]; i < analysis->first_calls[thread + 1];
-             i++) {
-            const struct traced_call *call = &analysis->calls.items[i];
-            struct wait wait;
-            if (call->wait_kind != WAIT_NONE)
-                wait = wait_of(analysis, i);
-            else if (call->partner_unknown)
-                wait = (struct wait){WAIT_UNCLASSIFIED, call->end_ns, view_of(analysis, i),
-                                     view_of(analysis, i)};
-            else
-                continue;
-            if (selected_ns(selection, call->begin_ns, wait.end_ns) &&
-                (wait.kind == WAIT_UNCLASSIFIED || wait.end_ns > analysis->all_started_ns))
-                visit(context, &wait);
-        }
+        struct wait wait =
+            call->wait_kind != WAIT_NONE
+                ? wait_of(analysis, i)
+                : (struct wait){WAIT_NONE, call->begin_ns, .call = view_of(analysis, i)};
+        visit(context, &wait, call->partner_unknown);
     }
 }

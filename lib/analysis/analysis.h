@@ -112,9 +112,20 @@ struct wait {
     struct call_view cause; /* the call that came late; the call itself if unclassified */
 };
 
-/* Visits the waits that touch the selection, uncut, by thread and then by time. */
-void analysis_each_wait(const struct analysis *analysis,
-                        void (*visit)(void *context, const struct wait *wait), void *context);
+/* What counts of a thread in the split of time, within the selection. */
+struct thread_part {
+    int64_t from_ns, to_ns; /* between start-up and the end of the job */
+    int64_t waits_from_ns;  /* earlier waiting is start-up */
+    bool listens;
+};
+
+struct thread_part analysis_thread_part(const struct analysis *analysis, uint32_t thread);
+
+/* Visits a thread's calls that touch the selection, uncut and in order, each with its wait, which
+ * may be of WAIT_NONE. If a partner is unknown, the rest of the call is unclassified. */
+void analysis_each_call(const struct analysis *analysis, uint32_t thread,
+                        void (*visit)(void *context, const struct wait *wait, bool partner_unknown),
+                        void *context);
 
 struct path_segment {
     uint32_t thread;

@@ -28,12 +28,12 @@ def numbers_in(packed):
             number = shift = 0
 
 
-def unpack(packed, sites):
+def unpack(packed, paths):
     numbers, previous = numbers_in(packed), Counter()
     steps = [step for code in numbers for step in ([code >> 1 ^ -(code & 1)] if code else [0] * next(numbers))]
-    for site, step in zip(sites, steps, strict=True):
-        previous[site] += step
-        yield previous[site]
+    for path, step in zip(paths, steps, strict=True):
+        previous[path] += step
+        yield previous[path]
 
 
 class Page(HTMLParser):
@@ -52,11 +52,17 @@ class Page(HTMLParser):
     def rows(self, table):
         packed = self.run["tables"][table]
         columns = {name: list(unpack(text, [0] * packed["rows"])) for name, text in packed["columns"].items()}
-        columns |= {name: unpack(text, columns["site"]) for name, text in packed.get("bySite", {}).items()}
+        columns |= {name: unpack(text, columns["path"]) for name, text in packed.get("byPath", {}).items()}
         return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
+    def paths(self):
+        """The name and the line of each."""
+        frames, sites = self.rows("frames"), [self.run["sites"][path["site"]] for path in self.rows("paths")]
+        return [{"name": site["name"], "line": self.run["places"][frames[site["frame"]]["place"]]["line"]} for site in sites]
+
     def spans(self):
-        return [row | {key: self.run["sites"][row["site"]][key] for key in ("name", "line")} for row in self.rows("spans")]
+        paths = self.paths()
+        return [row | paths[row["path"]] for row in self.rows("spans")]
 
 
 def view(job, *arguments):
@@ -80,15 +86,14 @@ def test_every_call_is_there_to_the_nanosecond(job):
     assert "1,234" in " ".join(page.run["notes"])
 
 
-def test_the_figures_are_those_of_waits_and_messages(job):
+def test_the_waits_and_the_matrix_of_a_part_are_those_of_the_reports(job):
     run = viewer_runs.ring(job.folder)
     part = ["--ranks", "2-6", "--from", "13.5ms", "--to", "57ms"]
     page, waits, messages = view(job, run, *part), job.report("waits", run, *part), job.report("messages", run, *part)
-    assert [(row["rank"], row["wait"]) for row in page.rows("ranks")] == [
-        (row["rank"], round(row["wait_s"] * 1e9)) for row in waits["ranks"]]
-    assert [finding["ns"] for finding in page.run["findings"]] == [round(wait["seconds"] * 1e9) for wait in waits["waits"]]
-    assert sum(site["waitNs"] for site in page.run["sites"]) == page.run["time"]["wait"] > 0
-    assert sum(site["ns"] for site in page.run["sites"] if site["name"] != "step") == page.run["time"]["mpi"]
+    waited = Counter()
+    for row in page.rows("waits"):
+        waited[row["thread"]] += min(row["begin"] + row["length"], 57 * MS) - max(row["begin"], 13.5 * MS)
+    assert waited == Counter({row["rank"]: round(row["wait_s"] * 1e9) for row in waits["ranks"]})
     assert sorted(page.rows("matrix"), key=lambda cell: cell["from"]) == messages["matrix"]
 
 
@@ -98,7 +103,7 @@ def test_a_real_run_has_its_source_until_that_is_edited(job):
     page = view(job)
     assert Counter(span["name"] for span in page.spans()) == {"MPI_Irecv": 12, "MPI_Send": 12, "MPI_Wait": 12, "MPI_Allreduce": 4}
     [embedded] = page.run["sources"]
-    assert all(f"{site['name']}(" in embedded["lines"][str(site["line"])] for site in page.run["sites"])
+    assert all(f"{site['name']}(" in embedded["lines"][str(site["line"])] for site in page.paths())
     assert embedded["problem"] == ""
     os.utime(source, (time.time() + 2,) * 2)
     assert "newer than the run" in view(job).run["sources"][0]["problem"]
@@ -108,7 +113,7 @@ def test_a_part_holds_the_calls_that_touch_it(job):
     page = view(job, viewer_runs.everything(job.folder), "--ranks", "1", "--from", "3.2", "--to", "8.5")
     assert sorted(span["line"] for span in page.spans()) == [120, 130, 150]
     assert (page.run["begin"], page.run["end"]) == (3200 * MS, 8500 * MS)
-    assert [page.run["sites"][row["sendSite"]]["line"] for row in page.rows("messages")] == [20, 30]
+    assert [page.paths()[row["sendPath"]]["line"] for row in page.rows("messages")] == [20, 30]
 
 
 @pytest.mark.parametrize("limit", [1, 100, 1000, 3199])
@@ -116,18 +121,18 @@ def test_an_aggregate_says_so_and_loses_no_call_and_no_time(job, limit):
     def totals(page, table):
         sums = Counter()
         for row in page.rows(table):
-            key = row["thread"], page.run["sites"][row["site"]]["line"] if table != "path" else 0
+            key = row["thread"], row["path"]
             sums.update({(key, "count"): row["count"], (key, "ns"): row["length"] - row["idle"]})
         return sums
     run = viewer_runs.ring(job.folder, 8, 100)
     whole, aggregate = view(job, run, "--max-calls", "3200"), view(job, run, "--max-calls", limit)
     assert len(whole.spans()) == 3200 and not whole.run["notes"]
     assert len(aggregate.spans()) <= max(limit, 8 * 4)
-    for table in ("spans", "waits", "path"):
+    for table in ("spans", "waits", "criticalPath"):
         assert totals(aggregate, table) == totals(whole, table)
     if limit >= 1000:
-        cells = {(row["thread"], row["site"], row["begin"]): row["count"] for row in aggregate.spans()}
-        assert all(cells[row["thread"], row["site"], row["begin"]] == row["count"] for row in aggregate.rows("waits"))
+        cells = {(row["thread"], row["path"], row["begin"]): row["count"] for row in aggregate.spans()}
+        assert all(cells[row["thread"], row["path"], row["begin"]] == row["count"] for row in aggregate.rows("waits"))
     assert aggregate.rows("matrix") == whole.rows("matrix") and aggregate.run["sites"] == whole.run["sites"]
     assert len(aggregate.rows("messages")) == (800 if limit >= 800 else 0)
     for text in (aggregate.said, aggregate.run["notes"][0]):
@@ -150,6 +155,13 @@ def test_only_the_lines_around_call_sites_are_embedded(job):
     assert page.run["sources"] == [{"path": str(job.folder / "app.c"), "problem": "",
                                     "lines": {str(number): f"line_{number}();" for number in wanted}}]
     assert "holds source code from 1 file" in page.said
+
+
+def test_every_frame_of_a_path_has_its_source(job):
+    page = view(job, viewer_runs.layers(job.folder), "--source-dir", job.folder)
+    lines = {place["label"]: page.run["sources"][place["source"]]["lines"][str(place["line"])]
+             for place in page.run["places"] if place["line"]}
+    assert len(lines) == 13 and (lines["main (app.c:42)"], lines["norm (layer.c:17)"]) == ("app_42();", "layer_17();")
 
 
 def test_no_source_embeds_none(job):

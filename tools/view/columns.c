@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 
-#define NO_SITES SIZE_MAX
+#define NO_PATHS SIZE_MAX
 
 static json_t *base64_of(const struct buffer *buffer)
 {
@@ -33,7 +33,7 @@ static void put_repeats(struct buffer *packed, uint64_t repeats)
 
 struct rows {
     const char *bytes;
-    size_t count, size, site_offset;
+    size_t count, size, path_offset;
 };
 
 static uint64_t member(const struct rows *rows, size_t row, size_t offset)
@@ -49,17 +49,17 @@ static json_t *pack_column(const struct rows *rows, size_t offset)
     ARRAY(uint64_t) previous = {0};
     uint64_t repeats = 0;
     for (size_t row = 0; row < rows->count; row++) {
-        uint64_t site = rows->site_offset == NO_SITES ? 0 : member(rows, row, rows->site_offset);
-        while (previous.count <= site)
+        uint64_t path = rows->path_offset == NO_PATHS ? 0 : member(rows, row, rows->path_offset);
+        while (previous.count <= path)
             *ARRAY_PUSH(&previous) = 0;
-        uint64_t step = member(rows, row, offset) - previous.items[site];
+        uint64_t step = member(rows, row, offset) - previous.items[path];
         if (!step) {
             repeats++;
             continue;
         }
         put_repeats(&packed, repeats);
         buffer_put_number(&packed, step >> 63 ? ~(step << 1) : step << 1);
-        previous.items[site] += step;
+        previous.items[path] += step;
         repeats = 0;
     }
     put_repeats(&packed, repeats);
@@ -81,12 +81,12 @@ json_t *pack_table(const void *rows, size_t count, size_t row_size,
                    const struct packed_column *columns)
 {
     return json_pack("{sI so}", "rows", (json_int_t)count, "columns",
-                     pack_columns((struct rows){rows, count, row_size, NO_SITES}, columns));
+                     pack_columns((struct rows){rows, count, row_size, NO_PATHS}, columns));
 }
 
-void pack_by_site(json_t *table, const void *rows, size_t count, size_t row_size,
-                  const struct packed_column *columns, size_t site_offset)
+void pack_by_path(json_t *table, const void *rows, size_t count, size_t row_size,
+                  const struct packed_column *columns, size_t path_offset)
 {
-    json_object_set_new(table, "bySite",
-                        pack_columns((struct rows){rows, count, row_size, site_offset}, columns));
+    json_object_set_new(table, "byPath",
+                        pack_columns((struct rows){rows, count, row_size, path_offset}, columns));
 }

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* An int64_t member of the rows' structure. */
 struct packed_column {
@@ -16,10 +17,16 @@ struct packed_column {
 json_t *pack_table(const void *rows, size_t count, size_t row_size,
                    const struct packed_column *columns);
 
-/* Adds "bySite": {name: text}, whose differences are from the last row of the same site, since a
- * site tends to repeat itself. The member at `site_offset` holds small numbers from 0. */
-void pack_by_site(json_t *table, const void *rows, size_t count, size_t row_size,
-                  const struct packed_column *columns, size_t site_offset);
+/* Adds "byPath": {name: text}, whose differences are from the last row of the same path, since a
+ * path tends to repeat itself. The member at `path_offset` holds small numbers from 0. */
+void pack_by_path(json_t *table, const void *rows, size_t count, size_t row_size,
+                  const struct packed_column *columns, size_t path_offset);
 
 #define PACK_ARRAY(array, columns)                                                                 \
     pack_table((array)->items, (array)->count, sizeof *(array)->items, columns)
+
+/* The page has -1 for TRACE_NONE and the like. */
+static inline int64_t index_or_none(uint32_t index)
+{
+    return index == UINT32_MAX ? -1 : (int64_t)index;
+}

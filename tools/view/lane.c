@@ -4,7 +4,7 @@
 enum { AGGREGATE_DIVISOR = 2, MOST_SLICES = 1 << 16 };
 
 struct slice_key {
-    int64_t thread, site, variant, slice;
+    int64_t thread, path, variant, other, slice;
 };
 
 static void merge(struct interval *into, const struct interval *other)
@@ -16,7 +16,7 @@ static void merge(struct interval *into, const struct interval *other)
     into->length_ns = end_ns - into->begin_ns;
     into->idle_ns = into->length_ns - busy_ns;
     into->count += other->count;
-    into->bytes += other->bytes;
+    into->amount += other->amount;
     into->merged = true;
     for (size_t detail = 0; detail < INTERVAL_DETAILS; detail++)
         into->details[detail] = -1;
@@ -25,9 +25,11 @@ static void merge(struct interval *into, const struct interval *other)
 /* Merges it into one of the first `kept` intervals, or records that it will be the next of them. */
 static bool absorb(struct view_lane *lane, const struct interval *interval, size_t kept)
 {
-    if (interval->unfinished || (!interval->merged && interval->length_ns > lane->slice_ns))
+    if (interval->unfinished || interval->begin_ns < lane->begin_ns ||
+        interval->begin_ns + interval->length_ns > lane->end_ns ||
+        (!interval->merged && interval->length_ns > lane->slice_ns))
         return false;
-    struct slice_key key = {interval->thread, interval->site, interval->variant,
+    struct slice_key key = {interval->thread, interval->path, interval->variant, interval->other,
                             interval->begin_ns / lane->slice_ns};
     bool added;
     size_t *index = map_at(&lane->slices, &key, &added);
@@ -56,10 +58,10 @@ void lane_add(struct view_lane *lane, const struct interval *interval)
     if (lane->slice_ns && absorb(lane, interval, lane->intervals.count))
         return;
     *ARRAY_PUSH(&lane->intervals) = *interval;
+    int64_t range_ns = lane->end_ns - lane->begin_ns;
     while (lane->intervals.count > lane->limit / (lane->slice_ns ? AGGREGATE_DIVISOR : 1) &&
-           lane->slice_ns <= lane->range_ns)
-        lane_set_slice(lane,
-                       lane->slice_ns ? 2 * lane->slice_ns : lane->range_ns / MOST_SLICES + 1);
+           lane->slice_ns <= range_ns)
+        lane_set_slice(lane, lane->slice_ns ? 2 * lane->slice_ns : range_ns / MOST_SLICES + 1);
 }
 
 /* An enclosing interval comes before those inside it. */
@@ -71,18 +73,16 @@ static int by_thread_and_time(const void *first, const void *second)
 
 json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns)
 {
-    static const struct packed_column columns[] = {{"thread", offsetof(struct interval, thread)},
-                                                   {"site", offsetof(struct interval, site)},
-                                                   {"begin", offsetof(struct interval, begin_ns)},
-                                                   {"length", offsetof(struct interval, length_ns)},
-                                                   {"idle", offsetof(struct interval, idle_ns)},
-                                                   {"count", offsetof(struct interval, count)},
-                                                   {"merged", offsetof(struct interval, merged)},
-                                                   {0}};
+    static const struct packed_column columns[] = {
+        {"thread", INTERVAL(thread)},  {"path", INTERVAL(path)},
+        {"begin", INTERVAL(begin_ns)}, {"length", INTERVAL(length_ns)},
+        {"idle", INTERVAL(idle_ns)},   {"count", INTERVAL(count)},
+        {"merged", INTERVAL(merged)},  {0}};
     ARRAY_SORT(&lane->intervals, by_thread_and_time);
     json_t *table = PACK_ARRAY(&lane->intervals, columns);
-    pack_by_site(table, lane->intervals.items, lane->intervals.count, sizeof(struct interval),
-                 more_columns, offsetof(struct interval, site));
+    if (more_columns)
+        pack_by_path(table, lane->intervals.items, lane->intervals.count, sizeof(struct interval),
+                     more_columns, INTERVAL(path));
     return table;
 }
 

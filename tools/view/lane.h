@@ -1,5 +1,5 @@
 /* Intervals on threads, in bounded memory. Up to a limit each is kept as it is. Past it, the short
- * ones that begin in the same slice of time on one thread and site are merged, and the slices widen
+ * ones that begin in the same slice of time on one thread and path are merged, and the slices widen
  * until few enough are left. Counts and times still add up to those of all that were added. */
 #pragma once
 
@@ -10,11 +10,11 @@
 enum { INTERVAL_DETAILS = 6 };
 
 struct interval {
-    int64_t thread, site, variant; /* only those that agree in these are merged */
+    int64_t thread, path, variant, other; /* only those that agree in these are merged */
     int64_t begin_ns, length_ns;
-    int64_t idle_ns; /* of the length, between the calls */
-    int64_t count, bytes;
-    int64_t unfinished; /* never merged */
+    int64_t idle_ns;       /* of the length, between the calls */
+    int64_t count, amount; /* merging adds them up */
+    int64_t unfinished;    /* never merged */
     int64_t merged;
     int64_t details[INTERVAL_DETAILS]; /* all -1 once merged */
 };
@@ -22,16 +22,25 @@ struct interval {
 /* Start with the limit and the range; the rest is zero. */
 struct view_lane {
     uint64_t limit;
-    int64_t range_ns;
-    int64_t slice_ns; /* 0 while nothing is merged */
+    int64_t begin_ns, end_ns; /* what sticks out of this range is never merged */
+    int64_t slice_ns;         /* 0 while nothing is merged */
     uint64_t added;
     ARRAY(struct interval) intervals;
     struct map slices;
 };
 
+static inline struct interval interval_of(uint32_t thread, int64_t begin_ns, int64_t end_ns)
+{
+    return (struct interval){
+        .thread = thread, .begin_ns = begin_ns, .length_ns = end_ns - begin_ns, .count = 1};
+}
+
+#define INTERVAL(member) offsetof(struct interval, member)
+
 void lane_add(struct view_lane *lane, const struct interval *interval);
 /* Merges by slices of this length, which is no less than the present one, or longer if need be. */
 void lane_set_slice(struct view_lane *lane, int64_t slice_ns);
-/* Sorts by thread and beginning, and packs the columns that all lanes have, then these. */
+/* Sorts by thread and beginning, and packs the columns that all lanes have, then these, which
+ * may be NULL. */
 json_t *lane_pack(struct view_lane *lane, const struct packed_column *more_columns);
 void lane_free(struct view_lane *lane);

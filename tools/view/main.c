@@ -1,21 +1,23 @@
 /* mpitrace view: a trace as one HTML file. */
 #include "base/safe_text.h"
 #include "base/units.h"
-#include "hang/findings.h"
 #include "report/progress.h"
 #include "tools/common/options.h"
 #include "tools/common/result_file.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
+#include "tools/view/ending.h"
 #include "tools/view/page.h"
 #include "tools/view/run.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum { DEFAULT_MAX_CALLS = 2000000, LISTED_RANK_RANGES = 8 };
 
 struct view_options {
     struct analysis_options analysis;
+    struct grouping grouping;
     const char *output;
     struct folders source_folders;
     bool no_source;
@@ -51,6 +53,38 @@ static json_t *part_json(const struct selection *selection)
     return json_owned(part);
 }
 
+static void add_option(json_t *words, const char *name, const char *value)
+{
+    json_array_append_new(words, json_string(name));
+    if (value)
+        json_array_append_new(words, json_text(value));
+}
+
+static void add_path_option(json_t *words, const char *name, const char *path)
+{
+    SCOPED char *absolute = realpath(path, NULL);
+    add_option(words, name, absolute ?: path);
+}
+
+/* The words that make a like page from any folder, without the ranks, the times and the output. */
+static json_t *command_json(const struct trace *trace, const struct view_options *options)
+{
+    json_t *words = json_pack("[s]", "mpitrace");
+    SCOPED char *poll_gap = format_text("%" PRId64 "ns", options->analysis.poll_gap_ns);
+    add_path_option(words, "view", trace->path);
+    if (options->grouping.by != GROUP_BY_CALLER)
+        add_option(words, "--by", options->grouping.by == GROUP_BY_SITE ? "site" : "path");
+    ARRAY_EACH (pattern, &options->grouping.libraries)
+        add_option(words, "--library", pattern->text);
+    ARRAY_EACH (folder, &options->source_folders.list)
+        add_path_option(words, "--source-dir", *folder);
+    if (options->no_source)
+        add_option(words, "--no-source", NULL);
+    if (options->analysis.poll_gap_ns)
+        add_option(words, "--poll-gap", poll_gap);
+    return words;
+}
+
 /* On where the file has less detail than the trace. */
 static void note_aggregates(struct notes *notes, const struct contents *contents)
 {
@@ -60,10 +94,12 @@ static void note_aggregates(struct notes *notes, const struct contents *contents
     } lanes[] = {
         {&contents->spans, "calls and regions"},
         {&contents->waits, "waits"},
+        {&contents->restated, "polls"},
+        {&contents->samples, "samples"},
         {&contents->gaps, "gaps"},
-        {&contents->path, "pieces of the critical path"},
+        {&contents->critical_path, "pieces of the critical path"},
     };
-    bool has_arrows = contents->arrow_count <= contents->arrows.count;
+    bool has_arrows = contents->arrows.under_way <= contents->arrows.list.count;
     for (size_t i = 0; i < COUNT_OF(lanes); i++) {
         const struct view_lane *lane = lanes[i].lane;
         if (!lane->slice_ns)
@@ -97,7 +133,9 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
         struct wait_report *report = wait_report_make(analysis);
         run = run_json(&contents, report, options->no_source ? NULL : sources);
         json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
-        json_object_set_new(run, "ending", ending_beside(trace->path));
+        add_ending(run, trace, &contents.stuck_communicators);
+        json_object_set_new(run, "command", command_json(trace, options));
+        json_object_set_new(run, "maxCalls", json_integer(DEFAULT_MAX_CALLS));
         json_object_set_new(run, "part", part_json(selection));
         json_object_set_new(run, "sources",
                             sources_read(sources, &options->source_folders, trace->date_s));
@@ -151,16 +189,16 @@ static void write_view(struct trace *trace, void *context, struct error *error)
 
 int main(int argc, char **argv)
 {
-    struct view_options options = {ANALYSIS_DEFAULTS, .max_calls = DEFAULT_MAX_CALLS};
+    struct view_options options = {ANALYSIS_DEFAULTS, DEFAULT_GROUPING,
+                                   .max_calls = DEFAULT_MAX_CALLS};
     options.analysis.with_messages = true;
     struct run_part part = {.selection = &options.analysis.selection};
-    struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"output", "FILE", option_text, &options.output,
          "the file to write, by default the run folder's name with .html; - is standard output",
          'o'},
         SELECTION_OPTIONS(&part),
-        GROUPING_OPTIONS(&grouping),
+        GROUPING_OPTIONS(&options.grouping),
         {"source-dir", "FOLDER", option_folder, &options.source_folders,
          "look for source files here first; may be repeated", 0},
         {"no-source", NULL, option_flag, &options.no_source, "embed no source code", 0},
@@ -176,7 +214,7 @@ int main(int argc, char **argv)
     char **operands = parse_options(&command, argc, argv);
     if (!options.max_calls)
         usage_error(&command, "--max-calls must be at least 1");
-    work_on_trace(operands[0], &grouping, &part, write_view, &options);
+    work_on_trace(operands[0], &options.grouping, &part, write_view, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     ARRAY_FREE(&options.source_folders.list);
     return EXIT_SUCCESS;

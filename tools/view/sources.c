@@ -9,13 +9,13 @@
 
 enum { LARGEST_FILE_BYTES = 64 << 20, LONGEST_LINE_BYTES = 400, LONGEST_RANGE_LINES = 200 };
 
-uint32_t sources_want(struct sources *sources, const struct frame *site)
+uint32_t sources_want(struct sources *sources, const struct frame *site, bool is_own)
 {
     uint32_t source = names_add_text(&sources->paths, site->file);
     uint64_t last_line = site->last_line ?: site->line;
     LOWER(last_line, (uint64_t)site->line + LONGEST_RANGE_LINES);
     for (uint64_t line = site->line; line <= last_line; line++)
-        *ARRAY_PUSH(&sources->wanted) = (struct wanted_line){source, line};
+        *ARRAY_PUSH(&sources->wanted) = (struct wanted_line){source, line, is_own};
     return source;
 }
 
@@ -95,7 +95,9 @@ static json_t *read_one(struct sources *sources, const struct wanted_line *first
     if (obstacle) {
         problem =
             format_text("Cannot read %s: %s. Name its folder with --source-dir.", path, obstacle);
-        sources->missing++;
+        while (first < end && !first->is_own)
+            first++;
+        sources->missing += first < end;
     } else {
         uint64_t line_count = keep_lines(lines, &text, first, end);
         if (line_count < end[-1].line)

@@ -14,6 +14,7 @@ struct folders {
 
 struct wanted_line {
     uint32_t source, line;
+    bool is_own;
 };
 
 /* All zeros is an empty collection. */
@@ -23,8 +24,9 @@ struct sources {
     size_t embedded, missing, changed; /* files, once they are read */
 };
 
-/* Returns the file's index. The site must have a line. */
-uint32_t sources_want(struct sources *sources, const struct frame *site);
+/* Returns the file's index. The site must have a line. Nobody expects a library's source, so only
+ * the user's own files count as missing. */
+uint32_t sources_want(struct sources *sources, const struct frame *site, bool is_own);
 
 /* Returns a new array with {"path", "problem", "lines": {number: text}} for each file. A file is
  * looked for under the folders, by ever shorter ends of its path, and then at the path itself.

@@ -1,56 +1,45 @@
 // The run that `mpitrace view` embedded. Its long tables become a typed array for each column.
 import { byId } from "./dom.js";
 
-/** @typedef {{rows: number, columns: Record<string, string>, bySite?: Record<string, string>}} PackedTable */
+/** @typedef {{rows: number, columns: Record<string, string>, byPath?: Record<string, string>}} PackedTable */
 /**
  * @template {string} Name
  * @typedef {Record<Name, Float64Array> & {rows: number}} Table
  */
 /**
- * A function or a region at one place in the user's own source, with its totals.
+ * A line of source, or what is known in place of one. tools/view/catalog.h explains these terms.
+ * @typedef {object} Place
+ * @property {string} file
+ * @property {number} line 0 if unknown
+ * @property {number} [last_line] if it is some line from `line` up to this
+ * @property {string} function
+ * @property {string} label as the reports word a frame
+ * @property {number} source an index into the run's sources, or -1
+ */
+/**
+ * A function or a region at one place in the user's own source.
  * @typedef {object} Site
  * @property {string} name
  * @property {number} kind an index into KINDS
- * @property {string} file
- * @property {number} line 0 if unknown
- * @property {number} [last_line] if the call is on some line from `line` up to this
- * @property {string} function
- * @property {string} library the function of a library between that place and the call, or ""
- * @property {number} innermostLine
- * @property {number} source an index into the run's sources, or -1
- * @property {number} calls
- * @property {number} ns
- * @property {number} waitNs
- * @property {number} bytes
+ * @property {number} frame that names it
+ * @property {string} library the function of a library between that frame and the call, or ""
+ * @property {boolean} isRestated its time in MPI is that of the lane `restated`
  */
 /** @typedef {{path: string, problem: string, lines: Record<number, string>}} Source */
-/** @typedef {{thread: number, site: number, begin: number, end: number}} CallView */
-/** Some code on one rank, and its share from 0 to 1. @typedef {{rank: number, label: string, share: number}} Stretch */
-/**
- * @typedef {object} Finding
- * @property {number} kind
- * @property {number} ns
- * @property {number} count
- * @property {number} rankCount
- * @property {CallView} call the longest wait
- * @property {CallView} cause
- * @property {Stretch} origin what held up the late rank
- */
-/** @typedef {{elapsed: number, mpi: number, wait: number, listening: number, unclassified: number}} TimeSplit */
 /**
  * @typedef {object} Run
  * @property {string} title
  * @property {number} begin
  * @property {number} end
  * @property {{rank: number | null, site: {line: number} | null, text: string} | null} ending how a job that died came to its end
+ * @property {number[][]} cycles of a deadlock: each rank waits for the next
+ * @property {Record<number, number[]>} members of the communicators of calls that never returned
  * @property {string[]} notes what the reader must know before trusting the page
  * @property {string} part such as " ranks 0-3 until 2 s", or "" for the whole trace
- * @property {TimeSplit} time
- * @property {Finding[]} findings
- * @property {number} findingCount
- * @property {Stretch[]} pathStretches
+ * @property {string[]} command the words that made this file, without its ranks, times and name
+ * @property {number} maxCalls that such a file holds one by one
  * @property {Site[]} sites
- * @property {string[]} frameLabels
+ * @property {Place[]} places
  * @property {Source[]} sources
  * @property {string[]} hosts
  * @property {string[]} communicators
@@ -78,12 +67,17 @@ export const KINDS = [
 ];
 export const KIND_MARKER = 1;
 export const FIRST_MPI_KIND = 2;
+export const KIND_COLLECTIVE = 4;
+/** The kind of a wait that is a part of start-up. */
+export const STARTING_UP = 0;
 
-/** Undoes tools/view/columns.c. @param {string} base64 @param {Float64Array} sites one for each row */
-function unpackColumn(base64, sites) {
+const mostPaths = Math.max(run.tables.paths.rows, run.tables.frames.rows);
+
+/** Undoes tools/view/columns.c. @param {string} base64 @param {Float64Array} pathOf one for each row */
+function unpackColumn(base64, pathOf) {
   const bytes = atob(base64);
-  const values = new Float64Array(sites.length);
-  const previous = new Float64Array(run.sites.length + 1);
+  const values = new Float64Array(pathOf.length);
+  const previous = new Float64Array(mostPaths + 1);
   for (let next = 0, row = 0, inRun = false; next < bytes.length; ) {
     let code = 0;
     for (let weight = 1, byte = 128; byte >= 128; weight *= 128) {
@@ -92,8 +86,8 @@ function unpackColumn(base64, sites) {
     }
     // Many columns are all zeros, and take no memory as long as nothing is written to them.
     if (inRun && code === values.length) break;
-    if (inRun) for (const end = row + code; row < end; row++) values[row] = previous[sites[row] | 0];
-    else if (code) values[row] = previous[sites[row++] | 0] += code & 1 ? -(code + 1) / 2 : code / 2;
+    if (inRun) for (const end = row + code; row < end; row++) values[row] = previous[pathOf[row] | 0];
+    else if (code) values[row] = previous[pathOf[row++] | 0] += code & 1 ? -(code + 1) / 2 : code / 2;
     inRun = !code;
   }
   return values;
@@ -101,32 +95,37 @@ function unpackColumn(base64, sites) {
 
 /** @param {string} name @returns {any} */
 function unpack(name) {
-  const { rows, columns, bySite = {} } = run.tables[name];
+  const { rows, columns, byPath = {} } = run.tables[name];
   delete run.tables[name];
-  /** @param {Record<string, string>} texts @param {Float64Array} sites */
-  const unpackAll = (texts, sites) => Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, unpackColumn(text, sites)]));
+  /** @param {Record<string, string>} texts @param {Float64Array} pathOf */
+  const unpackAll = (texts, pathOf) => Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, unpackColumn(text, pathOf)]));
   const plain = unpackAll(columns, new Float64Array(rows));
-  return { rows, ...plain, ...unpackAll(bySite, plain.site) };
+  return { rows, ...plain, ...unpackAll(byPath, plain.path) };
 }
 
-/** Every thread of the job. @type {Table<"rank" | "number" | "host" | "begin" | "end" | "traced" | "included" | "dropped" | "droppedUntil">} */
+/**
+ * Every thread of the job. Its time counts from `countedFrom` to `countedTo`, which leaves out start-up.
+ * @type {Table<"rank" | "number" | "host" | "begin" | "end" | "traced" | "included" | "dropped" | "droppedUntil" | "countedFrom" | "countedTo" | "listens">}
+ */
 export const threads = unpack("threads");
-/** @type {Table<"rank" | "elapsed" | "mpi" | "wait" | "listening" | "unclassified">} */
-export const rankTotals = unpack("ranks");
-/** The tree of call paths; empty if the trace has none. @type {Table<"label" | "outer" | "own" | "cut">} */
+/** Those that are traced and included, with the most threads that called MPI at a time. @type {Table<"rank" | "threads">} */
+export const tracedRanks = unpack("ranks");
+/** `frame` is the innermost, and `leading` the one that names the call. @type {Table<"site" | "frame" | "leading">} */
+export const paths = unpack("paths");
+/** A tree, in which a frame comes after its `outer`. @type {Table<"place" | "outer" | "own" | "cut">} */
 export const frames = unpack("frames");
 /** @type {Table<"from" | "to" | "messages" | "bytes">} */
 export const matrix = unpack("matrix");
 /**
  * By the time at which they left, from which the ends of their three calls are counted.
- * @type {Table<"left" | "bytes" | "tag" | "communicator" | `${"send" | "post" | "recv"}${"Thread" | "Site" | "End"}`>}
+ * @type {Table<"left" | "bytes" | "tag" | "communicator" | `${"send" | "post" | "recv"}${"Thread" | "Path" | "End"}`>}
  */
 export const messages = unpack("messages");
 
 /**
  * Intervals by thread, then by beginning. One may stand for `count` calls, which leave `idle` of it
  * unused. Thread t has those from first[t] to first[t + 1], and `reach` is its latest end so far.
- * @typedef {Table<"thread" | "site" | "begin" | "length" | "idle" | "count" | "merged" | "reach"> & {first: Uint32Array}} Lane
+ * @typedef {Table<"thread" | "path" | "begin" | "length" | "idle" | "count" | "merged" | "reach"> & {first: Uint32Array, hasMerged: boolean}} Lane
  */
 
 /** @param {string} name @returns {any} */
@@ -141,23 +140,36 @@ function unpackLane(name) {
     reach[index] = first[thread[index] + 1]++ ? Math.max(reach[index - 1], end) : end;
   }
   for (let index = 0; index < threads.rows; index++) first[index + 1] += first[index];
-  return { ...lane, first, reach };
+  return { ...lane, first, reach, hasMerged: lane.merged.includes(1) };
 }
 
-/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "ambiguous" | "path">} */
+/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "ambiguous" | "transfers">} */
 export const spans = unpackLane("spans");
-/** The calls' ends count from the wait's beginning. @type {Lane & Table<"kind" | "callEnd" | "causeThread" | "causeSite" | "causeEnd">} */
+/** The calls' ends count from the wait's beginning. @type {Lane & Table<"kind" | "callEnd" | "lateThread" | "latePath" | "lateEnd">} */
 export const waits = unpackLane("waits");
+/** Polling loops and the like, as the analysis counts them. @type {Lane} */
+export const restated = unpackLane("restated");
 /** @type {Lane} */
 export const gaps = unpackLane("gaps");
 /** @type {Lane} */
-export const criticalPath = unpackLane("path");
+export const criticalPath = unpackLane("criticalPath");
+/**
+ * Here `path` is a frame. A running sample stands for `ns`, but begins no earlier than the call before it ends.
+ * @type {Lane & Table<"kind" | "ns">}
+ */
+export const samples = unpackLane("samples");
+/** In the order of enum sample_kind. */
+export const [RUNNING, ASLEEP, PREEMPTED] = [0, 1, 2];
 
-export const siteKinds = Uint8Array.from(run.sites, (site) => site.kind);
+export const pathKinds = Uint8Array.from(paths.site, (site) => run.sites[site].kind);
+export const heldThreads = [...threads.rank.keys()].filter((thread) => threads.included[thread]);
+export const heldRanks = [...new Set(heldThreads.map((thread) => threads.rank[thread]))];
+export const jobRanks = threads.rank[threads.rows - 1] + 1;
+export const hasAllMessages = messages.rows >= run.messageCount;
 
 /**
  * The first index in [low, high) of a rising column whose value is above the limit, or `high`.
- * @param {Float64Array} column @param {number} limit @param {number} low @param {number} high
+ * @param {ArrayLike<number>} column @param {number} limit @param {number} low @param {number} high
  */
 export function firstAbove(column, limit, low, high) {
   while (low < high) {
@@ -181,28 +193,13 @@ export function touching(lane, thread, from, to) {
 export const endOf = (lane, index) => lane.begin[index] + lane.length[index];
 
 /** @param {number} span */
-export const isCall = (span) => siteKinds[spans.site[span]] >= FIRST_MPI_KIND;
+export const isCall = (span) => pathKinds[spans.path[span] | 0] >= FIRST_MPI_KIND;
 
-/** @param {number} thread */
-export function threadName(thread) {
-  return `rank ${threads.rank[thread]}${threads.number[thread] ? ` thread ${threads.number[thread]}` : ""}`;
-}
+/** @param {number} path */
+export const siteOfPath = (path) => run.sites[paths.site[path]];
 
-/** "solver.f90:212", or what stands for it. @param {Site} site */
-export function placeOf(site) {
-  const name = site.file.slice(site.file.lastIndexOf("/") + 1);
-  return site.line ? `${name}:${site.line}${site.last_line ? `-${site.last_line}` : ""}` : name;
-}
+/** @param {number} span */
+export const siteOfSpan = (span) => siteOfPath(spans.path[span]);
 
-/** "Grid::exchange" for "app::Grid::exchange(int)". Any other form of name stays whole. @param {Site} site */
-export const briefFunctionOf = (site) => /^(?:\w+::)*?((?:\w+::)?~?\w+)(?:\(|$)/.exec(site.function)?.[1] ?? site.function;
-
-/** Without a line, the function says more than an address. @param {Site} site */
-export const briefPlaceOf = (site) => (site.line || !site.function ? placeOf(site) : briefFunctionOf(site));
-
-/** @param {Site} site */
-export function siteName(site) {
-  const place = briefPlaceOf(site);
-  if (site.library) return `${site.name} at ${place}, in ${site.library}`;
-  return place ? `${site.name} ${place === placeOf(site) ? "at" : "in"} ${place}` : site.name;
-}
+/** @param {number} frame */
+export const placeOfFrame = (frame) => run.places[frames.place[frame]];

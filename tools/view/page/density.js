@@ -1,13 +1,17 @@
 // Draws calls that are too many or too short for a box each. A column of pixels shows the share of
 // its time that each kind took, on top of a floor that keeps even one nanosecond visible.
-import { FIRST_MPI_KIND, KINDS, run, siteKinds, spans, touching, waits } from "./data.js";
+import { FIRST_MPI_KIND, KINDS, STARTING_UP, pathKinds, run, spans, touching, waits } from "./data.js";
 import { channelsOf } from "./palette.js";
 
 /** From the bottom of a column to its top. */
-const LAYERS = ["waiting", ...KINDS.slice(FIRST_MPI_KIND).map((kind) => kind.colour), "dimmed"];
+const LAYERS = ["waiting", ...KINDS.slice(FIRST_MPI_KIND).map((kind) => kind.colour), "accent", "dimmed"];
 const LAYER_COUNT = LAYERS.length;
 const WAITING_LAYER = 0;
+const REGION_LAYER = LAYER_COUNT - 2;
 const DIMMED_LAYER = LAYER_COUNT - 1;
+/** Where regions have no lane, the one that is filtered by shows as if it were a call that takes this share of its time. */
+const REGION_WEIGHT = 0.2;
+const LAYER_OF_PATH = Int8Array.from(pathKinds, (kind) => (kind < FIRST_MPI_KIND ? -1 : kind - FIRST_MPI_KIND + 1));
 const FLOOR = 0.3;
 /** With this much room for each, short calls are marks of full height that cannot run together. */
 const SPARSE_PX = 25;
@@ -18,7 +22,7 @@ const TRACE_AMOUNT = 1e-12;
 const sheet = new OffscreenCanvas(1, 1);
 
 /** @param {number} share */
-const aboveFloor = (share) => FLOOR + (1 - FLOOR) * Math.min(1, share);
+export const aboveFloor = (share) => FLOOR + (1 - FLOOR) * Math.min(1, share);
 
 /**
  * Where the amounts of the one column that holds an interval begin, or -1. It is the usual case
@@ -28,8 +32,9 @@ const aboveFloor = (share) => FLOOR + (1 - FLOOR) * Math.min(1, share);
 const cellOf = (x, extent, width) => (x >= 0 && x < width && x + extent < (x | 0) + 1 ? (x | 0) * LAYER_COUNT : -1);
 
 export class Density {
-  /** @param {number} width @param {number} height @param {number} from @param {number} to @param {number} site the only one in colour, or -1 */
-  constructor(width, height, from, to, site) {
+  /** @param {number} width @param {number} height @param {number} from @param {number} to @param {import("./focus.js").Focus} focus the calls in colour */
+  constructor(width, height, from, to, focus) {
+    this.focus = focus;
     this.width = width;
     this.from = from;
     this.to = to;
@@ -42,8 +47,6 @@ export class Density {
     /** Changes in the amount from each column on, so that a long interval costs no more than a short one. */
     this.steps = new Float64Array(width * LAYER_COUNT);
     this.colours = new Uint32Array(Uint8Array.from(LAYERS.flatMap((name) => [...channelsOf(name), 255])).buffer);
-    this.layerOf = Int8Array.from(siteKinds, (kind, index) =>
-      kind < FIRST_MPI_KIND ? -1 : site >= 0 && index !== site ? DIMMED_LAYER : kind - FIRST_MPI_KIND + 1);
   }
 
   /** @param {number} layer @param {number} begin @param {number} length @param {number} weight */
@@ -75,19 +78,23 @@ export class Density {
    * @param {number} thread @param {number} boxNs
    */
   addThread(thread, boxNs) {
-    const { amounts, from, layerOf, scale } = this;
-    const { site, begin, length, idle, merged } = spans;
+    const { amounts, from, scale } = this;
+    const { path, begin, length, idle, merged } = spans;
+    const inFocus = this.focus.maskOf(spans);
     const left = [];
     const [low, high] = touching(spans, thread, from, this.to);
     for (let span = low; span < high; span++) {
-      const layer = layerOf[site[span] | 0];
+      const ownLayer = LAYER_OF_PATH[path[span] | 0];
       const ns = length[span];
-      if (layer >= 0 && (ns < boxNs || merged[span])) {
+      if (ownLayer >= 0 && (ns < boxNs || merged[span])) {
+        const layer = inFocus[span] ? ownLayer : DIMMED_LAYER;
         const cell = cellOf((begin[span] - from) * scale, ns * scale, this.width);
         if (cell < 0) this.add(layer, begin[span], ns, idle[span] ? 1 - idle[span] / ns : 1);
         else amounts[cell + layer] += (ns - idle[span]) * scale + TRACE_AMOUNT;
       } else if (boxNs < Infinity && begin[span] + ns >= from) {
         left.push(span);
+      } else if (ownLayer < 0 && this.focus.isChosen(span)) {
+        this.add(REGION_LAYER, begin[span], ns, REGION_WEIGHT);
       }
     }
     this.sparse = boxNs < Infinity && this.isSparse(low, high, boxNs);
@@ -97,9 +104,9 @@ export class Density {
 
   /** Whether the short calls in colour are few. @param {number} low @param {number} high @param {number} boxNs */
   isSparse(low, high, boxNs) {
+    const inFocus = this.focus.maskOf(spans);
     for (let span = low, room = this.width; span < high; span++) {
-      const layer = this.layerOf[spans.site[span] | 0];
-      if (layer < 0 || layer === DIMMED_LAYER) continue;
+      if (LAYER_OF_PATH[spans.path[span] | 0] < 0 || !inFocus[span]) continue;
       if (spans.merged[span] || (spans.length[span] < boxNs && (room -= SPARSE_PX) < 0)) return false;
     }
     return true;
@@ -107,13 +114,14 @@ export class Density {
 
   /** @param {number} thread @param {number} boxNs */
   addWaits(thread, boxNs) {
-    const { amounts, from, layerOf, scale } = this;
-    const { site, begin, length, idle, merged, kind, callEnd } = waits;
+    const { amounts, from, scale } = this;
+    const { path, begin, length, idle, merged, kind, callEnd } = waits;
+    const inFocus = this.focus.maskOf(waits);
     const { unclassifiedKind } = run;
     const [low, high] = touching(waits, thread, from, this.to);
     for (let wait = low; wait < high; wait++) {
-      const layer = layerOf[site[wait] | 0];
-      if (layer === DIMMED_LAYER || kind[wait] === unclassifiedKind || (callEnd[wait] >= boxNs && !merged[wait])) continue;
+      if (!inFocus[wait] || kind[wait] === STARTING_UP || kind[wait] === unclassifiedKind || (callEnd[wait] >= boxNs && !merged[wait])) continue;
+      const layer = LAYER_OF_PATH[path[wait] | 0];
       const cell = cellOf((begin[wait] - from) * scale, length[wait] * scale, this.width);
       if (cell < 0) {
         const weight = idle[wait] ? 1 - idle[wait] / length[wait] : 1;

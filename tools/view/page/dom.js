@@ -25,6 +25,9 @@ export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 /** @param {string} id */
 export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
 
+/** @param {string} id @param {() => void} act */
+export const onClick = (id, act) => byId(id).addEventListener("click", act);
+
 /** @param {string} variable the name of a colour of the style sheet */
 export const swatch = (variable) => make("i", { class: "swatch", style: `background-color:var(--${variable})` });
 
@@ -49,12 +52,31 @@ export function freshPen(canvas) {
   return pen;
 }
 
-/** Shows lines beside the pointer, or nothing if there are none. @param {MouseEvent} event @param {string[]} lines */
-export function showTip(event, lines) {
+/** @param {MouseEvent} event @param {string[]} lines */
+function showTip(event, lines) {
   const tip = byId("tip");
   tip.hidden = !lines.length;
   fill(tip, ...lines.map((line) => make("div", {}, line)));
   tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 4))}px`;
   const below = event.clientY + 18;
   tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : below - tip.offsetHeight - 30}px`;
+}
+
+/** Shows lines beside the pointer, or nothing if there are none. @param {HTMLElement} element @param {(event: MouseEvent) => string[]} linesAt */
+export function addTip(element, linesAt) {
+  element.addEventListener("pointermove", (event) => showTip(event, event.buttons ? [] : linesAt(event)));
+  for (const type of /** @type {const} */ (["pointerleave", "wheel"])) element.addEventListener(type, (event) => showTip(event, []), { passive: true });
+}
+
+/**
+ * Renders, and gives the focus back if that took it away: to the element with the same
+ * `data-key`, or else to the timeline.
+ * @param {() => void} render
+ */
+export function keepingFocus(render) {
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
+  render();
+  if (focused === document.body || (focused.checkVisibility() && !focused.matches(":disabled"))) return;
+  const twin = /** @type {HTMLElement | null} */ (document.querySelector(`[data-key="${CSS.escape(focused.dataset.key ?? "none")}"]`));
+  (twin?.checkVisibility() ? twin : byId("timeline")).focus({ preventScroll: true });
 }

@@ -1,97 +1,82 @@
-// What the page leads with: where the time went, the top waits, and what to know before trusting them.
-import { FIRST_MPI_KIND, briefPlaceOf, rankTotals, run, siteName, spans, threadName, threads } from "./data.js";
-import { byId, fill, make, stackedBar, swatch } from "./dom.js";
-import { counted, formatCount, formatShare, formatTime } from "./format.js";
-import { endingSpan, findSpan, longestSpan, unfinishedSpans } from "./relations.js";
-import { HOME, around, link } from "./state.js";
+// What the page leads with, for the range and the filters: where the time went, and who waited for whom.
+import { showCover, sumsAreEstimates } from "./cover.js";
+import { EDGE, INSIDE, MERGED, chiefFrameOf, pathPartsOf } from "./critical.js";
+import { criticalPath, paths, placeOfFrame, run, spans, threads, waits } from "./data.js";
+import { endingSection, unfinishedSection } from "./death.js";
+import { byId, fill, make, swatch } from "./dom.js";
+import { codeBefore } from "./ends.js";
+import { LISTED, entry, entryList, figure, markedAs, section } from "./entries.js";
+import { focusOf } from "./focus.js";
+import { capitalised, counted, formatCount, formatShare, formatTime, namedList } from "./format.js";
+import { around, rowsAround } from "./moves.js";
+import { briefPlaceOf, siteName } from "./names.js";
+import { spanOfWait } from "./relations.js";
+import { isEstimate } from "./scope.js";
+import { TIME_PARTS, partLabel, splitBar } from "./split.js";
+import { view, watchScope } from "./state.js";
+import { sumsOf } from "./sums.js";
 
-const LISTED = 4;
+/** @typedef {import("./sums.js").Sums} Sums */
 
-/** @param {string} text */
-const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
-/** @param {string} title @param {...import("./dom.js").Child} children */
-const section = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
-
-/** @param {Partial<import("./state.js").View>} patch @param {string} what @param {string} figure @param {...string} more */
-function entry(patch, what, figure, ...more) {
-  const lines = more.filter(Boolean).map((line) => make("small", {}, line));
-  return make("li", {}, link({ ...HOME, ...patch }, make("span", { title: what }, what), make("b", {}, figure), ...lines));
+/** @param {Sums} sums */
+function timeSection({ time, bySite, byRank }) {
+  const parts = TIME_PARTS.map((part) => make("div", { class: "part" }, make("span", {}, swatch(part.colour), partLabel(part)),
+    make("span", { class: "figure" }, formatTime(part.of(time))), figure(formatShare(part.of(time), time.elapsed))));
+  const sites = [...bySite.keys()].filter((site) => bySite[site].counted > 0).sort((a, b) => bySite[b].counted - bySite[a].counted).slice(0, LISTED - 1)
+    .map((site) => entry(() => ({ site, call: bySite[site].longest }), siteName(run.sites[site]), formatShare(bySite[site].counted, time.elapsed)));
+  const whole = `${formatTime(time.elapsed)} over ${counted(byRank.size, "rank")}${threads.number.some(Boolean) ? " and their threads" : ""}` +
+    (time.startup ? `, without ${formatTime(time.startup)} of start-up` : "");
+  return section("time", "Where the time went", make("p", {}, whole), splitBar(time, time.elapsed), ...parts, entryList(sites));
 }
 
-/** @param {import("./data.js").TimeSplit} time @returns {[string, number, string][]} */
-export function splitOf({ elapsed, mpi, wait, listening, unclassified }) {
-  /** @type {[string, number, string][]} */
-  const parts = [
-    ["waiting", wait, "Waiting in MPI"],
-    ["mpi", mpi - wait - listening - unclassified, "Rest of MPI"],
-    ["listening", listening, "Listening"],
-    ["unclassified", unclassified, "MPI, unclassified"],
-    ["outside", elapsed - mpi, "Outside MPI"],
-  ];
-  return parts.filter(([name]) => (name !== "unclassified" && name !== "listening") || run.time[name]);
+/** @param {Sums} sums */
+function waitSection({ findings, time }) {
+  const entries = findings.slice(0, LISTED + 1).map(({ kind, site, lateSite, ns, count, ranks, longest }) => entry(
+    () => around(spanOfWait(longest), { end: "late", begin: waits.begin[longest] }),
+    `${capitalised(run.waitKinds[kind])}${count >= 1.5 ? ` ×${formatCount(count)}` : ""}`,
+    `${formatTime(ns)} · ${formatShare(ns, time.elapsed)}`,
+    `${namedList("rank", ranks)}: ${siteName(run.sites[site])}`,
+    lateSite === site ? "" : `for ${siteName(run.sites[lateSite])}`));
+  return section("waits", "Top waits", entries.length ? entryList(entries, findings.length) : make("p", {}, "No waiting was found."));
 }
 
-/** @param {import("./data.js").TimeSplit} time @param {number} whole */
-export const splitBar = (time, whole) => stackedBar(splitOf(time).map(([name, ns]) => [name, ns]), whole);
-
-function timeSection() {
-  const { elapsed } = run.time;
-  const parts = splitOf(run.time).map(([name, ns, label]) =>
-    make("div", { class: "part" }, make("span", {}, swatch(name), label), make("span", {}, formatTime(ns)), make("b", {}, formatShare(ns, elapsed))));
-  const sites = [...run.sites.keys()].filter((site) => run.sites[site].kind >= FIRST_MPI_KIND && run.sites[site].calls)
-    .sort((a, b) => run.sites[b].ns - run.sites[a].ns).slice(0, LISTED - 1)
-    .map((site) => entry({ site, call: longestSpan(site) }, siteName(run.sites[site]), formatShare(run.sites[site].ns, elapsed)));
-  const threaded = threads.number.some(Boolean) ? " and their threads" : "";
-  return section("Where the time went", make("p", {}, `${formatTime(elapsed)}, summed over ${counted(rankTotals.rows, "rank")}${threaded}`),
-    splitBar(run.time, elapsed), ...parts, make("ul", {}, ...sites));
+/** @param {import("./critical.js").PathPart} part */
+function stretchInWords({ before, after }) {
+  /** @param {number} site @param {string} edge */
+  const nameOf = (site, edge) => (site === EDGE ? `the ${edge} of the recording` : briefPlaceOf(run.sites[site].frame) || run.sites[site].name);
+  if (before === MERGED) return "";
+  return before === INSIDE ? `inside ${siteName(run.sites[after])}` : `between ${nameOf(before, "start")} and ${nameOf(after, "end")}`;
 }
 
-/** @param {import("./data.js").Finding} finding */
-function waitEntry({ kind, ns, count, rankCount, call, cause, origin }) {
-  const who = rankCount > 1 ? counted(rankCount, "rank") : `rank ${threads.rank[call.thread]}`;
-  return entry(around(findSpan(call), cause.thread, call.begin), `${capitalised(run.waitKinds[kind])}${count > 1 ? ` ×${formatCount(count)}` : ""}`,
-    `${formatTime(ns)} · ${formatShare(ns, run.time.elapsed)}`,
-    `${who}: ${siteName(run.sites[call.site])}`,
-    cause.site === call.site ? "" : `for ${siteName(run.sites[cause.site])}`,
-    origin.share > 0.5 ? `${origin.share < 0.9 ? "mostly " : ""}started by rank ${origin.rank}, ${origin.label}` : "");
-}
-
-function waitSection() {
-  const unlisted = run.findingCount - run.findings.length;
-  return section("Top waits", make("ol", { id: "waits" }, ...run.findings.map(waitEntry)),
-    !run.findings.length && make("p", {}, "No waiting was found."),
-    unlisted > 0 && make("p", {}, `${unlisted} more: see mpitrace waits.`));
-}
-
-/** @param {NonNullable<typeof run.ending>} ending */
-function endingSection({ text }) {
-  const call = endingSpan();
-  const sentence = `${capitalised(text)}.`;
-  return section("How it ended", make("div", { id: "ending" }, call < 0 ? sentence : link({ ...HOME, call }, sentence)));
-}
-
-/** Ranks that stopped at the same site are one entry. */
-function unfinishedSection() {
-  /** @type {Map<number, number[]>} */
-  const bySite = new Map(unfinishedSpans.map((span) => [spans.site[span], []]));
-  for (const span of unfinishedSpans) bySite.get(spans.site[span])?.push(span);
-  const entries = [...bySite].map(([site, list]) => entry({ site, call: list[0] }, run.sites[site].name, briefPlaceOf(run.sites[site]),
-    ...list.slice(0, LISTED).map((span) => `${threadName(spans.thread[span])} since ${formatTime(spans.begin[span])}` +
-      (spans.peer[span] >= 0 ? `, peer rank ${spans.peer[span]}` : "")),
-    list.length > LISTED ? `and ${list.length - LISTED} more` : ""));
-  return section("Calls that never returned", make("ul", { id: "unfinished" }, ...entries));
+/** Leads to the call that ends its longest stretch, beside the code that ran there. @param {import("./critical.js").PathPart} part @param {number} whole */
+function pathEntry(part, whole) {
+  const { call, previous, begin } = part.longest;
+  const sampled = chiefFrameOf(part);
+  const frame = sampled >= 0 || previous < 0 ? sampled : paths.leading[spans.path[previous]];
+  const end = frame < 0 ? "" : codeBefore(frame);
+  const patchOf = () => (call >= 0 ? around(call, { end, begin }) : previous >= 0 ? around(previous) : rowsAround(threads.rank.indexOf(part.rank)));
+  return entry(patchOf, `On rank ${part.rank}`, formatShare(part.ns, whole), sampled < 0 ? "" : `mostly ${placeOfFrame(sampled).label}`, stretchInWords(part));
 }
 
 function pathSection() {
-  return section("Critical path", make("ul", {}, ...run.pathStretches.filter(({ share }, index) => !index || share >= 0.01).map(({ rank, label, share }) =>
-    entry({ ranks: `${rank}`, call: -1 }, `On rank ${rank}`, formatShare(share, 1), label))));
+  const parts = pathPartsOf(view);
+  if (!parts.length) return null;
+  const whole = parts.reduce((sum, { ns }) => sum + ns, 0);
+  const caveat = parts[0].before !== MERGED ? "" : `; calls are merged, so it is given by rank${focusOf(view).isAll ? "" : ", for all calls"}`;
+  return markedAs(section("critical", "Critical path", make("p", {}, figure(formatTime(whole)), ` of it${caveat}`),
+    entryList(parts.slice(0, LISTED - 1).filter(({ ns }, index) => !index || ns >= whole / 100).map((part) => pathEntry(part, whole)))), isEstimate(view, criticalPath));
 }
 
-export function showFindings() {
-  fill(byId("findings"),
-    run.ending && endingSection(run.ending),
-    run.notes.length > 0 && make("ul", { id: "notes" }, ...run.notes.map((note) => make("li", {}, `${capitalised(note)}.`))),
-    unfinishedSpans.length > 0 && unfinishedSection(),
-    timeSection(), waitSection(), run.pathStretches.length > 0 && pathSection());
+function showFindings() {
+  const sums = sumsOf(view);
+  const estimated = sumsAreEstimates(view);
+  showCover(byId("findings"), view, estimated || isEstimate(view, criticalPath));
+  fill(byId("in-view"), unfinishedSection(), markedAs(timeSection(sums), estimated), markedAs(waitSection(sums), estimated), pathSection());
+}
+
+export function startFindings() {
+  const notes = run.notes.map((note) => `${capitalised(note)}.`);
+  fill(byId("whole-job"), endingSection(), notes.length > 0 && make("details", { id: "notes" },
+    make("summary", {}, `${counted(notes.length, "note")}: ${notes[0]}`), make("ul", {}, ...notes.map((note) => make("li", {}, note)))));
+  watchScope([], showFindings);
 }

@@ -1,11 +1,10 @@
-// Numbers and ranges, as people read and type them. Times are nanoseconds.
+// Numbers and ranges, as people read them. Times are nanoseconds.
 
 /** @type {[string, number][]} */
 const TIME_UNITS = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
 /** @type {[string, number][]} */
 const BYTE_UNITS = [["TiB", 2 ** 40], ["GiB", 2 ** 30], ["MiB", 2 ** 20], ["KiB", 2 ** 10], ["B", 1]];
-/** @type {Map<string, number>} */
-const TYPED_UNITS = new Map([...TIME_UNITS, ["", 1e9], ["us", 1e3], ["μs", 1e3], ["min", 6e10], ["h", 36e11]]);
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** @param {number} value @param {number} low @param {number} high */
 export function clamp(value, low, high) {
@@ -29,7 +28,11 @@ export const formatTime = (ns) => withUnit(ns, TIME_UNITS);
 /** @param {number} bytes */
 export const formatBytes = (bytes) => withUnit(bytes, BYTE_UNITS);
 /** @param {number} count */
-export const formatCount = (count) => count.toLocaleString("en-US");
+export const formatCount = (count) => COUNT_FORMAT.format(count);
+/** @param {number} bytes */
+export const exactBytes = (bytes) => `${formatCount(bytes)} B`;
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -38,6 +41,9 @@ export function formatShare(part, whole) {
   const percent = whole ? (100 * part) / whole : 0;
   return percent > 0 && percent < 0.1 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
+
+/** The nanoseconds in the unit that a time is shown in. @param {number} ns */
+export const timeUnitOf = (ns) => unitFor(ns, TIME_UNITS)[1];
 
 /**
  * A moment, with the digits that tell it from one `step` later.
@@ -49,25 +55,27 @@ export function formatMoment(ns, step, scale = ns) {
   return `${(ns / size).toFixed(Math.max(0, digits))} ${name}`;
 }
 
-/** "1.5" is seconds, as on the command line. NaN if it is no time. @param {string} text */
-export function parseTime(text) {
-  const match = /^\s*(\d+\.?\d*(?:e-?\d+)?|\.\d+)\s*(\S*)\s*$/.exec(text.toLowerCase());
-  return match ? Number(match[1]) * (TYPED_UNITS.get(match[2]) ?? NaN) : NaN;
-}
-
-/**
- * Reads "0-15,64"; an empty list holds every rank. Null if it is no list.
- * @param {string} text @returns {((rank: number) => boolean) | null}
- */
-export function parseRanks(text) {
-  const parts = text.replace(/\s*-\s*/g, "-").split(/[,\s]+/).filter(Boolean);
-  if (!parts.every((part) => /^\d+(-\d+)?$/.test(part))) return null;
-  const ranges = parts.map((part) => part.split("-").map(Number));
-  return (rank) => !ranges.length || ranges.some(([first, last = first]) => first <= rank && rank <= last);
-}
-
 /** @param {number} first @param {number} last */
 export const formatRange = (first, last) => (first === last ? `${first}` : `${first}-${last}`);
+
+/** "0-15,64". @param {Iterable<number>} numbers @param {number} [mostRanges] the rest are only counted */
+export function formatList(numbers, mostRanges = Infinity) {
+  /** @type {[number, number][]} */
+  const ranges = [];
+  for (const number of Float64Array.from(new Set(numbers)).sort()) {
+    const last = ranges.at(-1);
+    if (last?.[1] === number - 1) last[1] = number;
+    else ranges.push([number, number]);
+  }
+  const more = ranges.splice(mostRanges).reduce((sum, [first, last]) => sum + last - first + 1, 0);
+  return ranges.map(([first, last]) => formatRange(first, last)).join(",") + (more ? ` and ${formatCount(more)} more` : "");
+}
+
+/** "rank 3", or "tags 0-3,7". @param {string} noun @param {Iterable<number>} numbers */
+export function namedList(noun, numbers) {
+  const distinct = new Set(numbers);
+  return `${noun}${distinct.size === 1 ? "" : "s"} ${formatList(distinct, 4)}`;
+}
 
 /** The smallest of 1, 2, 5, 10, 20... that is at least this. @param {number} least */
 export function roundStep(least) {

@@ -1,5 +1,5 @@
 // Where times and rows fall on the timeline's canvas, in CSS pixels.
-import { FIRST_MPI_KIND, endOf, isCall, siteKinds, spans, touching } from "./data.js";
+import { isCall, samples, spans } from "./data.js";
 import { clamp } from "./format.js";
 import { listed, rowsInView, view } from "./state.js";
 
@@ -8,28 +8,43 @@ export const AXIS_PX = 22;
 export const MARGIN_PX = 10;
 /** Below this a row has no room for heights and words, and only colour is left. */
 export const THIN_ROW_PX = 8;
+const TALLEST_ROW_PX = 130;
 
 let regionDepth = 0;
 for (let span = 0; span < spans.rows; span++)
-  if (siteKinds[spans.site[span]] < FIRST_MPI_KIND) regionDepth = Math.max(regionDepth, spans.depth[span] + 1);
+  if (!isCall(span)) regionDepth = Math.max(regionDepth, spans.depth[span] + 1);
 
-/** The height at which every row is comfortable. */
-export const wantedHeight = () => AXIS_PX + rowsInView() * (48 + 14 * Math.min(regionDepth, 4));
+/** The height at which every row is comfortable. It does not follow the filters, so that nothing below it moves. */
+export const WANTED_HEIGHT_PX = AXIS_PX + listed.threads.length * (48 + 14 * Math.min(regionDepth, 4) + (samples.rows ? 16 : 0));
 
+/**
+ * Writes the first of the texts that fits.
+ * @param {CanvasRenderingContext2D} pen @param {string[]} texts @param {number} left @param {number} right @param {number} y
+ */
+export function writeWithin(pen, texts, left, right, y) {
+  const start = Math.max(left, GUTTER_PX) + 5;
+  const text = texts.find((candidate) => pen.measureText(candidate).width < right - start - 3);
+  if (text) pen.fillText(text, start, y);
+}
+
+/** From its top, a row has lanes of regions, the calls, and a band of samples. */
 export class Layout {
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.width = Math.max(1, canvas.clientWidth - GUTTER_PX - MARGIN_PX);
     this.right = GUTTER_PX + this.width;
-    this.bottom = Math.max(canvas.clientHeight, AXIS_PX + 1);
+    this.bottom = clamp(canvas.clientHeight, AXIS_PX + 1, AXIS_PX + rowsInView() * TALLEST_ROW_PX);
+    /** Fewer would hardly be taller. */
+    this.fewestRows = Math.max(1, Math.round((canvas.clientHeight - AXIS_PX) / TALLEST_ROW_PX));
     this.scale = this.width / (view.to - view.from);
     this.threads = listed.threads.slice(view.top, view.top + rowsInView());
     this.rowHeight = (this.bottom - AXIS_PX) / this.threads.length;
     this.thin = this.rowHeight < THIN_ROW_PX;
-    this.padding = this.thin ? 0 : clamp(Math.floor(this.rowHeight * 0.15), 1, 8);
-    const inside = Math.floor(this.rowHeight) - 2 * this.padding;
+    this.padding = this.thin ? 0 : clamp(Math.floor(this.rowHeight * 0.11), 1, 7);
+    this.bandHeight = !samples.rows || this.thin ? 0 : this.rowHeight >= 44 ? 14 : Math.ceil(this.rowHeight / 6);
+    const inside = Math.floor(this.rowHeight) - 2 * this.padding - this.bandHeight;
     this.laneHeight = inside >= 24 ? 13 : 3;
-    this.lanes = this.thin ? 0 : Math.min(regionDepth, Math.max(1, Math.floor((inside * 0.6) / 13)));
+    this.lanes = this.thin ? 0 : Math.min(regionDepth, Math.max(1, Math.floor((inside * 0.55) / 13)));
     this.callOffset = this.padding + this.lanes * this.laneHeight;
     this.callHeight = Math.max(1, inside - this.lanes * this.laneHeight);
   }
@@ -64,6 +79,11 @@ export class Layout {
     return listed.rowOf[thread] < 0 ? NaN : this.rowTop(listed.rowOf[thread] - view.top) + this.callOffset;
   }
 
+  /** @param {number} thread */
+  bandTop(thread) {
+    return this.callTop(thread) + this.callHeight;
+  }
+
   /** Regions too deep for the row share its last lane. @param {number} span */
   laneOf(span) {
     return Math.min(spans.depth[span], this.lanes - 1);
@@ -74,26 +94,5 @@ export class Layout {
     const top = this.callTop(spans.thread[span]);
     if (isCall(span) || !this.lanes) return [top, this.callHeight];
     return [top - (this.lanes - this.laneOf(span)) * this.laneHeight, this.laneHeight - 1];
-  }
-
-  /** The span under a point or within a few pixels, the innermost first; or -1. @param {number} x @param {number} y */
-  spanAt(x, y) {
-    if (x < GUTTER_PX || y < AXIS_PX) return -1;
-    const row = this.rowAt(y);
-    const lane = Math.max(0, Math.floor((y - this.rowTop(row) - this.padding) / this.laneHeight));
-    const ns = this.timeAt(x);
-    const spread = Math.floor(1 / this.rowHeight);
-    let [best, nearest] = [-1, 4 / this.scale];
-    for (const thread of this.threads.slice(Math.max(0, row - spread), row + spread + 1)) {
-      const [low, high] = touching(spans, thread, ns - nearest, ns + nearest);
-      for (let span = low; span < high; span++) {
-        if (isCall(span) ? lane < this.lanes : !this.lanes || this.laneOf(span) !== lane) continue;
-        // The filtered site wins over its dimmed neighbours.
-        const handicap = view.site >= 0 && spans.site[span] !== view.site ? 3 / this.scale : 0;
-        const distance = Math.max(spans.begin[span] - ns, ns - endOf(spans, span), 0) + handicap;
-        if (distance <= nearest) [best, nearest] = [span, distance];
-      }
-    }
-    return best;
   }
 }

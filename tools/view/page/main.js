@@ -1,25 +1,35 @@
-// Starts the page. Parts render in this order, so those that change the layout come first.
-import { showLegend, startHeader, startTabs, startToolbar } from "./controls.js";
+// Starts the page. Parts render in this order, so the theme and those that change the layout come first.
+import { showLegend, startHeader, startSwitches, startTabs, startTheme } from "./controls.js";
 import { startDetails } from "./details.js";
-import { showFindings } from "./findings.js";
+import { byId } from "./dom.js";
+import { startFindings } from "./findings.js";
 import { startGestures } from "./gestures.js";
+import { startKeys } from "./keys.js";
 import { startMatrix } from "./matrix.js";
-import { followAddress, redraw } from "./state.js";
+import { startRanks } from "./ranks.js";
+import { startSites } from "./sites.js";
+import { followAddress, redrawEverything } from "./state.js";
 import { startTimeline } from "./timeline.js";
-import { startRanks, startSites } from "./totals.js";
+import { startToolbar } from "./toolbar.js";
+import { startTree } from "./tree.js";
 
+startTheme();
 startHeader();
-showFindings();
 showLegend();
+startSwitches();
 startToolbar();
 startTabs();
 startTimeline();
 startGestures();
+startKeys();
+startFindings();
 startDetails();
 startSites();
+startTree();
 startMatrix();
 startRanks();
-addEventListener("hashchange", followAddress);
-addEventListener("resize", () => redraw(true));
+addEventListener("popstate", followAddress);
+// A change of the screen's resolution changes no element's size.
+addEventListener("resize", redrawEverything);
 followAddress();
-requestAnimationFrame(() => document.body.setAttribute("aria-busy", "false"));
+requestAnimationFrame(() => byId("loading").remove());

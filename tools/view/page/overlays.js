@@ -1,10 +1,12 @@
 // Draws what lies over the rows: the critical path, messages, unfinished calls and the selection.
-import { criticalPath, endOf, firstAbove, messages, spans, touching } from "./data.js";
-import { otherEndsOf } from "./details.js";
+import { criticalPath, endOf, firstAbove, messages, samples, spans, touching } from "./data.js";
+import { unfinishedSpans } from "./ending.js";
+import { chosenEnd } from "./ends.js";
+import { focusOf } from "./focus.js";
 import { counted } from "./format.js";
 import { AXIS_PX, GUTTER_PX } from "./layout.js";
 import { colour } from "./palette.js";
-import { exchangesOf, findSpan, unfinishedSpans } from "./relations.js";
+import { exchangesOf } from "./relations.js";
 import { listed, view } from "./state.js";
 
 /** More would hide the calls. */
@@ -15,7 +17,7 @@ const MOST_JUMPS = 60;
 export function drawPath(pen, layout) {
   const { begin, length, idle, merged, reach } = criticalPath;
   const thickness = layout.padding >= 5 ? 3 : 2;
-  const yOf = (/** @type {number} */ thread) => layout.callTop(thread) + (layout.thin ? 0 : layout.callHeight + Number(layout.padding > 3));
+  const yOf = (/** @type {number} */ thread) => layout.callTop(thread) + (layout.thin ? 0 : layout.callHeight + layout.bandHeight + Number(layout.padding > 3));
   /** @type {number[]} */
   const segments = [];
   pen.fillStyle = colour("path");
@@ -74,18 +76,18 @@ function drawArrows(pen, layout, list, head) {
 
 /** @param {CanvasRenderingContext2D} pen @param {import("./layout.js").Layout} layout @returns {string} what it did */
 export function drawMessages(pen, layout) {
-  const { left, recvEnd, sendThread, recvThread, sendSite, postSite, recvSite } = messages;
-  const { from, to, site, top } = view;
+  const { left, recvEnd, sendThread, recvThread } = messages;
+  const { from, to, top } = view;
+  const inFocus = focusOf(view).messageMask();
   const { rowOf } = listed;
   const bottom = top + layout.threads.length;
   const list = [];
   let count = 0;
   for (let message = 0, high = firstAbove(left, to, 0, messages.rows); message < high; message++) {
-    if (left[message] + recvEnd[message] < from) continue;
+    if (left[message] + recvEnd[message] < from || !inFocus[message]) continue;
     const sender = rowOf[sendThread[message] | 0];
     const receiver = rowOf[recvThread[message] | 0];
     if (sender < 0 || receiver < 0 || !((sender >= top && sender < bottom) || (receiver >= top && receiver < bottom))) continue;
-    if (site >= 0 && sendSite[message] !== site && recvSite[message] !== site && postSite[message] !== site) continue;
     if (++count <= MOST_ARROWS) list.push(message);
   }
   if (count > MOST_ARROWS) return `${counted(count, "message")}: zoom in`;
@@ -107,30 +109,27 @@ export function drawUnfinished(pen, layout) {
   }
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {import("./layout.js").Layout} layout @param {number} span */
-function outline(pen, layout, span) {
-  const [left, right] = [spans.begin[span], endOf(spans, span)].map((ns) => layout.nearX(ns));
+/**
+ * @param {CanvasRenderingContext2D} pen @param {import("./layout.js").Layout} layout
+ * @param {import("./data.js").Lane} lane @param {number} index @param {[number, number]} extent its top and its height
+ */
+function outline(pen, layout, lane, index, [top, height]) {
+  const [left, right] = [lane.begin[index], endOf(lane, index)].map((ns) => layout.nearX(ns));
   if (right < GUTTER_PX || left > layout.right + 1) return;
-  const [top, height] = layout.extentOf(span);
   const outset = right - left < 4 ? 4 : 1;
   pen.strokeRect(Math.round(left) - outset, top - 1, Math.round(right) - Math.round(left) - 1 + 2 * outset, height + 2);
 }
 
-/** Finding them reads every message, which is too slow for each frame. */
-let selection = { span: -1, otherEnd: -1, messages: /** @type {number[]} */ ([]) };
-
 /** @param {CanvasRenderingContext2D} pen @param {import("./layout.js").Layout} layout */
 export function drawSelection(pen, layout) {
-  const span = view.call;
-  if (span < 0) return;
-  if (selection.span !== span) {
-    const [other] = otherEndsOf(span);
-    selection = { span, otherEnd: other ? findSpan(other.key) : -1, messages: exchangesOf(span).map(({ message }) => message) };
-  }
+  const { call, sample } = view;
   pen.strokeStyle = pen.fillStyle = colour("ink");
   pen.lineWidth = 2;
-  outline(pen, layout, span);
-  if (view.arrows) drawArrows(pen, layout, selection.messages.slice(0, MOST_ARROWS), 9);
+  if (sample >= 0) outline(pen, layout, samples, sample, [layout.bandTop(samples.thread[sample]) + 1, layout.bandHeight - 1]);
+  if (call < 0) return;
+  outline(pen, layout, spans, call, layout.extentOf(call));
+  if (view.arrows) drawArrows(pen, layout, exchangesOf(call).slice(0, MOST_ARROWS).map(({ message }) => message), 9);
+  const other = chosenEnd(view)?.span ?? -1;
   pen.setLineDash([3, 3]);
-  if (selection.otherEnd >= 0) outline(pen, layout, selection.otherEnd);
+  if (other >= 0) outline(pen, layout, spans, other, layout.extentOf(other));
 }

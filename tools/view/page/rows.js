@@ -1,9 +1,13 @@
 // Draws the rows: what was recorded, the regions, the calls and their waiting.
-import { KINDS, KIND_MARKER, briefPlaceOf, endOf, gaps, isCall, run, spans, threads, touching, waits } from "./data.js";
+import { KINDS, KIND_MARKER, endOf, gaps, isCall, paths, run, siteOfSpan, spans, threads, touching, waits } from "./data.js";
 import { Density } from "./density.js";
+import { focusOf } from "./focus.js";
 import { counted } from "./format.js";
-import { GUTTER_PX } from "./layout.js";
+import { GUTTER_PX, writeWithin } from "./layout.js";
+import { briefPlaceOf } from "./names.js";
 import { colour, hatch, inkOn } from "./palette.js";
+import { isWaiting } from "./relations.js";
+import { drawSamples } from "./samples.js";
 import { view } from "./state.js";
 
 /** @typedef {import("./layout.js").Layout} Layout */
@@ -13,17 +17,7 @@ const BOX_PX = 3;
 const BAND_PX = 2;
 
 /** A wait must be drawn the way its call is, so in an aggregate the short ones never get boxes. @param {Layout} layout */
-const boxNs = (layout) => Math.max(BOX_PX / layout.scale, run.sliceNs && run.sliceNs + 1);
-
-/**
- * Writes the first of the texts that fits.
- * @param {CanvasRenderingContext2D} pen @param {string[]} texts @param {number} left @param {number} right @param {number} y
- */
-function writeWithin(pen, texts, left, right, y) {
-  const start = Math.max(left, GUTTER_PX) + 5;
-  const text = texts.find((candidate) => pen.measureText(candidate).width < right - start - 3);
-  if (text) pen.fillText(text, start, y);
-}
+export const boxNs = (layout) => Math.max(BOX_PX / layout.scale, run.sliceNs && run.sliceNs + 1);
 
 /**
  * The times in which a thread recorded nothing, and why.
@@ -79,7 +73,7 @@ function drawGround(pen, layout) {
 }
 
 /** @param {number} span */
-const isDimmed = (span) => view.site >= 0 && spans.site[span] !== view.site;
+const isDimmed = (span) => !focusOf(view).maskOf(spans)[span];
 
 /** @param {CanvasRenderingContext2D} pen @param {Layout} layout @param {number[]} regions */
 function drawRegions(pen, layout, regions) {
@@ -87,16 +81,17 @@ function drawRegions(pen, layout, regions) {
   for (const span of regions) {
     const [left, right] = [Math.round(layout.nearX(spans.begin[span])), Math.round(layout.nearX(endOf(spans, span)))];
     const lane = layout.laneOf(span);
-    if (right === left && drawnUntil[lane] === right && spans.site[span] !== view.site) continue;
+    const isChosen = focusOf(view).isChosen(span);
+    if (right === left && drawnUntil[lane] === right && !isChosen) continue;
     if (right - left < BOX_PX) drawnUntil[lane] = right;
-    const site = run.sites[spans.site[span]];
+    const site = siteOfSpan(span);
     const [top, height] = layout.extentOf(span);
     if (site.kind === KIND_MARKER && !spans.merged[span]) {
       pen.fillStyle = colour(isDimmed(span) ? "dimmed" : "ink");
       pen.fill(new Path2D(`M${left} ${top + Math.max(height, 6)}l-4 -7h8z`));
       continue;
     }
-    const name = spans.site[span] === view.site ? "accent" : spans.site[span] % 2 ? "region" : "region-odd";
+    const name = isChosen ? "accent" : paths.site[spans.path[span]] % 2 ? "region" : "region-odd";
     pen.fillStyle = colour("paper");
     if (right - left >= BOX_PX) pen.fillRect(left - 1, top, right - left + 1, height);
     pen.fillStyle = colour(name);
@@ -108,7 +103,7 @@ function drawRegions(pen, layout, regions) {
 }
 
 /** @param {number} span */
-const colourOf = (span) => (isDimmed(span) ? "dimmed" : KINDS[run.sites[spans.site[span]].kind].colour);
+const colourOf = (span) => (isDimmed(span) ? "dimmed" : KINDS[siteOfSpan(span).kind].colour);
 
 /** @param {CanvasRenderingContext2D} pen @param {Layout} layout @param {number} thread @param {number[]} calls @param {CanvasPattern} waiting */
 function drawBoxes(pen, layout, thread, calls, waiting) {
@@ -127,11 +122,11 @@ function drawBoxes(pen, layout, thread, calls, waiting) {
   const cap = Math.floor(Math.min(4, height / 5));
   const waited = [];
   const shortestNs = boxNs(layout);
+  const inFocus = focusOf(view).maskOf(waits);
   pen.fillStyle = waiting;
   const [low, high] = touching(waits, thread, view.from, view.to);
   for (let wait = low; wait < high; wait++) {
-    if (waits.callEnd[wait] < shortestNs || waits.merged[wait] || waits.kind[wait] === run.unclassifiedKind) continue;
-    if (view.site >= 0 && waits.site[wait] !== view.site) continue;
+    if (waits.callEnd[wait] < shortestNs || waits.merged[wait] || !isWaiting(wait) || !inFocus[wait]) continue;
     const [left, right] = sides(waits.begin[wait], endOf(waits, wait));
     pen.fillRect(left, top + cap, Math.max(0, right - left), height - cap);
     waited.push([left, right]);
@@ -139,9 +134,9 @@ function drawBoxes(pen, layout, thread, calls, waiting) {
   for (const span of height >= 12 ? calls : []) {
     const [left, right] = sides(spans.begin[span], endOf(spans, span));
     if (right - left < 36) continue;
-    const site = run.sites[spans.site[span]];
+    const site = siteOfSpan(span);
     const name = spans.count[span] > 1 ? `${site.name} ×${spans.count[span]}` : site.name;
-    const texts = [`${name}  ${briefPlaceOf(site)}`, name, name.replace(/^MPI_/, "")];
+    const texts = [`${name}  ${briefPlaceOf(site.frame)}`, name, name.replace(/^MPI_/, "")];
     // The label goes on the wider part, so that it has one colour behind it.
     const split = waited.find(([from, to]) => from <= left && to > left)?.[1] ?? left;
     const onWait = split - left > right - split;
@@ -153,7 +148,7 @@ function drawBoxes(pen, layout, thread, calls, waiting) {
 /** @param {CanvasRenderingContext2D} pen @param {Layout} layout */
 export function drawRows(pen, layout) {
   drawGround(pen, layout);
-  const density = new Density(layout.width, layout.bottom, view.from, view.to, view.site);
+  const density = new Density(layout.width, layout.bottom, view.from, view.to, focusOf(view));
   if (layout.thin) {
     const rowsInBand = Math.ceil(BAND_PX / layout.rowHeight);
     for (let row = 0; row < layout.threads.length; row += rowsInBand) {
@@ -169,6 +164,7 @@ export function drawRows(pen, layout) {
       density.paint(layout.callTop(thread), layout.callHeight, 1, false);
       drawRegions(pen, layout, boxes.filter((span) => !isCall(span)));
       drawBoxes(pen, layout, thread, boxes.filter(isCall), waiting);
+      drawSamples(pen, layout, thread, boxes.filter(isCall));
     }
   }
   density.show(pen, GUTTER_PX);

@@ -1,13 +1,14 @@
 // Puts the timeline together, with its axis, its row names and the overview of the whole run.
-import { messages, run, threads } from "./data.js";
+import { hasAllMessages, threads } from "./data.js";
 import { Density } from "./density.js";
 import { byId, canvasById, freshPen } from "./dom.js";
+import { focusOf } from "./focus.js";
 import { formatMoment, roundStep } from "./format.js";
-import { AXIS_PX, GUTTER_PX, Layout, MARGIN_PX, wantedHeight } from "./layout.js";
+import { AXIS_PX, GUTTER_PX, Layout, MARGIN_PX, WANTED_HEIGHT_PX } from "./layout.js";
 import { drawMessages, drawPath, drawSelection, drawUnfinished } from "./overlays.js";
 import { colour } from "./palette.js";
 import { drawRows } from "./rows.js";
-import { HOME, listed, view, watch } from "./state.js";
+import { HOME, SCOPE_KEYS, listed, view, watch } from "./state.js";
 
 export const timelineCanvas = canvasById("timeline");
 export const overviewCanvas = canvasById("overview");
@@ -21,7 +22,7 @@ function drawAxis(pen, layout) {
   for (let ns = first, freeFrom = 0; ns <= view.to; ns += step) {
     const x = Math.round(layout.x(ns));
     pen.fillStyle = colour("rule");
-    pen.fillRect(x, 6, 1, layout.bottom);
+    pen.fillRect(x, 6, 1, layout.bottom - 6);
     const label = relative && ns > first ? `+${formatMoment(ns - first, step, step * 4)}` : formatMoment(ns, step, view.to);
     const end = x + 4 + pen.measureText(label).width;
     if (x < freeFrom || end > layout.right + MARGIN_PX) continue;
@@ -40,7 +41,8 @@ function drawRowNames(pen, layout) {
     const [rank, number] = [threads.rank[thread], threads.number[thread]];
     pen.fillStyle = colour(threads.traced[thread] && !number ? "ink" : "quiet");
     const y = Math.min(layout.callTop(thread) + layout.callHeight / 2, layout.bottom - 5);
-    pen.fillText(number && every === 1 && row ? `thread ${number}` : `rank ${rank}`, GUTTER_PX - 7, y, GUTTER_PX - 9);
+    const lines = !number ? [`rank ${rank}`] : layout.rowHeight >= 26 ? [`rank ${rank}`, `thread ${number}`] : [`rank ${rank} t${number}`];
+    lines.forEach((line, index) => pen.fillText(line, GUTTER_PX - 7, y + 12 * index - 6 * (lines.length - 1), GUTTER_PX - 9));
   });
   if (!view.rows) return;
   const pixelsPerRow = (layout.bottom - AXIS_PX) / listed.threads.length;
@@ -49,7 +51,6 @@ function drawRowNames(pen, layout) {
 }
 
 function drawTimeline() {
-  timelineCanvas.style.setProperty("--wanted", `${wantedHeight()}px`);
   const layout = new Layout(timelineCanvas);
   const pen = freshPen(timelineCanvas);
   drawAxis(pen, layout);
@@ -59,8 +60,7 @@ function drawTimeline() {
   pen.clip();
   drawRows(pen, layout);
   if (view.path) drawPath(pen, layout);
-  const omitted = messages.rows < run.messageCount;
-  byId("arrow-status").textContent = omitted ? "too many messages for arrows" : view.arrows ? drawMessages(pen, layout) : "";
+  byId("arrow-status").textContent = !hasAllMessages ? "too many messages for arrows" : view.arrows ? drawMessages(pen, layout) : "";
   drawUnfinished(pen, layout);
   drawSelection(pen, layout);
   pen.restore();
@@ -72,7 +72,7 @@ let wholeRun;
 
 function sumWholeRun() {
   const height = overviewCanvas.clientHeight;
-  wholeRun = new Density(new Layout(timelineCanvas).width, height, HOME.from, HOME.to, view.site);
+  wholeRun = new Density(new Layout(timelineCanvas).width, height, HOME.from, HOME.to, focusOf(view));
   const traced = listed.threads.filter((thread) => threads.traced[thread]);
   for (const thread of traced) wholeRun.addThread(thread, Infinity);
   wholeRun.paint(2, height - 4, traced.length, false);
@@ -97,7 +97,8 @@ function drawOverview() {
 }
 
 export function startTimeline() {
-  watch(["from", "to", "ranks", "top", "rows", "site", "call", "arrows", "path", "empty"], drawTimeline);
-  watch(["ranks", "site"], sumWholeRun);
-  watch(["from", "to", "ranks", "site"], drawOverview);
+  timelineCanvas.style.setProperty("--wanted", `${WANTED_HEIGHT_PX}px`);
+  watch([...SCOPE_KEYS, "top", "rows", "call", "end", "sample", "arrows", "path", "empty"], drawTimeline, timelineCanvas);
+  watch(["ranks", "site", "frame"], sumWholeRun, overviewCanvas);
+  watch(SCOPE_KEYS, drawOverview, overviewCanvas);
 }
