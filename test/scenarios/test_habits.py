@@ -83,7 +83,7 @@ def test_a_program_that_takes_all_memory_again_and_again_ends_and_is_recovered(j
     assert done.returncode == 0
     assert sum("rank 1 ran out of memory while finishing" in line for line in told(done)) == 1
     assert "rank 1: memory ran out" in job.tool("recover").stderr
-    assert job.archive().pairs == [(0, 1, 4), (1, 0, 4)]
+    assert {"MPI_Barrier": 100000, "MPI_Sendrecv_replace": 2}.items() <= profiled(job).items()
 
 
 @no_sanitizers
