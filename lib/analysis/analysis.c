@@ -1,6 +1,7 @@
 /* Runs the steps. */
 #include "analysis/dependencies.h"
 #include "analysis/polling.h"
+#include "analysis/replay.h"
 #include "workers/sums.h"
 #include "workers/workers.h"
 
@@ -88,6 +89,8 @@ static struct inquiry start_inquiry(struct trace *trace, const struct analysis_o
                           .moments = COPY_OF(LIST_OF(struct moment))};
     divide_ranks(analysis);
     analysis->sends = COPY_OF(ANALYSIS_MAIL(analysis, struct end, END_KEY_WORDS));
+    struct sorted_list events = replay_list();
+    analysis->events = COPY_OF(events);
     analysis->receives = COPY_OF(*analysis->sends);
     return (struct inquiry){analysis,
                             .parts = ANALYSIS_MAIL(analysis, struct end, KEY_ORDER),
@@ -123,6 +126,7 @@ static void add_caveats(void *total, const void *part)
     sum->unpaired += more->unpaired;
     sum->ambiguous += more->ambiguous;
     sum->unmatched += more->unmatched;
+    sum->lost += more->lost;
     sum->bare_calls += more->bare_calls;
     sum->unfinished_calls += more->unfinished_calls;
     sum->dropped_calls += more->dropped_calls;
@@ -156,7 +160,7 @@ static bool load_aligned(struct inquiry *inquiry, struct error *error)
     if (!load_ranks(inquiry, error))
         return false;
     if (!has_several_clocks(trace) || !align_clocks(inquiry) || !is_cut || options.without_waits ||
-        !workers_end_round(inquiry->analysis->scopes.count > 1))
+        options.with_events || !workers_end_round(inquiry->analysis->scopes.count > 1))
         return true;
     struct caveats with_clocks = inquiry->loaded;
     end_inquiry(inquiry);
@@ -205,8 +209,10 @@ void analysis_free(struct analysis *analysis)
     list_free(analysis->moments);
     sorted_free(analysis->sends);
     sorted_free(analysis->receives);
-    void *blocks[] = {analysis->calls,     analysis->moments, analysis->sends, analysis->receives,
-                      analysis->addresses, analysis->threads, analysis->edges, analysis->functions};
+    sorted_free(analysis->events);
+    void *blocks[] = {analysis->events,  analysis->calls,    analysis->moments,
+                      analysis->sends,   analysis->receives, analysis->addresses,
+                      analysis->threads, analysis->edges,    analysis->functions};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         free(blocks[i]);
     memo_free(&analysis->call_site_numbers);

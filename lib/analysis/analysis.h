@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/selection.h"
-#include "trace/trace.h"
+#include "trace/events.h"
 
 struct analysis_options {
     /* Every rank is read whatever this says, since a cause can be anywhere. It limits the waits,
@@ -15,6 +15,7 @@ struct analysis_options {
     /* A loop that polls at least this often, until it succeeds, waits whatever it does between. */
     int64_t poll_gap_ns;
     uint64_t blamed_waits; /* about the most that are looked into for causes; 0 is the usual */
+    bool with_events;      /* needed by analysis_replay. The report then has no regions. */
     bool with_messages;    /* needed to visit them */
     bool without_waits;    /* only the caveats and the messages are wanted */
 };
@@ -32,6 +33,12 @@ struct analysis *analysis_run(struct trace *trace, const struct analysis_options
                               struct error *error);
 void analysis_free(struct analysis *analysis);
 
+struct index_range {
+    uint32_t first, end;
+};
+
+struct index_range analysis_own_threads(const struct analysis *analysis);
+
 /* What a reader must be told before trusting the figures. They cover the whole trace. */
 struct caveats {
     uint64_t messages;           /* paired */
@@ -42,6 +49,7 @@ struct caveats {
     uint64_t unpaired;   /* ends of messages, and collective calls, without their partners */
     uint64_t ambiguous;  /* ends that threads posted in no knowable order */
     uint64_t unmatched;  /* the unpaired ends that may have shifted other pairs */
+    uint64_t lost;       /* the unpaired ends whose message was not received */
     uint64_t bare_calls; /* another tracer's sends and receives that have no record of a message */
     uint64_t unfinished_calls, dropped_calls;
     uint64_t dropped_pairs;   /* that cannot be, by one clock */
@@ -84,6 +92,23 @@ void analysis_each_own_message(const struct analysis *analysis,
                                void (*visit)(void *context, const struct message *message),
                                void *context);
 
+/* Visits the paired messages that touch the selection, by the thread and time of their arrival. */
+void analysis_each_message(const struct analysis *analysis,
+                           void (*visit)(void *context, const struct message *message),
+                           void *context);
+
+/* `span` stops the replay if it returns false; `transfers` are the span's own records that have
+ * bytes. `sample` may be NULL; it is also told when the sample's time began, after the last call.
+ */
+struct replay_visitor {
+    bool (*span)(void *context, uint32_t thread, const struct span *span, int64_t transfers);
+    void (*sample)(void *context, uint32_t thread, const struct sample *sample, int64_t begin_ns);
+    void *context;
+};
+
+/* Visits the events that touch the selection, thread by thread, as read_events would. */
+void analysis_replay(const struct analysis *analysis, const struct replay_visitor *visitor);
+
 enum wait_kind {
     WAIT_NONE,
     WAIT_LATE_SENDER,
@@ -113,6 +138,21 @@ struct wait {
     struct call_view call;
     struct call_view cause; /* the call that came late; the call itself if unclassified */
 };
+
+/* What counts of a thread in the split of time, within the selection. */
+struct thread_part {
+    int64_t from_ns, to_ns; /* between start-up and the end of the job */
+    int64_t waits_from_ns;  /* earlier waiting is start-up */
+    bool listens;
+};
+
+struct thread_part analysis_thread_part(const struct analysis *analysis, uint32_t thread);
+
+/* Visits the calls that touch the selection, uncut, by thread and time: those that have a wait, an
+ * unknown partner or one of these traits. With an unknown partner the rest is unclassified. */
+void analysis_each_call(const struct analysis *analysis, unsigned traits,
+                        void (*visit)(void *context, const struct wait *wait, bool partner_unknown),
+                        void *context);
 
 struct path_segment {
     uint32_t thread;

@@ -84,3 +84,16 @@ void show_pass(const struct analysis *analysis, const char *activity, call_id ca
     if (call % CALLS_PER_PROGRESS == 0)
         workers_show_progress(activity, index_of_call(analysis, call), analysis->calls->count);
 }
+
+struct index_range analysis_own_threads(const struct analysis *analysis)
+{
+    return analysis->own_threads;
+}
+
+struct thread_part analysis_thread_part(const struct analysis *analysis, uint32_t thread)
+{
+    struct selection run = selected_run(analysis, analysis->trace->threads.items[thread].rank);
+    return (struct thread_part){run.from_ns,
+                                thread_counts(analysis, thread) ? run.to_ns : INT64_MIN,
+                                analysis->all_started_ns, analysis->threads[thread].listens};
+}

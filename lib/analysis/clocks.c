@@ -157,14 +157,6 @@ static int64_t round_trip_bound_ns(const struct analysis *analysis, struct graph
     return bound_ns;
 }
 
-bool has_several_clocks(const struct trace *trace)
-{
-    ARRAY_EACH (rank, &trace->ranks)
-        if (rank->clock != trace->ranks.items[0].clock)
-            return true;
-    return false;
-}
-
 bool align_clocks(struct inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;

@@ -38,7 +38,7 @@ static void find_meetings(struct comparisons *comparisons, struct sorted_list *c
     GATHERED_EACH (struct blamed_wait, wait, chosen, "finding causes") {
         uint32_t thread = thread_of(wait->call), late = thread_of(wait->cause);
         int64_t from_ns = threads[thread].begin_ns,
-                met_ns = last_meeting_ns(histories, thread, late);
+                met_ns = last_meeting_ns(histories, thread, late, wait->begin_ns);
         LOWER(from_ns, threads[late].begin_ns);
         RAISE(from_ns, analysis->all_started_ns);
         RAISE(from_ns, met_ns);

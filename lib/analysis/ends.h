@@ -60,8 +60,7 @@ struct inquiry {
 
 /* The steps of analysis_run, in order. All workers call them. */
 bool load_ranks(struct inquiry *inquiry, struct error *error);
-bool has_several_clocks(const struct trace *trace);
-/* Returns whether it moved any. */
+/* For a trace with several clocks. Returns whether it moved any. */
 bool align_clocks(struct inquiry *inquiry);
 /* Counts this worker's caveats anew, and notes every dependency. */
 void pair_ends(struct inquiry *inquiry);

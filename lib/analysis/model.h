@@ -84,10 +84,6 @@ struct rank_edges {
     int64_t started_ns; /* when MPI_Init returned, or INT64_MIN */
 };
 
-struct index_range {
-    uint32_t first, end;
-};
-
 struct analysis {
     struct trace *trace;
     struct analysis_options options;
@@ -109,6 +105,7 @@ struct analysis {
     ARRAY(struct region_scope) scopes;
     struct list *calls, *moments;
     struct sorted_list *sends, *receives; /* of the messages to them */
+    struct sorted_list *events;           /* for analysis_replay */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `thread` is being declared */

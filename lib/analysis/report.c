@@ -382,7 +382,8 @@ struct wait_report *wait_report_make_visiting(const struct analysis *analysis, c
                         SORTED_LIST_OF(struct listed_rank, 1),
                         MAP_OF(struct path_key, int64_t)};
     add_ranks(&sums);
-    add_regions(&sums);
+    if (!analysis->options.with_events)
+        add_regions(&sums);
     add_unclassified(&sums);
     add_path(&sums);
     struct comparisons comparisons = compare_threads(analysis);

@@ -1,6 +1,7 @@
 /* Each thread's timeline: its events become calls, with each polling loop folded into one. */
 #include "analysis/polling.h"
 #include "analysis/postings.h"
+#include "analysis/replay.h"
 #include "workers/sums.h"
 #include "workers/workers.h"
 
@@ -25,6 +26,7 @@ struct loader {
     struct inquiry *inquiry;
     struct analysis *analysis;
     struct postings postings;
+    struct replay_recorder replay;
     struct memo scoped_sites, scopes;
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
@@ -126,6 +128,8 @@ static void note_region(struct loader *loader, int64_t ns)
 static void on_sample(void *context, const struct sample *sample)
 {
     struct loader *loader = context;
+    if (loader->replay.is_on)
+        replay_keep_sample(&loader->replay, sample);
     moments_add_sample(&loader->analysis->threads[loader->thread].moments, sample);
     if (sample->kind == SAMPLE_PREEMPTED)
         loader->back_ns = sample->end_ns;
@@ -289,6 +293,8 @@ static void on_enter(void *context, const struct span *span)
 static void on_record(void *context, const struct record *record)
 {
     struct loader *loader = context;
+    if (loader->replay.is_on)
+        replay_keep_record(&loader->replay, record);
     if (!loader->open_calls.count) {
         /* It has no call to give it a time. Leaving it out may shift later pairs. */
         loader->analysis->caveats.unpaired++;
@@ -358,6 +364,7 @@ static void close_call(struct loader *loader, const struct span *span,
                                     region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));
     analysis->caveats.unpaired += span->unpaired;
+    analysis->caveats.lost += span->lost < span->unpaired ? span->lost : span->unpaired;
     analysis->caveats.ambiguous += span->ambiguous;
     analysis->caveats.unfinished_calls += span->unfinished;
 }
@@ -368,6 +375,8 @@ static bool on_leave(void *context, const struct span *span)
     struct analysis *analysis = loader->analysis;
     const struct trace_region *region =
         span->region == TRACE_NONE ? NULL : &analysis->trace->regions.items[span->region];
+    if (loader->replay.is_on)
+        replay_keep_span(&loader->replay, span);
     if (!region && !loader->open_calls.count) {
         loader->loop.is_running = false;
         begin_call(loader, GAP_SCOPED_SITE, span->begin_ns);
@@ -402,6 +411,7 @@ static bool load_thread(struct loader *loader, uint32_t index)
                                     .record = on_record,
                                     .sample = on_sample,
                                     .context = loader};
+    replay_begin_thread(&loader->replay, index);
     loader->thread = index;
     loader->loop = (struct loop){0};
     loader->back_ns = INT64_MIN;
@@ -468,6 +478,7 @@ bool load_ranks(struct inquiry *inquiry, struct error *error)
     struct loader loader = {.inquiry = inquiry,
                             .analysis = analysis,
                             .postings = postings_start(inquiry),
+                            .replay = replay_recorder_for(analysis),
                             .scoped_sites = MEMO_OF(uint32_t),
                             .scopes = MEMO_OF(uint32_t),
                             .records = LIST_OF(struct record),

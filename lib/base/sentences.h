@@ -58,8 +58,8 @@
       "call completed them; their sends are shown as complete when posted")                        \
     X(NOTE_BRIDGES_CONFUSED, "threads made inter-communicators with one tag at the same time, "    \
                              "which cannot be told apart, so their messages have no arrows")       \
-    X(NOTE_MESSAGES_MAY_HIDE, "%s calls %.40s directly. Such calls are in neither the trace nor "  \
-                              "the profile, and arrows on their channels may be shifted")          \
+    X(NOTE_MESSAGES_MAY_HIDE, "%s calls %.40s directly. Such calls cannot be counted, so the "     \
+                              "messages of ranks that make them have no arrows")                   \
     X(NOTE_TOO_MANY_ACCESSES,                                                                      \
       "over %d accesses were pending on one window, so the archive has "                           \
       "no time of completion for the later ones and ends them with their calls")                   \
@@ -94,6 +94,16 @@
     X(NOTE_EVENTS_UNWRITABLE,                                                                      \
       "cannot write in %s: %m; its calls are only in the profile (set TRACE_DIR)")                 \
     X(NOTE_RANK_LEFT_OUT, "%s; that rank is left out")                                             \
+    X(NOTE_SLOW_STEPS_KEPT, "TRACE_SLOW_STEPS kept %s of %s step%s; slow: %s; usual: %s")          \
+    X(NOTE_LAST_STEPS_KEPT,                                                                        \
+      "TRACE_SLOW_STEPS: the job ended early, so all from step %" PRIu64 " on is kept")            \
+    X(NOTE_STEPS_TOO_LONG, "TRACE_SLOW_STEPS: steps were too long for the ring, so the trace "     \
+                           "lacks some or all of step%s %s (raise TRACE_BUFFER_SIZE)")             \
+    X(NOTE_SET_UP_TOO_LONG,                                                                        \
+      "TRACE_SLOW_STEPS: the calls before the first step were too many for the ring, "             \
+      "so the trace has at most the newest of them")                                               \
+    X(NOTE_STEPS_NOT_HELD,                                                                         \
+      "TRACE_SLOW_STEPS: the trace lacks step%s %s, since only other ranks were slow there")       \
     X(NOTE_END_UNSEEN, "the keeper did not see the rank end, so any calls after its last save "    \
                        "are missing; it saves every second")                                       \
     X(NOTE_RING_ONLY_COPIED,                                                                       \
@@ -154,12 +164,17 @@
     X(NOTE_COMPARED_BY_SITE, "Calls are compared by site, since run %c has no call paths.")        \
     /* Traces */                                                                                   \
     X(NOTE_TRACE_RECOVERED, "the job did not end normally; its trace was recovered")               \
+    X(NOTE_ONLY_SLOW_STEPS,                                                                        \
+      "the trace holds only the slow steps, their neighbours and a usual one, so "                 \
+      "its figures are not those of the whole run")                                                \
     X(NOTE_TRACE_EMPTY, "the trace holds no calls")                                                \
     X(NOTE_UNTRACED_RANKS, "ranks with no call in the trace: %s")                                  \
     X(NOTE_DROPPED_CALLS, "calls that were dropped from the trace: %s")                            \
     X(NOTE_UNFINISHED_CALLS, "calls that never returned: %s; their time is unclassified")          \
     X(NOTE_PARTNERS_UNRECORDED,                                                                    \
       "sends, receives and collective calls whose partners were not recorded: %s")                 \
+    X(NOTE_MESSAGES_LOST, "sends and receives that never met their partners, because the receive " \
+                          "was never made or completed, failed or was freed: %s")                  \
     X(NOTE_PARTNERS_MISSING, "sends, receives and collective calls whose partners are missing: "   \
                              "%s; others of their kind may be paired wrongly")                     \
     X(NOTE_CALLS_WITHOUT_MESSAGE, "sending and receiving calls that have no record of a message: " \
@@ -194,6 +209,23 @@
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
     X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
     X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \
+    /* Steps */                                                                                    \
+    X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
+                     "more, equally often on the ranks and through a fair part of the run; if "    \
+                     "the program has steps, --step says what begins one")                         \
+    X(NOTE_STEPS_ONLY_SLOW, "the trace holds only the slow steps and a few others, so the "        \
+                            "distribution is not that of the run")                                 \
+    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
+                                     "only its own steps, and are not those of TRACE_STEPS")       \
+    X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \
+      "the steps' place is never visited on %s, where TRACE_STEPS would record nothing")           \
+    X(NOTE_RANKS_WITH_OTHER_STEPS, "the trace holds a different number of steps of %s, whose "     \
+                                   "visits do not count for the times")                            \
+    X(NOTE_STEP_COUNTS_DIFFER, "the ranks began from %s to %s steps")                              \
+    X(NOTE_STEPS_MAY_DIFFER,                                                                       \
+      "several calls are made below %s; if they were inlined there or are Python's, TRACE_STEPS "  \
+      "may count them otherwise; with enter= before the place it counts the same")                 \
+    X(NOTE_STEPS_WITHOUT_SAMPLES, "samples would name the functions that were slow, but %s")       \
     /* The machine */                                                                              \
     X(NOTE_CORES_SHARED,                                                                           \
       "%s share %u core%s (%s) of %s%s: they take turns, which others see as lateness")            \

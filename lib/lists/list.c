@@ -3,6 +3,7 @@
 #include "lists/list.h"
 
 #include "base/array.h"
+#include "workers/workers.h"
 
 struct block_place {
     uint64_t offset, is_stored;
@@ -62,4 +63,21 @@ void list_free(struct list *list)
         free(list->cache[i].records);
     scratch_free(&list->space);
     *list = (struct list){.record_size = list->record_size};
+}
+
+void list_share(struct list *list)
+{
+    enum { RECORDS_AT_ONCE = 1 << 14 };
+    uint64_t count = list->count;
+    size_t size = list->record_size;
+    workers_share(&count, sizeof count);
+    SCOPED char *records = allocate(RECORDS_AT_ONCE, size);
+    for (uint64_t first = 0; worker_count() > 1 && first < count; first += RECORDS_AT_ONCE) {
+        size_t some = count - first < RECORDS_AT_ONCE ? count - first : RECORDS_AT_ONCE;
+        for (size_t i = 0; is_first_worker() && i < some; i++)
+            memcpy(records + i * size, list_at(list, first + i), size);
+        workers_share(records, some * size);
+        for (size_t i = 0; !is_first_worker() && i < some; i++)
+            memcpy(list_push(list), records + i * size, size);
+    }
 }

@@ -34,9 +34,11 @@ static inline struct cached_block *list_block_of(struct list *list, uint64_t ind
 
 /* An address that these three give holds while the list is used only within 3,000 records of it. */
 
-static inline const void *list_at(struct list *list, uint64_t index)
+static inline const void *list_at(const struct list *list, uint64_t index)
 {
-    return list_block_of(list, index)->records + index % BLOCK_RECORDS * list->record_size;
+    /* Reading changes only the cache. */
+    return list_block_of((struct list *)list, index)->records +
+           index % BLOCK_RECORDS * list->record_size;
 }
 
 static inline void *list_change(struct list *list, uint64_t index)
@@ -58,7 +60,11 @@ uint64_t list_search(struct list *list, uint64_t first, uint64_t end, int64_t ke
 /* Leaves an empty list that can be used again. */
 void list_free(struct list *list);
 
+/* All workers call it. The others, whose lists are empty, get copies of the first one's. */
+void list_share(struct list *list);
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `record` is being declared */
+/* `break` does not leave this loop. */
 #define LIST_EACH(type, record, list)                                                              \
     for (uint64_t index_ = 0; index_ < (list)->count; index_++)                                    \
         for (const type *record = list_at(list, index_); record; record = NULL)

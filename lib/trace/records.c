@@ -249,8 +249,10 @@ static struct span *name_file(const struct stream *stream, OTF2_IoHandleRef hand
     const struct trace_reader *reader = stream->trace->reader;
     struct span *call = open_call(stream);
     uint32_t name = ids_find(&reader->files, handle);
-    if (call && !call->file && name != TRACE_NONE)
-        call->file = names_text(&reader->texts, name);
+    if (call && !call->file && name != TRACE_NONE) {
+        call->file_name = name + 1;
+        call->file = file_named(stream->trace, call->file_name);
+    }
     return call;
 }
 

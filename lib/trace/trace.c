@@ -250,3 +250,16 @@ void trace_close(struct trace *trace)
     free(trace->path);
     free(trace);
 }
+
+bool has_several_clocks(const struct trace *trace)
+{
+    ARRAY_EACH (rank, &trace->ranks)
+        if (rank->clock != trace->ranks.items[0].clock)
+            return true;
+    return false;
+}
+
+const char *file_named(const struct trace *trace, uint32_t file_name)
+{
+    return file_name ? names_text(&trace->reader->texts, file_name - 1) : NULL;
+}

@@ -85,6 +85,10 @@ struct trace {
 struct trace *trace_open(const char *path, struct error *error);
 void trace_close(struct trace *trace);
 
+bool has_several_clocks(const struct trace *trace);
+/* A span's `file`, from its `file_name`. */
+const char *file_named(const struct trace *trace, uint32_t file_name);
+
 static inline bool region_is_mpi(const struct trace_region *region)
 {
     return region->kind >= CLASS_POINT_TO_POINT;
@@ -101,11 +105,13 @@ struct span {
     int64_t idle_ns, work_ns; /* of the long pauses between them */
     bool unfinished;
     uint64_t unpaired, ambiguous; /* messages and collectives that have no records */
+    uint64_t lost;                /* of the unpaired, messages that were not received */
     /* Of its first message, collective (the peer is the root) or transfer; else TRACE_NONE. */
     uint32_t peer, tag, communicator;
     uint64_t bytes;         /* of all of them */
     uint64_t implied_bytes; /* the part of those that implied_block_bytes gave */
     const char *file;       /* that it opens, reads, writes or closes; else NULL */
+    uint32_t file_name;     /* the same as a number, which holds in other processes too */
     /* Of a collective call that has no collective record: its members, or TRACE_NONE, and the
      * number that it has on each of them. */
     uint32_t meeting_communicator;

@@ -36,8 +36,8 @@ struct forked_exchange {
     struct forked_peer peers[MAX_PROCESSES];
 };
 
-/* The copies leave this to the first process, whose death then ends them. */
-static _Noreturn void mourn(const struct forked_exchange *self, uint32_t peer)
+/* The copies leave this to the first process. */
+static _Noreturn void mourn(struct forked_exchange *self, uint32_t peer)
 {
     while (self->exchange.first_rank)
         pause();
@@ -45,11 +45,17 @@ static _Noreturn void mourn(const struct forked_exchange *self, uint32_t peer)
     waitpid(self->peers[peer].pid, &status, 0);
     say("one of the command's processes has died: %s",
         WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
-    _exit(EXIT_FAILURE);
+    for (uint32_t i = 1; i < self->exchange.size; i++)
+        if (i != peer && kill(self->peers[i].pid, SIGKILL) == 0)
+            waitpid(self->peers[i].pid, NULL, 0);
+    /* The rounds that exiting takes are then its own alone. */
+    *self = (struct forked_exchange){.exchange = self->exchange};
+    self->exchange.size = 0;
+    exit(EXIT_FAILURE);
 }
 
 /* Of the result of send or recv. */
-static size_t bytes_moved(const struct forked_exchange *self, uint32_t peer, ssize_t result)
+static size_t bytes_moved(struct forked_exchange *self, uint32_t peer, ssize_t result)
 {
     if (!result || (result < 0 && errno != EAGAIN && errno != EINTR))
         mourn(self, peer);

@@ -36,10 +36,15 @@ static bool has_signature(const char *path, const char *signature)
 
 static char *volatile open_draft;
 
-static void remove_draft_and_end(int signal_number)
+static void remove_draft(void)
 {
     if (open_draft)
         unlink(open_draft);
+}
+
+static void remove_draft_and_end(int signal_number)
+{
+    remove_draft();
     signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
@@ -53,6 +58,7 @@ static FILE *create_draft(struct draft *draft, const char *path)
         return NULL;
     }
     open_draft = draft->draft_path;
+    atexit(remove_draft);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (signal(endings[i], remove_draft_and_end) == SIG_IGN)
             signal(endings[i], SIG_IGN);

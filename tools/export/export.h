@@ -1,4 +1,4 @@
-/* The formats of `mpitrace export`. All but folded stacks write calls as they read them. */
+/* The formats of `mpitrace export`. Only Perfetto's needs an analysis, and so the workers. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -8,8 +8,8 @@
 struct export_job {
     struct trace *trace;
     const struct selection *selection;
-    const struct analysis *analysis; /* with messages; NULL for a format that needs none */
-    FILE *out;
+    const struct analysis *analysis; /* with events; NULL for a format without messages */
+    FILE *out;                       /* NULL on all workers but the first */
 };
 
 #define PERFETTO_SIGNATURE "{\"otherData\":{\"writer\":\"mpitrace export\"},"

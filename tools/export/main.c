@@ -47,15 +47,18 @@ static void write_file(struct trace *trace, const struct export_format *format,
                        const struct analysis_options *options, const char *name,
                        struct error *error)
 {
-    struct result_file file;
+    struct result_file file = {0};
+    if (!format->pairs_messages)
+        workers_dismiss();
     if (!selection_check(&options->selection, trace, error) ||
-        !result_file_open(&file, name, format->signature, error))
+        (is_first_worker() && !result_file_open(&file, name, format->signature, error)))
         return;
     struct analysis *analysis =
         format->pairs_messages ? analyse_selection(trace, options, error) : NULL;
     struct export_job job = {trace, &options->selection, analysis, file.out};
     if (!failed(error) && format->write(&job, error))
         check_selected_times(trace, &options->selection, error);
+    workers_dismiss();
     progress_clear();
     bool to_file = file.out != stdout;
     if (result_file_close(&file, error)) {
@@ -83,7 +86,9 @@ static void export_trace(struct trace *trace, void *context, struct error *error
 int main(int argc, char **argv)
 {
     struct export_options options = {.analysis = ANALYSIS_DEFAULTS};
-    options.analysis.with_messages = true;
+    options.analysis.with_events = options.analysis.with_messages = true;
+    options.analysis.without_waits = true;
+    struct run_part part = {.selection = &options.analysis.selection};
     struct grouping grouping = DEFAULT_GROUPING;
     const struct tool_option option_table[] = {
         {"perfetto", NULL, option_flag, &options.perfetto,
@@ -95,8 +100,9 @@ int main(int argc, char **argv)
          "the file to write; by default standard output, or if that is a terminal a file named "
          "after the run folder",
          'o'},
-        SELECTION_OPTIONS(&options.analysis.selection),
+        SELECTION_OPTIONS(&part),
         LIBRARY_OPTION(&grouping),
+        WORKER_OPTIONS,
         {0},
     };
     const struct command command = TRACE_COMMAND(
@@ -104,7 +110,7 @@ int main(int argc, char **argv)
     char **operands = parse_options(&command, argc, argv);
     if (options.perfetto + options.csv + options.folded > 1)
         usage_error(&command, "choose one of --perfetto, --csv and --folded");
-    work_on_trace(operands[0], &grouping, export_trace, &options);
+    work_on_trace(operands[0], &grouping, &part, export_trace, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     return EXIT_SUCCESS;
 }

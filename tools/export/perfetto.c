@@ -1,7 +1,6 @@
 /* The JSON Trace Event Format, as Perfetto reads it. */
 #include "tools/export/export.h"
 
-#include "base/map.h"
 #include "base/units.h"
 #include "report/json.h"
 #include "report/path_labels.h"
@@ -13,7 +12,8 @@ struct writer {
     char **names, **sites; /* as JSON, for each region and each site, once it is used */
     const char *separator;
     uint64_t flows, reversed;
-    struct map arrivals; /* from a thread and a call's end to how many arrived in the call */
+    struct call_view last_recv;
+    int64_t arrivals; /* so far in that call */
 };
 
 static char *encoded(json_t *value, size_t flags)
@@ -148,8 +148,10 @@ static int64_t spread_arrival(struct writer *writer, const struct call_view *rec
 {
     if (writer->job->trace->regions.items[recv->at.region].kind != CLASS_COMPLETION)
         return arrival_ns;
-    uint32_t *earlier = map_at(&writer->arrivals, (int64_t[2]){recv->thread, recv->end_ns}, NULL);
-    int64_t ns = arrival_ns - (*earlier)++;
+    if (recv->thread != writer->last_recv.thread || recv->end_ns != writer->last_recv.end_ns)
+        writer->arrivals = 0;
+    writer->last_recv = *recv;
+    int64_t ns = arrival_ns - writer->arrivals++;
     return ns >= left_ns && ns > recv->begin_ns ? ns : arrival_ns;
 }
 
@@ -187,21 +189,19 @@ bool write_perfetto(const struct export_job *job, struct error *error)
 {
     const struct trace *trace = job->trace;
     struct writer writer = {job, allocate(trace->regions.count, sizeof(char *)),
-                            allocate(trace->sites.count, sizeof(char *)), .separator = "\n",
-                            .arrivals = MAP_OF(int64_t[2], uint32_t)};
-    fputs(PERFETTO_SIGNATURE "\"traceEvents\":[", job->out);
-    for (uint32_t thread = 0; thread < trace->threads.count; thread++)
+                            allocate(trace->sites.count, sizeof(char *)), .separator = "\n"};
+    if (job->out)
+        fputs(PERFETTO_SIGNATURE "\"traceEvents\":[", job->out);
+    for (uint32_t thread = 0; job->out && thread < trace->threads.count; thread++)
         if (selects_rank(job->selection, trace->threads.items[thread].rank))
             write_track(&writer, thread);
     bool whole = each_selected_span(job, write_span, &writer, error);
-    if (whole) {
-        analysis_each_message(job->analysis, write_flow, &writer);
+    analysis_each_message(job->analysis, write_flow, &writer);
+    if (job->out)
         fputs("\n]}\n", job->out);
-    }
     if (writer.reversed)
         say("no flow for %s message%s that the clocks show arriving before leaving",
             format_count((int64_t)writer.reversed).text, plural(writer.reversed));
-    map_free(&writer.arrivals);
     free_texts(writer.names, trace->regions.count);
     free_texts(writer.sites, trace->sites.count);
     return whole;

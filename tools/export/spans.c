@@ -30,11 +30,24 @@ static bool visit_if_selected(void *context, const struct span *span)
     return !ferror(visitor->job->out);
 }
 
+static bool visit_replayed(void *context, uint32_t thread, const struct span *span,
+                           int64_t transfers)
+{
+    (void)transfers;
+    ((struct span_visitor *)context)->thread = thread;
+    return visit_if_selected(context, span);
+}
+
 bool each_selected_span(const struct export_job *job,
                         void (*visit)(void *context, uint32_t thread, const struct span *span),
                         void *context, struct error *error)
 {
     struct span_visitor visitor = {job, 0, visit, context};
+    if (job->analysis) {
+        analysis_replay(job->analysis,
+                        &(struct replay_visitor){.span = visit_replayed, .context = &visitor});
+        return true;
+    }
     for (; visitor.thread < job->trace->threads.count; visitor.thread++)
         if (selects_rank(job->selection, job->trace->threads.items[visitor.thread].rank) &&
             !trace_read_spans(job->trace, visitor.thread, visit_if_selected, &visitor, error))

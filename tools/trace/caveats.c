@@ -25,12 +25,16 @@ struct notes caveat_notes(const struct trace *trace, const struct caveats *cavea
     struct notes notes = {0};
     if (trace->recovered)
         notes_add(&notes, NOTE(NOTE_TRACE_RECOVERED));
+    if (trace->has_only_slow_steps)
+        notes_add(&notes, NOTE(NOTE_ONLY_SLOW_STEPS));
     if (!trace->event_count)
         notes_add(&notes, NOTE(NOTE_TRACE_EMPTY));
     ADD_COUNT(&notes, NOTE_UNTRACED_RANKS, caveats->untraced_ranks);
     ADD_COUNT(&notes, NOTE_DROPPED_CALLS, caveats->dropped_calls);
     ADD_COUNT(&notes, NOTE_UNFINISHED_CALLS, caveats->unfinished_calls);
-    ADD_COUNT(&notes, NOTE_PARTNERS_UNRECORDED, caveats->unpaired - caveats->unmatched);
+    ADD_COUNT(&notes, NOTE_PARTNERS_UNRECORDED,
+              caveats->unpaired - caveats->unmatched - caveats->lost);
+    ADD_COUNT(&notes, NOTE_MESSAGES_LOST, caveats->lost);
     ADD_COUNT(&notes, NOTE_PARTNERS_MISSING, caveats->unmatched);
     ADD_COUNT(&notes, NOTE_CALLS_WITHOUT_MESSAGE, caveats->bare_calls);
     ADD_COUNT(&notes, NOTE_ORDER_UNKNOWN, caveats->ambiguous);

@@ -28,7 +28,8 @@ static struct trace *open_trace(const char *operand, struct error *error)
     return NULL;
 }
 
-void work_on_trace(const char *operand, struct grouping *grouping, trace_work *work, void *options)
+void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
+                   trace_work *work, void *options)
 {
     struct error error = {0};
     struct trace *trace = open_trace(operand, &error);
@@ -39,7 +40,8 @@ void work_on_trace(const char *operand, struct grouping *grouping, trace_work *w
             groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
         trace->groups = &groups;
         start_workers(trace);
-        work(trace, options, &error);
+        if (!part || part_settle(part, trace, &error))
+            work(trace, options, &error);
         groups_free(&groups);
     }
     workers_dismiss();

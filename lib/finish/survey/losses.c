@@ -1,4 +1,5 @@
 /* What is missing from a rank's journal, and the notes that say so. */
+#include "finish/survey/kept_steps.h"
 #include "finish/survey/surveyor.h"
 
 void losses_add(struct survey *survey, const struct slot *slot)
@@ -23,7 +24,8 @@ static bool counts_all_receives(const struct surveyor *self)
     uint64_t joined_ticks = self->journal->definitions.alignments.items[0].anchor.ticks;
     return survey->gate.scope == SCOPE_TRACE &&
            ticks_between(survey->gate.since_ticks, joined_ticks) >= 0 &&
-           !self->has_untraced_calls && !self->sums_calls;
+           !self->has_untraced_calls && !self->sums_calls &&
+           !(survey->order_end & (ORDER_UNRECORDED_CALLS | ORDER_HIDES));
 }
 
 void losses_end(struct surveyor *self)
@@ -34,6 +36,8 @@ void losses_end(struct surveyor *self)
     ARRAY_EACH (note, &journal->definitions.notes.list)
         if (!fault_is_told || note->code != NOTE_JOURNAL_UNWRITABLE)
             notes_add(&survey->notes, note_copy(note));
+    if (journal->kept_steps)
+        note_missing_steps(journal, &survey->notes);
     bool copies_are_final = journal->definitions.ending & ENDED_WITH_COPIES;
     survey->is_whole = survey->traced && !survey->has_gap && !journal->incomplete;
     ARRAY_EACH (ring, &journal->rings) {
