@@ -1,6 +1,9 @@
 """Builds and runs MPI programs and the tools against the staged installation."""
+import ctypes
 import json
 import os
+import platform
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -38,6 +41,20 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     # Programs that are meant to crash must die by their signal.
     "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:handle_segv=0",
 }
+
+
+def may_sample():
+    """Whether the kernel lets a process sample itself."""
+    task_clock = struct.pack("IIQQQQQ", 1, 128, 1, 10**9, 0, 0, 0b1100001).ljust(128, b"\0")
+    perf_event_open = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    event = ctypes.CDLL(None).syscall(perf_event_open, task_clock, 0, -1, -1, ctypes.c_ulong(0))
+    return event >= 0 and not os.close(event)
+
+
+SAMPLING = may_sample()
+if not SAMPLING:
+    # Or every job would say so.
+    ENVIRONMENT["TRACE_SAMPLE_RATE"] = "0"
 
 
 def configured(variable):

@@ -30,6 +30,7 @@
 #define PROPERTY_OBJECT "MPITRACE::OBJECT"
 #define PROPERTY_LIBRARY "MPITRACE::LIBRARY"
 #define PROPERTY_CUT "MPITRACE::CUT"
+#define PROPERTY_INLINED_IN "MPITRACE::INLINED_IN"
 
 /* The region of a frame whose function has no name. */
 #define UNNAMED_FUNCTION "(unnamed function)"

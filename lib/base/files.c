@@ -60,6 +60,14 @@ bool read_file(const char *path, struct buffer *contents)
     return whole;
 }
 
+char *read_text(const char *path)
+{
+    struct buffer text = {0};
+    read_file(path, &text);
+    buffer_append(&text, "", 1);
+    return text.bytes;
+}
+
 bool replace_file(const char *path, const void *bytes, size_t size)
 {
     struct draft draft;

@@ -12,6 +12,8 @@ bool read_at(int fd, void *bytes, size_t size, off_t offset);
 /* These two append the file's contents to the buffer. */
 bool read_open_file(int fd, struct buffer *contents);
 bool read_file(const char *path, struct buffer *contents);
+/* Empty if it cannot be read. The caller frees it. */
+char *read_text(const char *path);
 /* Writes a draft (see draft.h) in one step. */
 bool replace_file(const char *path, const void *bytes, size_t size);
 /* Leaves -1 in its stead. */

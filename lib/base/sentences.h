@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#define NO_SAMPLES "there are no samples, since "
 #define ONLY_THE_NEWEST "from then on the trace kept only the newest calls"
 #define MESSAGES_CORRECTED "%s of %s messages had to be corrected for arriving before they left"
 #define CALLS_MERGED                                                                               \
@@ -235,6 +236,14 @@
       "%s ran more threads than cores: rank %u has %s on %u core%s; see the launcher's binding")   \
     X(NOTE_THREADS_IDLE, "the other threads of %s were mostly idle: the %s threads of rank %u "    \
                          "were busy for %s of the time, and those without MPI calls for %s")       \
+    X(NOTE_SAMPLING_OFF, NO_SAMPLES "TRACE_SAMPLE_RATE was 0")                                     \
+    X(NOTE_SAMPLING_FORBIDDEN, NO_SAMPLES "kernel.perf_event_paranoid is %d; 2 would allow them")  \
+    X(NOTE_SAMPLING_REFUSED,                                                                       \
+      NO_SAMPLES "perf_event_open fails (%s); a container's seccomp profile must allow that call") \
+    X(NOTE_SAMPLING_WITHOUT_BUFFER, NO_SAMPLES                                                     \
+      "their buffers cannot be locked (%s); raise ulimit -l or kernel.perf_event_mlock_kb")        \
+    X(NOTE_SAMPLING_WITHOUT_KEEPER,                                                                \
+      NO_SAMPLES "no keeper could take them; see man mpitrace-keeper")                             \
     X(NOTE_SAMPLES_LOST, "samples are missing on %s: rank %u lost about %s; the usual cause is a " \
                          "thread that leaves the CPU too often to be sampled cheaply")             \
     X(NOTE_SWITCHES_UNFOLLOWED, "%s left the CPU too often to follow: the samples do not tell "    \

@@ -50,7 +50,7 @@ struct finishing_rank {
     struct catalog *catalog;            /* names/ */
     struct references *references;      /* names/ */
     struct pairing *pairing;            /* pairing/ */
-    const struct profile_rank *written; /* otf2/: just the threads, traced calls and messages */
+    const struct profile_rank *written; /* otf2/: just threads, traced calls, messages and usage */
 };
 
 /* Opened for one step at a time, so that one process can serve thousands of ranks. The caller

@@ -43,12 +43,14 @@ static bool add_client(struct clientele *clientele, struct process_id process, i
                               .mailbox_id = mailbox_id,
                               .mailbox = mailbox,
                               .areas = {area},
+                              .is_watched = !mailbox->watch.stopped,
                               .pidfd = -1};
     attach_areas(client);
     mailbox->keeper.board_id = clientele->address.board_id;
     mailbox->keeper.token_id = clientele->address.token_id;
     SHARED_STORE(mailbox->keeper.pid, clientele->address.pid);
     counter_raise(&clientele->board->bell);
+    counter_raise(&clientele->board->area_bell);
     return true;
 }
 
@@ -108,7 +110,8 @@ const void *client_memory(struct clientele *clientele, struct client *client,
     if (!is_shared(place) || place.area >= MAX_AREAS)
         return NULL;
     pthread_mutex_lock(&clientele->lock);
-    attach_areas(client);
+    if (!client->done)
+        attach_areas(client);
     struct shared_area area = client->areas[place.area];
     pthread_mutex_unlock(&clientele->lock);
     bool inside = area.memory && place.offset <= area.size && size <= area.size - place.offset;
@@ -128,7 +131,7 @@ void client_let_go(struct clientele *clientele, struct client *client)
     pthread_mutex_lock(&clientele->lock);
     SHARED_STORE(client->mailbox->let_go, true);
     counter_raise(&clientele->board->progress);
-    for (size_t i = 0; i < MAX_AREAS; i++)
+    for (size_t i = 0; i < MAX_AREAS && !SHARED_LOAD(client->is_watched); i++)
         area_detach(&client->areas[i]);
     client->mailbox = NULL;
     client->done = true;

@@ -29,12 +29,15 @@ struct client {
     struct shared_area areas[MAX_AREAS];
     struct client_end end;
     bool done; /* all is saved, and its areas are let go */
+    struct buffer latest_samples;
+
+    bool is_watched; /* until the watching thread clears it */
 
     int pidfd; /* the receiving thread's; -1 if there is none */
 
     /* The saving thread's. */
     struct rank_image saved, draft;
-    struct log_receipt next_receipt;
+    struct rank_receipt next_receipt;
     uint32_t save_requests; /* as the latest save found them */
 };
 
@@ -50,6 +53,7 @@ struct clientele {
     struct keeper_board *board;
     struct keeper_address address;
     int64_t give_up_ns;
+    uint32_t unwatched_count; /* a counter to wait for */
 };
 
 struct node_time node_time_now(void);

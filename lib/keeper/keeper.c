@@ -6,6 +6,8 @@
 #include "keeper/reception.h"
 #include "keeper/snapshot.h"
 #include "keeper/state.h"
+#include "keeper/watch/perf_events.h"
+#include "keeper/watch/watcher.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -203,7 +205,8 @@ void keeper_run(int listener, const char *folder, const char *node, struct error
     self.state.root.keeper.start_time = process_facts(self.state.root.keeper).start_time;
     self.interval_ns = FIRST_INTERVAL_NS;
     self.clientele.give_up_ns = clock_monotonic_ns() + ARRIVAL_LIMIT_NS;
-    if (!reception_start(&self.clientele, listener)) {
+    perf_events_start();
+    if (!reception_start(&self.clientele, listener) || !watcher_start(&self.clientele)) {
         fail(error, "cannot start a thread: %m");
         return;
     }

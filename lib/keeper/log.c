@@ -3,26 +3,56 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { APPEND_BYTES = 4 << 20 };
+enum { APPEND_BYTES = 4 << 20, SAMPLE_CHUNKS_PER_BOX = 32 };
 
-/* `bytes` will be written at `offset`. */
-static void add_chunk(struct buffer *bytes, uint64_t offset, struct client *client)
+/* `bytes` will be written at `offset`. The caller appends what the chunk holds. */
+static void begin_chunk(struct buffer *bytes, uint64_t offset, uint32_t owner,
+                        struct log_receipt *logged, uint64_t size)
 {
-    const struct mailbox *mailbox = client->mailbox;
-    struct log_receipt logged = client->next_receipt = mailbox_receipt(mailbox);
-    uint64_t to = SHARED_LOAD(mailbox->spool_bytes);
-    if (to == logged.spool_bytes || to - logged.spool_bytes > outbox_capacity(mailbox))
-        return;
     if (!offset && !bytes->size)
         buffer_append(bytes, &LOG_MARK, sizeof(struct file_mark));
-    struct log_chunk chunk = {.rank = mailbox->rank,
-                              .from = logged.spool_bytes,
-                              .size = to - logged.spool_bytes,
-                              .previous_offset = logged.last_chunk_offset};
+    struct log_chunk chunk = {.rank = owner,
+                              .from = logged->spool_bytes,
+                              .size = size,
+                              .previous_offset = logged->last_chunk_offset};
     chunk.checksum = chunk_checksum(&chunk);
-    client->next_receipt = (struct log_receipt){offset + bytes->size, to};
+    *logged = (struct log_receipt){offset + bytes->size, chunk.from + size};
     buffer_append(bytes, &chunk, sizeof chunk);
-    outbox_get(mailbox, chunk.from, to, bytes);
+}
+
+static void add_spool_chunk(struct buffer *bytes, uint64_t offset, const struct mailbox *mailbox,
+                            struct log_receipt *logged)
+{
+    uint64_t from = logged->spool_bytes, to = SHARED_LOAD(mailbox->spool_bytes);
+    if (to == from || to - from > outbox_capacity(mailbox))
+        return;
+    begin_chunk(bytes, offset, mailbox->rank, logged, to - from);
+    outbox_get(mailbox, from, to, bytes);
+}
+
+/* Until there are enough for a chunk, the state has them. */
+static void add_sample_chunk(struct buffer *bytes, uint64_t offset, const struct mailbox *mailbox,
+                             struct sample_receipt *receipt)
+{
+    const struct watch *watch = &mailbox->watch;
+    uint64_t waiting = SHARED_LOAD(watch->head) - receipt->passed;
+    if (waiting <= watch->box_bytes / SAMPLE_CHUNKS_PER_BOX ||
+        receipt->logged.spool_bytes >= SHARED_LOAD(watch->most_logged_bytes))
+        return;
+    struct buffer blocks = {0};
+    receipt->passed = box_get(watch, receipt->passed, &blocks);
+    receipt->passed += blocks.size;
+    if (blocks.size)
+        begin_chunk(bytes, offset, SAMPLES_OF_RANK | mailbox->rank, &receipt->logged, blocks.size);
+    buffer_append(bytes, blocks.bytes, blocks.size);
+    buffer_free(&blocks);
+}
+
+static void add_chunks(struct buffer *bytes, uint64_t offset, struct client *client)
+{
+    client->next_receipt = mailbox_receipt(client->mailbox);
+    add_spool_chunk(bytes, offset, client->mailbox, &client->next_receipt.spool);
+    add_sample_chunk(bytes, offset, client->mailbox, &client->next_receipt.samples);
 }
 
 /* A server may refuse a write later, so only a sync shows that it has the bytes. */
@@ -46,7 +76,7 @@ bool log_append(struct keeper_files *files, const struct clients *clients, uint6
     for (size_t next = 0; next < clients->list.count;) {
         size_t first = next;
         for (bytes.size = 0; next < clients->list.count && bytes.size < APPEND_BYTES; next++)
-            add_chunk(&bytes, *log_bytes, list[next]);
+            add_chunks(&bytes, *log_bytes, list[next]);
         if (!bytes.size)
             break;
         if (!store(files, &bytes, *log_bytes))

@@ -3,6 +3,7 @@
 #include "journal/format/block.h"
 #include "journal/format/packing.h"
 #include "journal/store/processes.h"
+#include "keeper/watch/watcher.h"
 
 #include <time.h>
 
@@ -11,7 +12,8 @@ enum {
     TRIES_PER_PAUSE = 20,
     /* A small last piece is written again with what follows it, which bounds their number. */
     PIECES_PER_SEGMENT = 32,
-    SMALL_DEFINITIONS_BYTES = 2048
+    SMALL_DEFINITIONS_BYTES = 2048,
+    SMALL_SAMPLES_BYTES = 4096
 };
 
 struct snapshot {
@@ -182,6 +184,8 @@ static void begin_entry(const struct snapshot *self)
     struct client_end end = client_end(self->clientele, client);
     if (SHARED_LOAD(mailbox->release))
         end = (struct client_end){true, node_time_now(), NO_WAIT_STATUS};
+    if (end.seen)
+        watcher_await_end(self->clientele, client);
     bool stopped = !end.seen && process_facts(client->process).state == PROCESS_STOPPED;
     client->draft.pieces.count = 0;
     client->draft.definitions_version = SHARED_LOAD(definitions->version);
@@ -232,12 +236,50 @@ static void add_backlog(const struct snapshot *self, uint64_t from)
     buffer_free(&backlog);
 }
 
+static void add_watch(const struct snapshot *self, struct sample_receipt receipt)
+{
+    struct buffer bytes = {0};
+    pthread_mutex_lock(&self->clientele->lock);
+    struct stored_watch stored = {self->client->mailbox->watch.report, receipt};
+    buffer_append(&bytes, &stored, sizeof stored);
+    buffer_append(&bytes, self->client->latest_samples.bytes, self->client->latest_samples.size);
+    pthread_mutex_unlock(&self->clientele->lock);
+    add_piece(self, (struct state_piece){.kind = PIECE_WATCH, .size = bytes.size}, bytes.bytes);
+    buffer_free(&bytes);
+}
+
+/* What the log lacks, and then the files, each of which is listed before its first sample. */
+static void add_samples(const struct snapshot *self, uint64_t wanted_from)
+{
+    const struct watch *watch = &self->client->mailbox->watch;
+    uint64_t tail = SHARED_LOAD(watch->tail),
+             from = resume_at(self->client, PIECE_SAMPLES, 0, SHARED_LOAD(watch->head),
+                              SMALL_SAMPLES_BYTES);
+    RAISE(wanted_from, tail);
+    keep_pieces(self->client, PIECE_SAMPLES, 0, wanted_from, from);
+    struct buffer blocks = {0};
+    from = box_get(watch, from > wanted_from ? from : wanted_from, &blocks);
+    if (blocks.size)
+        add_piece(
+            self,
+            (struct state_piece){PIECE_SAMPLES, 0, from, from + blocks.size, .size = blocks.size},
+            blocks.bytes);
+    buffer_free(&blocks);
+    uint64_t files_bytes = watch_files_bytes(watch);
+    if (files_bytes)
+        add_piece(self, (struct state_piece){.kind = PIECE_SAMPLED_FILES, .size = files_bytes},
+                  watch->files);
+}
+
 bool snapshot_end(struct clientele *clientele, struct client *client, bool with_backlog,
                   struct buffer *batch)
 {
     const struct snapshot self = {clientele, client, batch};
     struct rank_image *draft = &client->draft;
-    draft->entry.logged = mailbox_receipt(client->mailbox);
+    struct rank_receipt receipt = mailbox_receipt(client->mailbox);
+    draft->entry.logged = receipt.spool;
+    add_watch(&self, receipt.samples);
+    add_samples(&self, receipt.samples.passed);
     if (with_backlog)
         add_backlog(&self, draft->entry.logged.spool_bytes);
     struct mirror_reading copy = {0};

@@ -101,7 +101,10 @@ static struct journal_options journal_options_for(const struct job *job, uint64_
                                       .rank = job->rank,
                                       .ring_bytes = settings_ring_bytes(settings),
                                       .keep_last = settings->keep_last == YES,
-                                      .only_slow_steps = settings_keep_only_slow_steps(settings)};
+                                      .only_slow_steps = settings_keep_only_slow_steps(settings),
+                                      .threads_before_init = recorder.threads_before_init};
+    if (settings->sample_rate && settings_trace_rank(settings, job->rank))
+        options.sample_period_ns = NS_PER_SECOND / settings->sample_rate;
     for (uint32_t rank = 0; rank < job->size; rank++)
         options.traced_ranks += settings_trace_rank(settings, rank);
     /* Ranks that are only profiled write little: they share an eighth of the budget. */

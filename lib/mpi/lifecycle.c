@@ -5,6 +5,7 @@
 #include "finish/finish.h"
 #include "hpct/switches/start_names.h"
 #include "journal/store/folder.h"
+#include "journal/store/processes.h"
 #include "mpi/bypass.h"
 #include "mpi/imports.h"
 #include "mpi/job.h"
@@ -42,6 +43,7 @@ static void finish_job(unsigned ending)
     struct journal_writer *journal = recorder.journal;
     /* Before anything that waits for other ranks, which may never come. */
     journal_define(journal, define_ending(ending));
+    journal_stop_watch(journal);
     piggyback_stop();
     /* Afterwards the journal is gone, so a program that may still ask needs its figures now. */
     if (program_reads_figures())
@@ -108,6 +110,7 @@ static void prepare_for_init(void *context)
     show_tracer_to_neighbours();
     forward_to_later_tools();
     clock_choose(true);
+    recorder.threads_before_init = own_thread_count();
     recorder.born = clock_anchor();
     guard_end(&guard);
 }

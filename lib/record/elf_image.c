@@ -1,6 +1,7 @@
 #include "record/elf_image.h"
 
 #include "base/memory.h"
+#include "sites/elf_notes.h"
 
 #include <assert.h>
 #include <dlfcn.h>
@@ -192,41 +193,24 @@ const struct link_map *image_holding(const void *address)
 }
 
 /* The note's contents, or NULL. */
-static const char *find_note(const struct dl_phdr_info *image, const char *owner, uint32_t type,
-                             size_t *size)
+static struct cursor find_note(const struct dl_phdr_info *image, const char *owner, uint32_t type)
 {
+    struct cursor note = {0};
     for (const ElfW(Phdr) *segment = image->dlpi_phdr;
-         segment < image->dlpi_phdr + image->dlpi_phnum; segment++) {
-        const char *notes = (const char *)(image->dlpi_addr + segment->p_vaddr);
-        size_t mask = segment->p_align == 8 ? 7 : 3;
-        for (size_t at = 0;
-             segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
-            const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-            size_t data = (at + sizeof *note + note->n_namesz + mask) & ~mask;
-            at = (data + note->n_descsz + mask) & ~mask;
-            *size = note->n_descsz;
-            if (note->n_type == type && note->n_namesz == strlen(owner) + 1 &&
-                data + *size <= segment->p_memsz && !memcmp(note + 1, owner, note->n_namesz))
-                return notes + data;
-        }
-    }
-    *size = 0;
-    return NULL;
+         !note.next && segment < image->dlpi_phdr + image->dlpi_phnum; segment++)
+        note = find_elf_note(segment, (const char *)(image->dlpi_addr + segment->p_vaddr), owner,
+                             type);
+    return note;
 }
 
 char *image_build_id(const struct dl_phdr_info *image)
 {
-    size_t size;
-    const char *id = find_note(image, "GNU", NT_GNU_BUILD_ID, &size);
-    char *hex = allocate(2 * size + 1, 1);
-    for (size_t i = 0; i < size; i++)
-        snprintf(hex + 2 * i, 3, "%02x", (unsigned char)id[i]);
-    return hex;
+    return format_build_id(find_note(image, "GNU", NT_GNU_BUILD_ID));
 }
 
 bool image_has_tracer(const struct dl_phdr_info *image)
 {
-    return find_note(image, tracer_note.owner, TRACER_NOTE_TYPE, &(size_t){0});
+    return find_note(image, tracer_note.owner, TRACER_NOTE_TYPE).next;
 }
 
 const ElfW(Phdr) * image_code_at(const struct dl_phdr_info *image, uintptr_t address)

@@ -27,25 +27,12 @@ static enum scope wanted_scope(void)
                                    : SCOPE_NONE;
 }
 
-static struct gate_state advanced_to(uint64_t ticks)
-{
-    struct gate_state state = gate.state;
-    if (ticks < state.since_ticks)
-        return state;
-    if (state.scope == SCOPE_PROVISIONAL)
-        state.provisional_ticks += ticks - state.since_ticks;
-    else if (state.scope != SCOPE_NONE)
-        state.recorded_ticks += ticks - state.since_ticks;
-    state.since_ticks = ticks;
-    return state;
-}
-
 static void update(uint64_t ticks)
 {
     enum scope was = gate.state.scope, scope = wanted_scope();
     uint64_t bracket = gate_word & -(uint64_t)GATE_BRACKET;
     if (scope != was) {
-        gate.state = advanced_to(ticks);
+        gate.state = gate_advanced_to(gate.state, ticks);
         gate.state.scope = scope;
     }
     if (scope == SCOPE_TRACE && was != SCOPE_TRACE) {
@@ -72,8 +59,12 @@ bool gate_set(enum gate_bit bit, bool on)
     gate.state.started |= on;
     if (bit == GATE_TRACE)
         gate.stopped_early = !on;
+    uint64_t scope = gate.state.scope;
     update(clock_ticks());
+    bool has_moved = gate.state.scope != scope;
     pthread_mutex_unlock(&gate.lock);
+    if (has_moved)
+        journal_alert_watcher(recorder.journal);
     return was;
 }
 
@@ -121,7 +112,7 @@ void gate_abandon(void)
 struct gate_state gate_state_at(uint64_t ticks)
 {
     pthread_mutex_lock(&gate.lock);
-    struct gate_state state = advanced_to(ticks);
+    struct gate_state state = gate_advanced_to(gate.state, ticks);
     pthread_mutex_unlock(&gate.lock);
     return state;
 }

@@ -15,6 +15,7 @@ struct recorder {
     struct settings settings;
     bool traced; /* this rank is traced, not only profiled */
     struct anchor born;
+    uint32_t threads_before_init;
     uint64_t init_ticks; /* when MPI_Init returned */
     double ticks_per_second;
     void (*call_abandoned)(void); /* runs in a thread that has left a call by longjmp */

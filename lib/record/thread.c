@@ -25,6 +25,7 @@ static void thread_ends(void *context)
         if (!header->bracket_end_ticks)
             header->bracket_end_ticks = clock_ticks();
         header->thread_ended = true;
+        journal_watch_ring(self.ring, false);
         pthread_mutex_lock(&spare_lock);
         *ARRAY_PUSH(&spare_rings) = self.ring;
         pthread_mutex_unlock(&spare_lock);
@@ -69,6 +70,7 @@ static void take_ring(void *context)
     ring_commit(ring);
     ring->header->thread = number;
     ring->header->thread_ended = false;
+    journal_watch_ring(ring, true);
     self.ring = ring;
 }
 

@@ -3,6 +3,8 @@
 #include "settings/types.h"
 
 enum { HPCT_RANK_LIMIT = 256, DEFAULT_THROTTLE = 100000 };
+/* A prime, so that samples do not keep time with a program's steps. */
+enum { DEFAULT_SAMPLE_RATE = 97 };
 enum { DEFAULT_RING_BYTES = 1 << 20, DEFAULT_KEPT_BYTES = 8 << 20 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -43,6 +45,9 @@ const struct setting setting_table[] = {
      "only profile it; 0 is never (default: 100000)"},
     {"TRACE_CALL_PATHS", "call-paths", &switch_type, FIELD(call_paths),
      "record each call's whole path, and not only its site (default: yes)"},
+    {"TRACE_SAMPLE_RATE", "sample-rate", &rate_type, FIELD(sample_rate),
+     "samples of the code between MPI calls for each second of CPU time, up to 10000; 0 is none "
+     "(default: 97)"},
     {"TRACEBACK_LEVEL", "traceback-level", &level_type, FIELD(traceback_level),
      "charge a call to the Nth caller above its call site (default: 0)"},
     {"OUTPUT_ALL_RANKS", "output-all-ranks", &switch_type, FIELD(output_all_ranks),
@@ -119,7 +124,8 @@ bool settings_decode(struct settings *settings, struct cursor *encoded,
                                   .max_rank = NO_NUMBER,
                                   .begin_ns = NO_NUMBER,
                                   .end_ns = NO_NUMBER,
-                                  .throttle = DEFAULT_THROTTLE};
+                                  .throttle = DEFAULT_THROTTLE,
+                                  .sample_rate = DEFAULT_SAMPLE_RATE};
     bool sound = true;
     for (const struct setting *setting = setting_table; setting->name; setting++) {
         const char *value = cursor_text(encoded);

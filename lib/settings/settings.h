@@ -18,7 +18,7 @@ struct settings {
     enum choice_of_three keep_last, standalone, piggyback, cycle_counter, call_paths;
     uint64_t rank_limit, min_rank, max_rank;
     rank_list ranks, save_list;
-    uint64_t traceback_level, throttle;
+    uint64_t traceback_level, throttle, sample_rate;
     char *dir, *ring_dir;
     uint64_t buffer_bytes, max_events, max_bytes;
     uint64_t begin_ns, end_ns;

@@ -51,6 +51,13 @@ static bool parse_level(const char *text, void *target, struct error *error)
            fail(error, "use a whole number from 0 to %d", MAX_TRACEBACK_LEVEL);
 }
 
+static bool parse_rate(const char *text, void *target, struct error *error)
+{
+    enum { MOST_SAMPLES_A_SECOND = 10000 };
+    return read_amount(text, count_units, MOST_SAMPLES_A_SECOND, target) ||
+           fail(error, "use a whole number from 0 to %d", MOST_SAMPLES_A_SECOND);
+}
+
 static bool read_positive(const char *text, const struct unit_suffix *units, uint64_t most,
                           void *target)
 {
@@ -151,6 +158,7 @@ static bool parse_functions(const char *text, void *target, struct error *error)
 const struct setting_type switch_type = {NULL, parse_switch};
 const struct setting_type number_type = {"N", parse_number};
 const struct setting_type level_type = {"N", parse_level};
+const struct setting_type rate_type = {"N", parse_rate};
 const struct setting_type call_count_type = {"N", parse_call_count};
 const struct setting_type size_type = {"SIZE", parse_size};
 const struct setting_type ring_size_type = {"SIZE", parse_ring_size};

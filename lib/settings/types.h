@@ -3,8 +3,8 @@
 
 #include "settings/settings.h"
 
-extern const struct setting_type switch_type, number_type, level_type, call_count_type, size_type,
-    ring_size_type, seconds_type, folder_type, ranks_type, steps_type, slow_steps_type,
+extern const struct setting_type switch_type, number_type, level_type, rate_type, call_count_type,
+    size_type, ring_size_type, seconds_type, folder_type, ranks_type, steps_type, slow_steps_type,
     functions_type;
 
 enum { BYTES_PER_CALL = 56 };

@@ -20,7 +20,7 @@ struct key_state {
     uint32_t caller, file; /* or NONE */
     uint32_t frame;        /* the innermost that it adds to the tree; NONE for KEY_CUT */
     uint32_t site;         /* NONE until asked for */
-    bool is_placed;
+    bool is_placed, is_sample;
 };
 
 static struct site_key key_at(const struct resolver *resolver, uint32_t number)
@@ -51,7 +51,8 @@ static uint32_t number_file(struct resolver *resolver, const struct code_file *f
 
 static struct code_call own_question(const struct site_key *key)
 {
-    return (struct code_call){key->return_address | (key->is_call ? ENTERED_TRACER : 0), 0};
+    uint64_t mark = key->is_sample ? SAMPLED_ADDRESS : key->is_call ? ENTERED_TRACER : 0;
+    return (struct code_call){key->return_address | mark, 0};
 }
 
 /* What the caller's file is asked about tail calls on the way to a key. False if there is none. */
@@ -75,7 +76,7 @@ static void gather_questions(struct resolver *resolver)
         const uint32_t *caller = map_find(&resolver->keys_by_name, &key.caller);
         uint32_t file = key.file.path ? number_file(resolver, &key.file) : NONE;
         *ARRAY_PUSH(&resolver->states) =
-            (struct key_state){caller ? *caller : NONE, file, NONE, NONE, false};
+            (struct key_state){caller ? *caller : NONE, file, NONE, NONE, false, key.is_sample};
         resolver->has_paths |= key.is_of_path;
     }
     for (size_t i = first; i < count; i++) {
@@ -130,8 +131,13 @@ static void append_answer(struct resolver *resolver, uint32_t file, struct code_
     if (lookup->answered < lookup->frames.count)
         ask_new_questions(resolver, lookup);
     const struct frames *frames = map_at(&lookup->frames, &question, NULL);
-    for (size_t i = frames->list.count; i--;)
-        append_frame(resolver, frames->list.items[i], file, link);
+    for (size_t i = frames->list.count; i--;) {
+        struct frame frame = frames->list.items[i];
+        /* Without lines, the samples of one function belong together. */
+        if (question.return_address & SAMPLED_ADDRESS && !frame.line)
+            frame.file = basename(lookup->file.path);
+        append_frame(resolver, frame, file, link);
+    }
 }
 
 /* Its caller has been placed. */
@@ -144,7 +150,7 @@ static void place_key(struct resolver *resolver, uint32_t number)
     if (key.kind == KEY_CUT && !key.is_call)
         return;
     struct path_link link = {.caller = caller ? caller->frame : NO_CALLER};
-    link.is_cut = key.kind == KEY_CUT || (caller && caller->frame == NONE);
+    link.is_cut = key.kind == KEY_CUT || key.is_sample || (caller && caller->frame == NONE);
     struct code_call question;
     if (caller && tail_question(resolver, &key, state, &question))
         append_answer(resolver, caller->file, question, &link);
@@ -192,7 +198,7 @@ static void leave_out_generated_mains(struct path_tree *tree)
 uint32_t resolver_site(struct resolver *resolver, uint32_t number)
 {
     struct site_key key = key_at(resolver, number);
-    if (!key.is_call)
+    if (!key.is_call && !key.is_sample)
         return NO_CALLER;
     if (number < resolver->states.count && resolver->states.items[number].site != NONE)
         return resolver->states.items[number].site;
@@ -203,7 +209,7 @@ uint32_t resolver_site(struct resolver *resolver, uint32_t number)
     for (uint32_t level = 0; level < key.level && links[site].caller != NO_CALLER; level++)
         if (!key.is_of_path || !is_generated_main(&resolver->tree, links[site].caller))
             site = links[site].caller;
-    if (!key.is_of_path) {
+    if (key.is_sample ? !resolver->has_paths : !key.is_of_path) {
         struct path_link alone = {.caller = NO_CALLER, .is_cut = true};
         append_frame(resolver, resolver->tree.frames.items[site],
                      resolver->file_of_frame.items[site], &alone);
@@ -233,7 +239,8 @@ void resolver_conclude(struct resolver *resolver)
     const struct path_link *links = resolver->tree.links.list.items;
     bool *is_seen = allocate(resolver->tree.frames.count, sizeof *is_seen);
     ARRAY_EACH (state, &resolver->states)
-        for (uint32_t at = state->site; at != NO_CALLER && !is_seen[at]; at = links[at].caller) {
+        for (uint32_t at = state->is_sample ? NO_CALLER : state->site;
+             at != NO_CALLER && !is_seen[at]; at = links[at].caller) {
             is_seen[at] = true;
             uint32_t file = resolver->file_of_frame.items[at];
             if (file != NONE)

@@ -19,6 +19,7 @@ void site_key_encode(const struct site_key *key, struct buffer *encoded)
     }
     buffer_put_number(encoded, key->is_of_path);
     buffer_put_number(encoded, key->is_call);
+    buffer_put_number(encoded, key->is_sample);
     buffer_put_number(encoded, key->level);
     buffer_put_number(encoded, key->caller);
 }
@@ -37,6 +38,7 @@ struct site_key site_key_decode(struct cursor encoded)
     }
     key.is_of_path = cursor_number(&encoded);
     key.is_call = cursor_number(&encoded);
+    key.is_sample = cursor_number(&encoded);
     key.level = cursor_number(&encoded);
     key.caller = cursor_number(&encoded);
     return key;

@@ -20,6 +20,7 @@ struct site_key {
     uint64_t caller; /* the site_key_name of its key, or 0 */
     bool is_of_path; /* else callers are there only for `level`, and are not kept */
     bool is_call;    /* the innermost frame, which entered the tracer */
+    bool is_sample;  /* it has no caller, and its return address is the sampled one plus 1 */
     /* A call's site lies so many callers out. Inlined ones count, and a short path gives its
      * outermost frame. */
     uint32_t level;

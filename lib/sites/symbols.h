@@ -23,6 +23,8 @@ struct frames {
 /* Marks a return address with which the tracer itself was entered. Its frames then begin with any
  * functions that reached the tracer by tail calls. */
 #define ENTERED_TRACER (UINT64_C(1) << 63)
+/* Marks an address that follows no call, but the first byte of a sampled instruction. */
+#define SAMPLED_ADDRESS (UINT64_C(1) << 62)
 
 /* Fills found[i] for return_addresses[i], which are link-time addresses (the run-time address less
  * the load bias), with texts that are kept in `texts`. All are filled whatever the result; for

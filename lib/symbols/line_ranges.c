@@ -16,11 +16,16 @@ static struct line_range lines_by_code(const struct located_call *call, time_t b
     return call->line ? lines : enclosing_lines(call, UINT32_MAX);
 }
 
+struct line_range stated_line(struct dwarf_unit *unit, struct code_scope *scope, uint64_t address)
+{
+    uint64_t position = position_in(unit, scope, address);
+    return (struct line_range){position >> 32, position, 0};
+}
+
 struct line_range lines_in_scope(const struct elf_file *code, struct dwarf_unit *unit,
                                  struct code_scope *scope, uint64_t address, bool is_traced)
 {
-    uint64_t position = position_in(unit, scope, address);
-    struct line_range lines = {position >> 32, position, 0};
+    struct line_range lines = stated_line(unit, scope, address);
     if (!scope)
         return lines;
     /* A row without a line keeps the file of whatever came before it. */

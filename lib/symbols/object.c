@@ -83,16 +83,17 @@ struct frame object_frame(struct object *object, struct dwarf_unit *unit, struct
 
 void object_add_frames(struct object *object, uint64_t return_address, struct frames *frames)
 {
-    bool is_traced = return_address & ENTERED_TRACER;
-    return_address &= ~ENTERED_TRACER;
+    bool is_traced = return_address & ENTERED_TRACER, is_sampled = return_address & SAMPLED_ADDRESS;
+    return_address &= ~(ENTERED_TRACER | SAMPLED_ADDRESS);
     /* What follows a call may belong to the next line, or to the next function. */
     uint64_t address = return_address - 1;
     struct dwarf_unit *unit = object_unit(object, address);
     struct code_scope *scope = unit ? scope_at(unit, address) : NULL;
     do {
         struct line_range lines =
-            unit ? lines_in_scope(object->program, unit, scope, address, is_traced)
-                 : (struct line_range){0};
+            !unit        ? (struct line_range){0}
+            : is_sampled ? stated_line(unit, scope, address)
+                         : lines_in_scope(object->program, unit, scope, address, is_traced);
         is_traced = false;
         *ARRAY_PUSH(&frames->list) = object_frame(object, unit, scope, lines, return_address);
     } while (scope && (scope = scope_caller(unit, scope)));

@@ -259,6 +259,10 @@ static OTF2_CallbackCode on_context_property(void *context, OTF2_CallingContextR
         link->is_library = value.uint32;
     } else if (type == OTF2_TYPE_UINT32 && !strcmp(property, PROPERTY_CUT)) {
         link->is_cut = value.uint32;
+    } else if (type == OTF2_TYPE_CALLING_CONTEXT && !strcmp(property, PROPERTY_INLINED_IN)) {
+        uint32_t outer = ids_find(&all->reader->contexts, value.callingContextRef);
+        if (outer != TRACE_NONE && all->reader->context_list.items[outer].site < site)
+            link->caller = all->reader->context_list.items[outer].site ?: NO_CALLER;
     }
     return CONTINUE;
 }

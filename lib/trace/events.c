@@ -281,7 +281,11 @@ static OTF2_CallbackCode on_sample(EVENT_PARAMETERS, OTF2_CallingContextRef id,
         return stream_fault(stream, "an event's time is out of range");
     struct sample sample = {end_ns + stream->thread->shift_ns, sample_ns(stream->trace, attributes),
                             kind, kind == SAMPLE_RUNNING ? calling_context(stream, id).site : 0};
-    stream->visitor->sample(stream->visitor->context, &sample);
+    const struct frame *frame = &stream->trace->sites.items[sample.site];
+    if (!*frame->file && !*frame->function)
+        sample.site = 0;
+    if (sample.ns)
+        stream->visitor->sample(stream->visitor->context, &sample);
     return OTF2_CALLBACK_SUCCESS;
 }
 

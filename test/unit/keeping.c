@@ -59,7 +59,7 @@ static void assert_log_is_whole(void)
     link_release(&rank, RELEASED_TO_SAVE);
     struct error error = {0};
     struct spool spool = {.path = copy_text("the log"), .fd = link_open_log(&rank)};
-    ck_assert(spool_find_chunks(&spool, 0, mailbox_receipt(rank.mailbox), &error));
+    ck_assert(spool_find_chunks(&spool, 0, mailbox_receipt(rank.mailbox).spool, &error));
     ck_assert_uint_eq(spool_size(&spool), words_spooled * sizeof(uint64_t));
     uint64_t block[BLOCK_WORDS], wrong = 0;
     for (uint64_t word = 0; word < words_spooled; word += BLOCK_WORDS) {

@@ -1,5 +1,6 @@
 /* What the ranks got from their machines. */
 #include "machine/findings.h"
+#include "report/note_forms.h"
 #include "tools/summary/tables.h"
 
 #include <math.h>
@@ -12,6 +13,15 @@ void note_machine_of(struct notes *notes, const struct summary *summary)
                                                     &rank->figures.usage};
     note_machine(notes, &ranks);
     ARRAY_FREE(&ranks);
+}
+
+json_t *machine_notes_json(const struct summary *summary)
+{
+    struct notes notes = {0};
+    note_machine_of(&notes, summary);
+    json_t *texts = json_notes(&notes);
+    notes_free(&notes);
+    return texts;
 }
 
 void print_machine_totals(const struct summary *summary)

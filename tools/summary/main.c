@@ -154,6 +154,7 @@ static void print_whole_json(const struct summary *summary, const struct notes *
         {"outside_messages", json_integer(sum->outside_messages)},
         {"ambiguous_messages", json_integer(sum->ambiguous_messages)},
         {"notes", json_notes(notes)},
+        {"machine_notes", machine_notes_json(summary)},
     };
     json_t *report = json_object();
     for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -190,8 +191,10 @@ static bool summarize(const struct profile_source *source, const struct summary_
         note_profile_gaps(&notes, &summary);
         note_unknown_files(&notes, &summary);
         note_archive_gaps(&notes, &summary);
-        note_machine_of(&notes, &summary);
         int table = options->table.index;
+        if (table < 0 ? !options->form.csv && !options->form.json
+                      : sections[table].make == machine_table)
+            note_machine_of(&notes, &summary);
         if (options->form.csv || table >= 0)
             print_section_alone((table < 0 ? functions_table : sections[table].make)(&summary),
                                 &options->form, &notes);

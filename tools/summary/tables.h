@@ -32,6 +32,7 @@ table_maker size_ranges_table;
 
 table_maker machine_table;
 void note_machine_of(struct notes *notes, const struct summary *summary);
+json_t *machine_notes_json(const struct summary *summary);
 /* One line, or none if nothing was measured. */
 void print_machine_totals(const struct summary *summary);
 

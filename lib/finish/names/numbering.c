@@ -98,6 +98,11 @@ static void copy_frames(struct names *texts, const struct resolver *resolver,
     }
 }
 
+static bool is_sample(const struct finishing_rank *rank, uint32_t index)
+{
+    return site_key_decode(catalog_key(rank->catalog, index)).is_sample;
+}
+
 static void answer_sites(struct finishing_rank *rank, struct numbering *numbering)
 {
     entry_list all = entries_of(rank->catalog, ENTRY_SITE);
@@ -105,9 +110,11 @@ static void answer_sites(struct finishing_rank *rank, struct numbering *numberin
     /* The keys are distinct, so the resolver numbers them in order. */
     ARRAY_EACH (index, &all)
         resolver_add(&resolver, catalog_key(rank->catalog, *index));
-    for (size_t i = 0; i < all.count; i++)
-        if (is_used(rank, all.items[i], USE_PROFILE) || is_used(rank, all.items[i], USE_TRACE))
-            resolver_site(&resolver, i);
+    for (int samples = 0; samples <= 1; samples++)
+        for (size_t i = 0; i < all.count; i++)
+            if (is_used(rank, all.items[i], USE_PROFILE) || is_used(rank, all.items[i], USE_TRACE))
+                if (is_sample(rank, all.items[i]) == samples)
+                    resolver_site(&resolver, i);
     resolver_conclude(&resolver);
     uint32_t *in_profile = number_frames(rank, &all, &resolver, USE_PROFILE);
     uint32_t *in_archive = number_frames(rank, &all, &resolver, USE_TRACE);
@@ -119,7 +126,10 @@ static void answer_sites(struct finishing_rank *rank, struct numbering *numberin
         answer_with(rank, index,
                     is_used(rank, index, USE_PROFILE) ? in_profile[resolver_site(&resolver, i)] : 0,
                     is_used(rank, index, USE_TRACE) ? in_archive[resolver_site(&resolver, i)] : 0);
+        if (is_sample(rank, index))
+            rank_list_append(&numbering->sampled_sites, in_archive[resolver_site(&resolver, i)]);
     }
+    rank_list_tidy(&numbering->sampled_sites);
     notes_add_all(&rank->job->notes, &resolver.notes);
     /* With the right file back in place, `mpitrace recover` can find the lines yet. */
     if (resolver.lacks_files)
@@ -247,7 +257,8 @@ static bool definitions_may_be_large(const struct finishing_job *job)
     enum { BYTES_EACH = 128, SMALL_BYTES = 200 << 10 };
     const struct numbering *numbering = job->numbering;
     uint64_t bytes =
-        ((uint64_t)job->size + numbering->texts.list.count + numbering->sites.count) * BYTES_EACH;
+        (3 * (uint64_t)job->size + numbering->texts.list.count + numbering->sites.count) *
+        BYTES_EACH;
     ARRAY_EACH (text, &numbering->texts.list)
         bytes += text->size;
     ARRAY_EACH (comm, &numbering->comms)
@@ -288,6 +299,7 @@ void numbering_free(const struct numbering *finished)
     ARRAY_FREE(&numbering->text_ranks);
     ARRAY_FREE(&numbering->regions);
     ARRAY_FREE(&numbering->sites);
+    ARRAY_FREE(&numbering->sampled_sites);
     ARRAY_FREE(&numbering->links.list);
     ARRAY_FREE(&numbering->comms);
     free(numbering);

@@ -30,6 +30,7 @@ struct numbering {
     ARRAY(struct archive_region) regions;
     frame_list sites;
     struct path_links links;
+    rank_list sampled_sites;
     ARRAY(struct archive_comm) comms;
     int64_t begin_wall_ns, clock_error_ns; /* the latter is -1 if unknown */
 };

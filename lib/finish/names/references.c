@@ -33,7 +33,8 @@ static uint32_t add_site_key(void *rank, struct cursor site)
     return add(rank, key, &(uint8_t){0}, 1);
 }
 
-static void describe_use(struct finishing_rank *rank, struct site_describer *sites, size_t index)
+static void describe_use(struct finishing_rank *rank, const struct journal_samples *samples,
+                         struct site_describer *sites, size_t index)
 {
     const struct definitions *definitions = sites->definitions;
     const uint8_t *how = map_value(&rank->survey->uses, index);
@@ -42,7 +43,10 @@ static void describe_use(struct finishing_rank *rank, struct site_describer *sit
     uint64_t number = *used - use_key(kind, 0);
     struct reference *reference = map_at(&rank->references->uses, used, NULL);
     if (kind == ENTRY_SITE) {
-        reference->entry = describe_site(sites, number);
+        reference->entry = number & SAMPLED_SITE
+                               ? describe_sampled_site(sites, samples->files.items,
+                                                       samples->files.count, number - SAMPLED_SITE)
+                               : describe_site(sites, number);
         rank->catalog->entries.items[reference->entry].value.bytes[0] |= (char)*how;
         return;
     }
@@ -119,7 +123,7 @@ void references_start(struct finishing_rank *rank, const struct journal *journal
         return;
     struct site_describer sites = SITE_DESCRIBER(&journal->definitions, add_site_key, rank);
     for (size_t i = 0; i < rank->survey->uses.count; i++)
-        describe_use(rank, &sites, i);
+        describe_use(rank, &journal->samples, &sites, i);
     site_describer_free(&sites);
     for (size_t i = 0; i < rank->survey->comms.count; i++)
         describe_comm(rank, &journal->definitions, i);

@@ -4,7 +4,7 @@ struct event_encoder {
     struct otf2_output output;
     uint32_t rank, thread;
     OTF2_EvtWriter *writer;
-    OTF2_AttributeList *attributes;
+    OTF2_AttributeList *attributes, *sample_attributes;
     bool has_attributes;
 };
 
@@ -17,6 +17,7 @@ struct event_encoder *encoder_open(const struct finishing_job *job, uint32_t ran
         OTF2_Archive_OpenEvtFiles(self->output.archive);
         OTF2_Archive_OpenDefFiles(self->output.archive);
         self->attributes = OTF2_AttributeList_New();
+        self->sample_attributes = OTF2_AttributeList_New();
     }
     return self;
 }
@@ -25,6 +26,7 @@ void encoder_close(struct event_encoder *self)
 {
     if (self->attributes) {
         OTF2_AttributeList_Delete(self->attributes);
+        OTF2_AttributeList_Delete(self->sample_attributes);
         OTF2_Archive_CloseEvtFiles(self->output.archive);
         OTF2_Archive_CloseDefFiles(self->output.archive);
     }
@@ -94,4 +96,12 @@ void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
     switch (type) {
         EVENT_TYPES(PUT, *event)
     }
+}
+
+void encoder_sample(struct event_encoder *self, uint64_t ns, struct sample_fields sample)
+{
+    if (sample.has_duration)
+        OTF2_AttributeList_AddUint64(self->sample_attributes, AT_DURATION, sample.duration_ns);
+    OTF2_EvtWriter_CallingContextSample(self->writer, self->sample_attributes, ns, sample.context,
+                                        sample.unwind_distance, sample.generator);
 }

@@ -70,3 +70,13 @@ void encoder_enter(struct event_encoder *self, uint64_t ns, uint32_t region, uin
 void encoder_leave(struct event_encoder *self, uint64_t ns, uint32_t region);
 void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
                  const struct event_fields *event);
+
+struct sample_fields {
+    uint32_t generator, context;
+    uint32_t unwind_distance;
+    bool has_duration; /* else it stands for the generator's period */
+    uint64_t duration_ns;
+};
+
+/* What was attached stays for the next Enter or Leave. */
+void encoder_sample(struct event_encoder *self, uint64_t ns, struct sample_fields sample);

@@ -31,6 +31,13 @@ struct known_comm {
     const struct comm_reference *reference;
 };
 
+struct sample_writer {
+    struct sample_reader reader; /* of the current ring */
+    struct stored_sample next;
+    uint64_t due_ns, end_ns; /* of what is left of that; due_ns is UINT64_MAX if there is none */
+    bool is_sampled;
+};
+
 struct event_writer {
     struct finishing_rank *rank;
     struct journal *journal;
@@ -49,6 +56,7 @@ struct event_writer {
     uint64_t new_step; /* whose number the next Enter gets, or 0 */
     ARRAY(struct open_scope) stack;
     struct open_call call;
+    struct sample_writer samples;
 
     struct known_comm comm; /* of the part being written */
     struct known_head {
@@ -57,9 +65,16 @@ struct event_writer {
     } heads[256];
 };
 
+void start_samples_of_ring(struct event_writer *self, uint32_t ring);
+void start_samples_of_location(struct event_writer *self);
+/* From now_ns on, during which the thread stays in its call or outside all. */
+void write_samples_until(struct event_writer *self, uint64_t until_ns);
+
 /* OTF2 refuses a time that goes backwards. */
 static inline uint64_t advance_to(struct event_writer *self, uint64_t ns)
 {
+    if (self->samples.due_ns < ns)
+        write_samples_until(self, ns);
     return self->now_ns = ns > self->now_ns ? ns : self->now_ns;
 }
 

@@ -31,9 +31,9 @@ static inline void close_call(struct event_writer *self)
 
 static void leave_down_to(struct event_writer *self, size_t count, uint64_t ns)
 {
-    while (self->stack.count > count)
+    for (; self->stack.count > count; self->stack.count--)
         encoder_leave(self->encoder, advance_to(self, ns),
-                      self->stack.items[--self->stack.count].region);
+                      self->stack.items[self->stack.count - 1].region);
 }
 
 /* `ticks` is 0 if the end is unknown. */
@@ -66,6 +66,7 @@ static void open_location(struct event_writer *self)
 static void close_location(struct event_writer *self)
 {
     if (self->in_location) {
+        self->counts->usage.lost_samples += lost_samples(&self->location);
         self->location.events = encoder_end_location(self->encoder);
         *ARRAY_PUSH(&self->locations) = self->location;
     }
@@ -88,6 +89,7 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
     } else {
         open_location(self);
         self->location.begin_ns = advance_to(self, ns);
+        start_samples_of_location(self);
     }
     encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_ENTER, &(struct event_fields){0});
     if (self->after_drop)
@@ -269,6 +271,11 @@ static void cross_boundary(struct event_writer *self, const struct slot *slot)
         cross_step(self, part_id(slot), boundary);
         return;
     }
+    bool ends_ring = slot_kind(slot) == SLOT_THREAD && boundary.thread == NO_THREAD;
+    /* The samples tell what a thread did between its last call and a crash. */
+    if (ends_ring && !boundary.end_ticks && self->samples.is_sampled &&
+        self->rank->survey->gate.scope == SCOPE_TRACE)
+        boundary.end_ticks = self->rank->survey->last_ticks;
     end_bracket(self, boundary.end_ticks);
     if (slot_kind(slot) == SLOT_BRACKET) {
         self->knows_bracket_begin = true;
@@ -277,6 +284,8 @@ static void cross_boundary(struct event_writer *self, const struct slot *slot)
     }
     if (boundary.thread != self->thread)
         close_location(self);
+    if (ends_ring)
+        start_samples_of_ring(self, self->samples.reader.ring + 1);
     self->thread = boundary.thread;
     self->after_drop = slot_kind(slot) == SLOT_GAP;
     self->location.dropped_calls += boundary.dropped_calls;
@@ -303,9 +312,12 @@ static void write_locations(struct event_writer *self)
     struct finishing_rank *rank = self->rank;
     self->journal = rank->survey->has_events ? rank_journal(rank) : NULL;
     self->encoder = encoder_open(rank->job, rank->rank, &rank->error);
-    if (self->journal && !failed(&rank->error))
+    if (self->journal && !failed(&rank->error)) {
+        start_samples_of_ring(self, 0);
         journal_read(self->journal, write_slots, self, &rank->error);
+    }
     close_location(self);
+    sample_reader_free(&self->samples.reader);
     /* Every rank has its first location. */
     self->thread = 0;
     if (!map_find(&self->written_threads, &(uint32_t){0}) && !failed(&rank->error)) {
@@ -314,6 +326,17 @@ static void write_locations(struct event_writer *self)
     }
     encoder_close(self->encoder);
     journal_close(self->journal);
+}
+
+/* Provisional time is dropped once any rank has opened a bracket. */
+static struct rank_usage recorded_usage(const struct finishing_rank *rank)
+{
+    const struct survey *survey = rank->survey;
+    bool is_dropped = rank->job->rounds.flags & JOB_STARTED && !survey->gate.recorded_ticks &&
+                      (survey->gate.scope == SCOPE_NONE || survey->gate.scope == SCOPE_PROVISIONAL);
+    return is_dropped ? (struct rank_usage){.peak_bytes = survey->usage.peak_bytes,
+                                            .cores = survey->usage.cores}
+                      : survey->usage;
 }
 
 void write_events(struct finishing_rank *rank)
@@ -327,6 +350,7 @@ void write_events(struct finishing_rank *rank)
                                 .written_threads = MAP_OF(uint32_t, bool)};
     rank->written = self.counts;
     self.counts->threads = rank->survey->threads;
+    self.counts->usage = recorded_usage(rank);
     if (rank->survey->can_write && !(rank->job->rounds.flags & JOB_NO_ARCHIVE))
         write_locations(&self);
     send_locations(rank, self.locations.items, self.locations.count);

@@ -43,7 +43,7 @@ static void define_system(struct definer *self)
     /* Numbered by their lowest ranks, whatever order they reported in. */
     uint32_t *numbers = allocate(table->nodes.list.count, sizeof *numbers), count = 0;
     for (uint32_t rank = 0; rank < self->job->size; rank++) {
-        uint32_t node = table->node_of_rank[rank];
+        uint32_t node = table->ranks[rank].node;
         if (!numbers[node]) {
             numbers[node] = ++count;
             DEFINE(SystemTreeNode, count, string(self, names_text(&table->nodes, node)),
@@ -52,7 +52,7 @@ static void define_system(struct definer *self)
     }
     for (uint32_t rank = 0; rank < self->job->size; rank++)
         DEFINE(LocationGroup, rank, numbered(self, "MPI Rank", rank),
-               OTF2_LOCATION_GROUP_TYPE_PROCESS, numbers[table->node_of_rank[rank]],
+               OTF2_LOCATION_GROUP_TYPE_PROCESS, numbers[table->ranks[rank].node],
                OTF2_UNDEFINED_LOCATION_GROUP);
     free(numbers);
     ARRAY_EACH (location, &table->list)
@@ -69,6 +69,31 @@ static void define_property(struct definer *self, const struct location_report *
            OTF2_TYPE_UINT64, (OTF2_AttributeValue){.uint64 = value});
 }
 
+static void define_usage(struct definer *self, const struct location_report *location)
+{
+    const struct rank_usage *usage = &self->job->locations->ranks[location->rank].usage;
+    for (size_t i = 0; i < USAGE_FIGURES; i++)
+        if (usage_figure(usage, i))
+            define_property(self, location, usage_figure_names[i], usage_figure(usage, i));
+    SCOPED char *cores = cores_format(&usage->cores, SIZE_MAX);
+    if (*cores)
+        DEFINE(LocationProperty, location_id(location->rank, 0), string(self, PROPERTY_CORES),
+               OTF2_TYPE_STRING, (OTF2_AttributeValue){.stringRef = string(self, cores)});
+}
+
+static void define_generators(struct definer *self)
+{
+    static const char *const names[] = {[STORED_RUNNING] = GENERATOR_RUNNING,
+                                        [STORED_ASLEEP] = GENERATOR_ASLEEP,
+                                        [STORED_PREEMPTED] = GENERATOR_PREEMPTED};
+    uint64_t period_ns = 0;
+    ARRAY_EACH (location, &self->job->locations->list)
+        RAISE(period_ns, location->sample_period_ns);
+    for (uint32_t i = 0; period_ns && i < COUNT_OF(names); i++)
+        DEFINE(InterruptGenerator, i, string(self, names[i]), OTF2_INTERRUPT_GENERATOR_MODE_TIME,
+               OTF2_BASE_DECIMAL, -9, period_ns);
+}
+
 static void define_location_properties(struct definer *self)
 {
     ARRAY_EACH (location, &self->job->locations->list) {
@@ -80,6 +105,12 @@ static void define_location_properties(struct definer *self)
             define_property(self, location, PROPERTY_DROPPED_CALLS, location->dropped_calls);
             define_property(self, location, PROPERTY_DROPPED_UNTIL, location->dropped_until_ns);
         }
+        if (location->sample_period_ns)
+            define_property(self, location, PROPERTY_SAMPLED, 1);
+        if (lost_samples(location))
+            define_property(self, location, PROPERTY_LOST_SAMPLES, lost_samples(location));
+        if (!location->thread)
+            define_usage(self, location);
     }
 }
 
@@ -145,8 +176,14 @@ static void define_sites(struct definer *self, const struct map *callers)
         DEFINE(SourceCodeLocation, i, string(self, sites[i].file), sites[i].line);
     for (uint32_t i = 0; i < self->numbering->sites.count; i++) {
         struct path_link link = path_link_of(&self->numbering->links, i);
+        bool is_sampled = rank_list_contains(&self->numbering->sampled_sites, i);
         DEFINE(CallingContext, i, *(OTF2_RegionRef *)map_find(callers, &sites[i].function), i,
-               link.caller == NO_CALLER ? OTF2_UNDEFINED_CALLING_CONTEXT : link.caller);
+               link.caller == NO_CALLER || is_sampled ? OTF2_UNDEFINED_CALLING_CONTEXT
+                                                      : link.caller);
+        if (is_sampled && link.caller != NO_CALLER)
+            DEFINE(CallingContextProperty, i, string(self, PROPERTY_INLINED_IN),
+                   OTF2_TYPE_CALLING_CONTEXT,
+                   (OTF2_AttributeValue){.callingContextRef = link.caller});
         define_frame_number(self, i, PROPERTY_LAST_LINE, sites[i].last_line);
         define_frame_number(self, i, PROPERTY_LIBRARY, link.is_library);
         define_frame_number(self, i, PROPERTY_CUT, link.is_cut);
@@ -256,6 +293,7 @@ static void define_attributes(struct definer *self)
                         OTF2_TYPE_UINT64},
         [AT_MEETING_COMMUNICATOR] = {ATTRIBUTE_MEETING_COMMUNICATOR, "Those members",
                                      OTF2_TYPE_COMM},
+        [AT_DURATION] = {ATTRIBUTE_DURATION, "Nanoseconds off the CPU", OTF2_TYPE_UINT64},
         [AT_STEP] = {ATTRIBUTE_STEP, "The number of the step that begins here", OTF2_TYPE_UINT64},
         [AT_IDLE_BETWEEN_CALLS] = {ATTRIBUTE_IDLE_BETWEEN_CALLS,
                                    "Nanoseconds of long pauses between polls, off the CPU",
@@ -302,6 +340,7 @@ static void define_all(struct definer *self)
     define_comms(self, &groups);
     define_attributes(self);
     define_sites(self, &callers);
+    define_generators(self);
     define_files(self);
     define_location_properties(self);
     map_free(&callers);
@@ -359,6 +398,9 @@ bool write_global_definitions(struct finishing_job *job, const char *folder, str
         set_number(output.archive, PROPERTY_VERSION, ARCHIVE_VERSION);
         if (numbering->clock_error_ns >= 0)
             set_number(output.archive, PROPERTY_CLOCK_ERROR, numbering->clock_error_ns);
+        if (table->why_no_samples.text)
+            OTF2_Archive_SetProperty(output.archive, PROPERTY_NOT_SAMPLED,
+                                     table->why_no_samples.text, false);
         if (numbering->profile.recovered)
             OTF2_Archive_SetBoolProperty(output.archive, PROPERTY_RECOVERED, true, false);
         if (numbering->steps.where[0])

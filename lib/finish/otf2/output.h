@@ -22,6 +22,7 @@ enum archive_attribute {
     AT_MEETING,
     AT_MEETING_COMMUNICATOR,
     AT_STEP,
+    AT_DURATION,
     AT_IDLE_BETWEEN_CALLS,
     AT_WORK_BETWEEN_CALLS
 };

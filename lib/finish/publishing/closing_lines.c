@@ -1,5 +1,6 @@
 /* What the user is told when finishing is over. */
 #include "base/units.h"
+#include "finish/otf2/locations.h"
 #include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
 #include "run/folder.h"
@@ -61,6 +62,9 @@ static void tell_user(const struct finishing_job *job)
     tell_counts(job);
     ARRAY_EACH (note, &job->notes.list)
         say("%s", note->text);
+    const struct note *unsampled = &job->locations->why_no_samples;
+    if (unsampled->text && unsampled->code != NOTE_SAMPLING_OFF)
+        say("%s", unsampled->text);
     if (folder_has(job->finishing->folder, EARLIER_FOLDER))
         say("an earlier profile, with calls that the journal lacks, is in %s/" EARLIER_FOLDER,
             folder);

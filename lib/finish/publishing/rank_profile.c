@@ -115,7 +115,7 @@ void send_profile(struct finishing_rank *rank)
     const struct survey *survey = rank->survey;
     struct profile_rank figures = *rank->written;
     if (rank->job->rounds.flags & JOB_NO_ARCHIVE)
-        figures = (struct profile_rank){.threads = figures.threads};
+        figures = (struct profile_rank){.threads = figures.threads, .usage = figures.usage};
     figures.rank = rank->rank;
     figures.concurrent_threads = survey->concurrent_threads;
     figures.ending = survey->ending;

@@ -43,6 +43,8 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
             follow_calls(&self->call, slot);
             if (kind == SLOT_CALL_UNFINISHED)
                 slots_add(&survey->unfinished_calls, *slot);
+            if (traced)
+                samples_add_event(self, slot);
             if (traced && *recent_call(self, slot) != slot->head)
                 uses_add_event(self, slot);
         } else if (survey->traced && kind_is(kind, KIND_PART)) {
@@ -55,6 +57,7 @@ static void survey_slots(const struct slot *slots, const struct slot *end, void 
                 add_remark(survey, slot);
         } else if (kind_is(kind, KIND_BOUNDARY)) {
             extent_add_boundary(self, slot, traced);
+            samples_add_boundary(self, slot);
             follow_calls(&self->call, slot);
             if (kind == SLOT_GAP)
                 losses_add(survey, slot);
@@ -78,7 +81,9 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     survey->last_ticks = definitions->alignments.items[0].anchor.ticks;
     struct surveyor surveyor = {
         .job = job, .journal = journal, .survey = survey, .lengths = MAP_OF(uint64_t, uint64_t)};
+    samples_start_ring(&surveyor, 0);
     bool readable = journal_read(journal, survey_slots, &surveyor, &rank->error);
+    samples_end(&surveyor);
     map_free(&surveyor.lengths);
     if (!readable)
         return false;
@@ -176,6 +181,7 @@ void survey_free(const struct survey *finished)
     for (int loss = 0; loss < RECEIVE_LOSSES; loss++)
         id_set_free(&survey->lost_receives[loss]);
     map_free(&survey->collective_counts);
+    free(survey->why_no_samples.text);
     free(survey->host);
     free(survey->ring_folder);
     free(survey);

@@ -44,6 +44,11 @@ struct survey {
     struct map comms;             /* from an id to the rank_list of its traced collectives */
     struct map collective_counts; /* from an id to its struct collective_count */
 
+    /* samples.c */
+    struct rank_usage usage;
+    uint64_t sample_period_ns;  /* 0 if it was not sampled */
+    struct note why_no_samples; /* of some or all threads; without text if there is no obstacle */
+
     /* requests.c */
     struct id_set
         half_traced; /* requests whose start or completion is in the trace, but not both */
@@ -62,6 +67,9 @@ struct survey {
     bool counts_all_receives; /* and the digests have every message that it received */
     uint64_t dropped_calls;
 };
+
+/* Tells a sampled site from that of a slot. */
+#define SAMPLED_SITE (UINT64_C(1) << 55)
 
 static inline uint64_t use_key(enum entry_kind kind, uint64_t number)
 {

@@ -19,6 +19,10 @@ struct surveyor {
     struct slot call;   /* the one that the parts belong to */
     struct map lengths; /* from the hash of a channel and direction to its ends so far */
 
+    struct sample_reader samples; /* of the current ring */
+    struct stored_sample sample;  /* the next one */
+    bool has_sample, has_blocks, in_bracket;
+
     /* To spare most lookups. */
     uint64_t recent_calls[256];
     uint32_t recent_comm_id;
@@ -65,3 +69,19 @@ void digests_add(struct surveyor *self, const struct message_end *end);
 /* For a GAP or a FORGOTTEN slot. */
 void losses_add(struct survey *survey, const struct slot *slot);
 void losses_end(struct surveyor *self);
+
+void samples_start_ring(struct surveyor *self, uint32_t ring);
+void samples_pass(struct surveyor *self, uint64_t until_ticks, bool are_used);
+
+/* For a traced event. A run of polls, or a call with callbacks, has the program's work in it. */
+static inline void samples_add_event(struct surveyor *self, const struct slot *slot)
+{
+    if (self->has_sample && ticks_between(self->sample.ticks, event_end(slot)) > 0) {
+        samples_pass(self, event_begin(slot), self->in_bracket);
+        samples_pass(self, event_end(slot), slot_kind(slot) != SLOT_CALL);
+    }
+    self->in_bracket = true;
+}
+
+void samples_add_boundary(struct surveyor *self, const struct slot *slot);
+void samples_end(struct surveyor *self);

@@ -298,6 +298,8 @@ struct record_prefix {
     uint32_t size, size_check, checksum;
 };
 
+static_assert(sizeof(struct record_prefix) == DEFINITION_FRAME_BYTES, "it is stored");
+
 void definition_frame(const struct buffer *record, struct buffer *framed)
 {
     struct record_prefix prefix = {record->size, ~record->size,

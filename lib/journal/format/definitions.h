@@ -160,6 +160,7 @@ struct comm_definition comm_definition_decode(struct cursor *cursor, uint32_t wo
 void comm_definition_free(struct comm_definition *comm);
 
 /* In the file, a record has a prefix that tells a cut or damaged one. */
+enum { DEFINITION_FRAME_BYTES = 12 };
 void definition_frame(const struct buffer *record, struct buffer *framed);
 enum frame_state { FRAME_WHOLE, FRAME_END, FRAME_CUT, FRAME_DAMAGED };
 enum frame_state definition_unframe(struct cursor *file, struct cursor *record);

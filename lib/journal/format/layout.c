@@ -38,3 +38,15 @@ bool ring_is_sound_at_rest(const struct ring_header *header)
            (header->call_position != header->head || kind == SLOT_CALL || kind == SLOT_CALL_LEAVE ||
             kind == SLOT_CALL_THROTTLED);
 }
+
+struct gate_state gate_advanced_to(struct gate_state gate, uint64_t ticks)
+{
+    if (ticks < gate.since_ticks)
+        return gate;
+    if (gate.scope == SCOPE_PROVISIONAL)
+        gate.provisional_ticks += ticks - gate.since_ticks;
+    else if (gate.scope != SCOPE_NONE)
+        gate.recorded_ticks += ticks - gate.since_ticks;
+    gate.since_ticks = ticks;
+    return gate;
+}

@@ -34,6 +34,9 @@ struct gate_state {
     uint64_t started;                           /* the program has opened a bracket */
 };
 
+/* With its times counted up to then. */
+struct gate_state gate_advanced_to(struct gate_state gate, uint64_t ticks);
+
 enum { RING_SEGMENTS = 8, MAX_RINGS = 65536, MAX_POLL_SITES = 8, MAX_INTENTS = 144 };
 
 #define NO_POSITION UINT64_MAX

@@ -49,7 +49,10 @@ enum piece_kind {
     PIECE_BACKLOG,       /* the end of the spool, which the log had no room for */
     PIECE_HEADER,        /* of a ring, less its trailing zeros */
     PIECE_TORN_HEADER,   /* the same, but its call and intents may not belong together */
-    PIECE_SLOTS          /* packed: a ring's positions from `from` up to `to`, within one segment */
+    PIECE_SLOTS,         /* packed: a ring's positions from `from` up to `to`, in one segment */
+    PIECE_WATCH,         /* see samples.h */
+    PIECE_SAMPLES,       /* blocks: the positions from `from` up to `to` of the rank's box */
+    PIECE_SAMPLED_FILES
 };
 
 struct state_piece {

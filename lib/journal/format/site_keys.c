@@ -1,5 +1,6 @@
 #include "journal/format/site_keys.h"
 
+#include "journal/format/samples.h"
 #include "journal/format/slot.h"
 #include "sites/site_key.h"
 
@@ -78,6 +79,27 @@ uint32_t describe_site(struct site_describer *describer, uint64_t site)
     key.is_call = true;
     key.level = node || defined ? definitions->process.traceback_level : 0;
     return add_key(describer, key, &caller);
+}
+
+uint32_t describe_sampled_site(struct site_describer *describer, const struct code_file *files,
+                               size_t file_count, uint64_t site)
+{
+    static const char *const names[] = {[STORED_RUNNING] = "",
+                                        [STORED_ASLEEP] = "(asleep)",
+                                        [STORED_PREEMPTED] = "(preempted)",
+                                        [SITE_OF_THREAD] = "(sampled thread)"};
+    uint64_t number = site >> SAMPLED_ADDRESS_BITS;
+    const struct code_file *file = number && number <= file_count ? &files[number - 1] : NULL;
+    struct site_key key = {KEY_LINE, .line = UNKNOWN_FRAME};
+    if (file && file->size_bytes)
+        key = (struct site_key){.file = *file,
+                                .return_address = site - (number << SAMPLED_ADDRESS_BITS) + 1};
+    else if (file)
+        key.line.function = basename(file->path);
+    else if (site < SITES_WITHOUT_FILE)
+        key.line.function = names[site];
+    key.is_sample = true;
+    return add_key(describer, key, &(uint64_t){0});
 }
 
 void site_describer_free(struct site_describer *describer)

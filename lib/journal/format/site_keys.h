@@ -16,4 +16,7 @@ struct site_describer {
 /* Passes to `add` the keys of the callers that are new, and then that of a slot's site. Returns
  * what `add` gave for the last. */
 uint32_t describe_site(struct site_describer *describer, uint64_t site);
+/* The same for a sampled site, given the files that it may refer to. */
+uint32_t describe_sampled_site(struct site_describer *describer, const struct code_file *files,
+                               size_t file_count, uint64_t site);
 void site_describer_free(struct site_describer *describer);

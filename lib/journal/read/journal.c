@@ -9,8 +9,11 @@ enum { MAX_UNSEEN_RINGS = 1024 };
 struct journal *journal_new(const char *folder, uint32_t rank)
 {
     struct journal *journal = allocate(1, sizeof *journal);
-    *journal = (struct journal){
-        .folder = folder ? copy_text(folder) : NULL, .rank = rank, .spool.fd = -1, .state_fd = -1};
+    *journal = (struct journal){.folder = folder ? copy_text(folder) : NULL,
+                                .rank = rank,
+                                .spool.fd = -1,
+                                .samples.blocks.fd = -1,
+                                .state_fd = -1};
     return journal;
 }
 
@@ -112,6 +115,7 @@ void journal_close(struct journal *journal)
     ARRAY_FREE(&journal->residue.list);
     definitions_free(&journal->definitions);
     spool_close(&journal->spool);
+    samples_free(&journal->samples);
     close_if_open(&journal->state_fd);
     free(journal->state_path);
     free(journal->definitions_path);

@@ -8,7 +8,7 @@
 #include "journal/format/timescale.h"
 #include "journal/read/life.h"
 #include "journal/read/ranks.h"
-#include "journal/read/spool.h"
+#include "journal/read/samples.h"
 #include "journal/store/folder.h"
 
 enum ring_source {
@@ -44,8 +44,9 @@ struct journal {
     char *definitions_path, *state_path;
     int state_fd;
     struct spool spool;
-    uint64_t spool_bytes; /* of whole blocks */
-    uint64_t spool_size;  /* known after journal_peek too */
+    uint64_t spool_bytes;           /* of whole blocks */
+    uint64_t spool_size;            /* known after journal_peek too */
+    struct journal_samples samples; /* after journal_peek, without the older blocks */
     struct rank_life life;
     const rank_list *kept_steps; /* if the caller sets it, all others are read as not traced */
     bool own;
@@ -76,6 +77,13 @@ bool journal_read(struct journal *journal, slot_visitor *visit, void *context, s
 /* Visits just the slots in the last `bytes` of one ring, as far as it still has them. */
 bool journal_read_recent(struct journal *journal, const struct ring_view *ring, uint64_t bytes,
                          slot_visitor *visit, void *context, struct error *error);
+
+static inline struct sample_reader journal_sample_reader(const struct journal *journal,
+                                                         uint32_t ring)
+{
+    return (struct sample_reader){&journal->samples, ring,
+                                  .covered_ticks = journal->definitions.process.born.ticks};
+}
 
 #define NO_THREAD UINT64_MAX
 

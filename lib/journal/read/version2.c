@@ -56,6 +56,7 @@ struct opening {
     const struct state_entry *entry;
     bool whole;
     struct buffer definitions, residue;
+    struct sample_receipt sample_receipt;
     struct error *error;
 };
 
@@ -112,6 +113,35 @@ static bool take_slots(struct opening *self, const struct state_piece *piece)
     return !self->whole || load(journal, piece, &stored->packed, self->error);
 }
 
+static bool take_watch(struct opening *self, const struct state_piece *piece)
+{
+    struct journal_samples *samples = &self->journal->samples;
+    struct buffer bytes = {0};
+    struct stored_watch stored;
+    bool sound = load(self->journal, piece, &bytes, self->error);
+    struct cursor rest = cursor_over(&bytes);
+    cursor_read(&rest, &stored, sizeof stored);
+    samples->report = stored.report;
+    self->sample_receipt = stored.receipt;
+    buffer_append(&samples->latest_blocks, rest.next, rest.left);
+    buffer_free(&bytes);
+    return sound && (!rest.failed || is_damaged(self->journal, self->error));
+}
+
+/* They follow the receipt, and the first may begin with blocks that the log has. */
+static bool take_samples(struct opening *self, const struct state_piece *piece)
+{
+    struct buffer bytes = {0};
+    uint64_t passed = self->sample_receipt.passed,
+             skipped = passed > piece->from ? passed - piece->from : 0;
+    bool sound = load(self->journal, piece, &bytes, self->error);
+    if (sound && skipped < bytes.size)
+        buffer_append(&self->journal->samples.blocks.backlog, bytes.bytes + skipped,
+                      bytes.size - skipped);
+    buffer_free(&bytes);
+    return sound;
+}
+
 static bool take_piece(struct opening *self, const struct state_piece *piece)
 {
     struct journal *journal = self->journal;
@@ -130,6 +160,12 @@ static bool take_piece(struct opening *self, const struct state_piece *piece)
         return take_header(self, piece);
     case PIECE_SLOTS:
         return take_slots(self, piece);
+    case PIECE_WATCH:
+        return take_watch(self, piece);
+    case PIECE_SAMPLES:
+        return !self->whole || take_samples(self, piece);
+    case PIECE_SAMPLED_FILES:
+        return load(journal, piece, &journal->samples.file_bytes, self->error);
     default:
         return is_damaged(journal, self->error);
     }
@@ -168,13 +204,22 @@ static bool settle_rings(const struct opening *self)
     return true;
 }
 
+static bool find_in_log(struct spool *spool, uint32_t owner, struct log_receipt logged,
+                        struct error *error)
+{
+    if (logged.spool_bytes && (spool->fd = open_afresh(spool->path)) < 0)
+        return fail(error, "cannot read %s: %m", spool->path);
+    return spool_find_chunks(spool, owner, logged, error);
+}
+
 static bool open_spool(const struct opening *self)
 {
     struct journal *journal = self->journal;
     struct spool *spool = &journal->spool;
-    if (self->entry->logged.spool_bytes && (spool->fd = open_afresh(spool->path)) < 0)
-        return fail(self->error, "cannot read %s: %m", spool->path);
-    return spool_find_chunks(spool, journal->rank, self->entry->logged, self->error) &&
+    journal->samples.blocks.path = copy_text(spool->path);
+    return find_in_log(spool, journal->rank, self->entry->logged, self->error) &&
+           find_in_log(&journal->samples.blocks, SAMPLES_OF_RANK | journal->rank,
+                       self->sample_receipt.logged, self->error) &&
            journal_scan_spool(journal, self->error) &&
            (journal->spool_bytes == spool_size(spool) ||
             fail(self->error, "%s is damaged", spool->path));
@@ -203,6 +248,7 @@ static bool read_entry(struct opening *self)
         buffer_free(&self->definitions);
         return false;
     }
+    samples_list_files(&journal->samples);
     return journal_take_definitions(journal, self->definitions, self->error) &&
            settle_rings(self) &&
            (!self->whole ||

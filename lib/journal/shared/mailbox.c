@@ -9,18 +9,18 @@ bool is_lack_of_room(int failure)
     return failure == ENOSPC || failure == EDQUOT || failure == EFBIG;
 }
 
-struct log_receipt mailbox_receipt(const struct mailbox *mailbox)
+struct rank_receipt mailbox_receipt(const struct mailbox *mailbox)
 {
     for (;;) {
         uint64_t count = SHARED_LOAD(mailbox->receipt_count);
-        struct log_receipt receipt = mailbox->receipts[count % 2];
+        struct rank_receipt receipt = mailbox->receipts[count % 2];
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (count == SHARED_LOAD(mailbox->receipt_count))
             return receipt;
     }
 }
 
-void mailbox_give_receipt(struct mailbox *mailbox, struct log_receipt receipt)
+void mailbox_give_receipt(struct mailbox *mailbox, struct rank_receipt receipt)
 {
     uint64_t count = mailbox->receipt_count + 1;
     __atomic_thread_fence(__ATOMIC_RELEASE);
@@ -30,7 +30,7 @@ void mailbox_give_receipt(struct mailbox *mailbox, struct log_receipt receipt)
 
 uint64_t outbox_waiting_bytes(const struct mailbox *mailbox)
 {
-    uint64_t logged = mailbox_receipt(mailbox).spool_bytes;
+    uint64_t logged = mailbox_receipt(mailbox).spool.spool_bytes;
     return SHARED_LOAD(mailbox->spool_bytes) - logged;
 }
 
@@ -43,7 +43,8 @@ bool outbox_is_due(const struct mailbox *mailbox)
 static uint8_t lowest_free_cell(const struct mailbox *mailbox, uint64_t stretch)
 {
     bool used[OUTBOX_CELLS] = {0};
-    for (uint64_t i = mailbox_receipt(mailbox).spool_bytes / mailbox->cell_bytes; i < stretch; i++)
+    for (uint64_t i = mailbox_receipt(mailbox).spool.spool_bytes / mailbox->cell_bytes; i < stretch;
+         i++)
         used[mailbox->cells[i % OUTBOX_CELLS]] = true;
     uint8_t cell = 0;
     while (used[cell] && cell < OUTBOX_CELLS - 1)

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "journal/format/node_layout.h"
 #include "journal/shared/area.h"
+#include "journal/shared/watch.h"
 
 #define SHARED_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define SHARED_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
@@ -45,6 +46,12 @@ struct keeper_address {
     int32_t pid, board_id, token_id;
 };
 
+/* How much the log has of a rank. */
+struct rank_receipt {
+    struct log_receipt spool;
+    struct sample_receipt samples;
+};
+
 struct mailbox {
     /* The rank writes these. */
     uint32_t journal_version, rank, counts_cycles;
@@ -62,9 +69,11 @@ struct mailbox {
     /* The keeper writes these. */
     struct keeper_address keeper;
     uint64_t receipt_count; /* its lowest bit picks the receipt */
-    struct log_receipt receipts[2];
+    struct rank_receipt receipts[2];
     uint32_t attached_areas, answered_requests, last_save_failed, ever_saved, let_go;
     uint32_t departure_order;
+
+    struct watch watch;
 
     /* The rank's again, and last since few of them are ever touched. */
     struct shared_ring {
@@ -75,7 +84,7 @@ struct mailbox {
 };
 
 struct keeper_board {
-    uint32_t bell, area_bell; /* ranks raise them to have something saved, or an area attached */
+    uint32_t bell, area_bell; /* ranks raise them to be saved, and for all that needs no disk */
     uint32_t progress;        /* the keeper raises it after each step */
     uint32_t local;           /* the run folder is on a disk of this node */
     int32_t failure;          /* the errno of its last attempt to write, or 0 */
@@ -87,8 +96,8 @@ struct keeper_board {
 /* Whether trying again is no use until somebody makes room. */
 bool is_lack_of_room(int failure);
 
-struct log_receipt mailbox_receipt(const struct mailbox *mailbox);
-void mailbox_give_receipt(struct mailbox *mailbox, struct log_receipt receipt);
+struct rank_receipt mailbox_receipt(const struct mailbox *mailbox);
+void mailbox_give_receipt(struct mailbox *mailbox, struct rank_receipt receipt);
 
 static inline size_t mailbox_size(uint64_t cell_bytes)
 {

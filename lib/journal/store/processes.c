@@ -57,6 +57,13 @@ struct process_facts process_facts(struct process_id process)
     return facts;
 }
 
+/* A folder has two links, and one for each folder in it. */
+uint32_t own_thread_count(void)
+{
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+}
+
 static uint64_t mix_in_namespace(uint64_t hash, const char *kind)
 {
     SCOPED char *path = format_text("/proc/self/ns/%s", kind);

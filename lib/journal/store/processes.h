@@ -14,6 +14,9 @@ struct process_facts {
 /* A start time of 0 stands for whichever process has the pid. */
 struct process_facts process_facts(struct process_id process);
 
+/* 0 if unknown. */
+uint32_t own_thread_count(void);
+
 /* Equal for processes to which a struct process_id means the same. */
 uint64_t process_space(void);
 /* Equal for processes that also share their user, mounts, sockets and shared memory. */

@@ -6,6 +6,8 @@ enum {
     OUTBOX_BYTES = 64 << 20,
     SMALL_OUTBOX_BYTES = 8 << 20,
     RESIDUE_PARTS = 8, /* it may take one of them */
+    SAMPLE_PARTS = 16,
+    BOX_PARTS = 64,
     BYTES_PER_CHANNEL =
         6 * sizeof(struct slot) /* two slots in each of two saves, and when sorted */
 };
@@ -17,7 +19,9 @@ static uint64_t least(uint64_t a, uint64_t b)
 
 static uint64_t journal_bytes(const struct journal_writer *writer)
 {
-    return writer->unpacked_bytes + writer->definitions.size + writer->rings_bytes;
+    const struct mailbox *mailbox = writer->link.mailbox;
+    uint64_t sample_bytes = mailbox ? mailbox_receipt(mailbox).samples.logged.spool_bytes : 0;
+    return writer->unpacked_bytes + writer->definitions.size + writer->rings_bytes + sample_bytes;
 }
 
 static uint64_t room_bytes(const struct journal_writer *writer)
@@ -45,6 +49,16 @@ uint64_t budget_outbox_bytes(const struct journal_options *options)
     uint64_t wanted = area_size_counts() ? SMALL_OUTBOX_BYTES : OUTBOX_BYTES;
     RAISE(wanted, options->ring_bytes);
     return options->keep_last ? 0 : least(wanted, options->share_bytes / 2);
+}
+
+uint64_t budget_box_bytes(const struct journal_options *options)
+{
+    return least(MOST_BOX_BYTES, options->share_bytes / BOX_PARTS);
+}
+
+uint64_t budget_logged_sample_bytes(const struct journal_options *options)
+{
+    return options->share_bytes / SAMPLE_PARTS;
 }
 
 /* For three saves of packed rings, and for what the log refuses before the rank hears of it. */

@@ -305,6 +305,27 @@ enum departure_order link_depart(struct keeper_link *link)
     }
 }
 
+void link_alert_watcher(struct keeper_link *link)
+{
+    struct keeper_board *board = link->board.memory;
+    SHARED_STORE(link->mailbox->watch.requests, link->mailbox->watch.requests + 1);
+    if (board)
+        counter_raise(&board->area_bell);
+}
+
+/* The keeper's progress says nothing of that thread, so the wait has a limit of its own. */
+static bool has_watcher_answered(const struct keeper_link *link, size_t limit_ns)
+{
+    const struct watch *watch = &link->mailbox->watch;
+    return SHARED_LOAD(watch->answered_requests) == watch->requests ||
+           SHARED_LOAD(watch->stopped) || clock_monotonic_ns() > (int64_t)limit_ns;
+}
+
+void link_await_watcher(struct keeper_link *link)
+{
+    await(link, has_watcher_answered, clock_monotonic_ns() + PATIENCE_NS, false);
+}
+
 uint64_t link_disk_room(const struct keeper_link *link)
 {
     const struct keeper_board *board = link->board.memory;

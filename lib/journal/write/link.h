@@ -51,6 +51,10 @@ bool link_save(struct keeper_link *link);
 
 /* Has the keeper find out whether this is the job's first rank to depart. Async-signal-safe. */
 enum departure_order link_depart(struct keeper_link *link);
+/* A request to the keeper's thread that watches the ranks, and the wait for its answer. */
+void link_alert_watcher(struct keeper_link *link);
+void link_await_watcher(struct keeper_link *link);
+
 /* As disk_room, when the keeper last looked. */
 uint64_t link_disk_room(const struct keeper_link *link);
 /* Opens the node's log even if it was deleted. -1 with the cause in errno. */

@@ -41,6 +41,8 @@ struct writer_guard {
 };
 struct writer_guard writer_enter(struct journal_writer *writer);
 void writer_leave(struct writer_guard *guard);
+/* Before the keeper hears of the rank, by the thread that will get the first ring. */
+void writer_start_watch(struct journal_writer *writer);
 void writer_start_dropping(struct journal_writer *writer);
 void writer_set_unsaved(struct journal_writer *writer, enum unsaved what, bool unsaved);
 void writer_tally_running(struct ring *ring);

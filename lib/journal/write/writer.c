@@ -23,6 +23,7 @@ void writer_start_dropping(struct journal_writer *writer)
     if (!writer->dropping)
         writer->spooled_definitions = writer->definitions.size;
     writer->dropping = true;
+    SHARED_STORE(writer->link.mailbox->watch.most_logged_bytes, 0);
 }
 
 void writer_set_unsaved(struct journal_writer *writer, enum unsaved what, bool unsaved)
@@ -52,7 +53,9 @@ struct journal_writer *journal_create(const struct journal_options *options,
     mirror_append(&writer->definitions, &DEFINITIONS_MARK, sizeof(struct file_mark));
     journal_define(writer, define_process(process));
     link->mailbox->reserve_bytes = budget_reserve_bytes(writer);
+    writer_start_watch(writer);
     link_connect(link, options->keeper);
+    link_await_watcher(link);
     if (link->failure)
         journal_note(writer,
                      NOTE(NOTE_NO_KEEPER, options->keeper.program, strerror(link->failure)));

@@ -26,6 +26,8 @@ struct journal_options {
     uint64_t share_bytes;     /* of the disk, for this rank's journal and its part of the archive */
     bool share_is_file_limit; /* and not TRACE_MAX_SIZE */
     bool keep_last, only_slow_steps;
+    uint64_t sample_period_ns; /* 0 for none */
+    uint32_t threads_before_init;
 };
 
 struct journal_writer;
@@ -64,6 +66,13 @@ struct ring *journal_add_ring(struct journal_writer *writer);
  */
 void journal_count_step(struct ring *first_ring, uint64_t number);
 void journal_hold_step(struct journal_writer *writer, struct judged_step step);
+
+/* Tells the keeper that the calling thread has taken the ring, or gives it up. */
+void journal_watch_ring(const struct ring *ring, bool is_taken);
+/* Has the keeper read the machine figures now, since the gate has moved. It never waits. */
+void journal_alert_watcher(struct journal_writer *writer);
+/* Once recording has stopped. Waits for the last samples, but not for the disk. */
+void journal_stop_watch(struct journal_writer *writer);
 
 /* Gives slots straight to the residue, so that they push no calls out of the ring. Returns false,
  * and does nothing, unless the journal is dropping. */
