@@ -223,7 +223,7 @@ void find_stalled_collectives(struct analysis *analysis)
             parts.count = 0;
             ARRAY_EACH (member, &members.list)
                 *ARRAY_PUSH(&parts) = member->parts->items[number];
-            if (!has_trait(analysis, parts.items[0].posted, TRAIT_NEIGHBOURS))
+            if (parts.count && !has_trait(analysis, parts.items[0].posted, TRAIT_NEIGHBOURS))
                 find_stalled_members(
                     analysis, rule_for(analysis, index, &series->operations.items[number]).kind,
                     &parts);
