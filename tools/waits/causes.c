@@ -2,7 +2,7 @@
 #include "base/safe_text.h"
 #include "tools/waits/waits.h"
 
-enum { MAX_RANGES = 4, EFFECTS_SHOWN = 2, LINE_WIDTH = 100 };
+enum { MAX_RANGES = 4, EFFECTS_SHOWN = 2, LINE_WIDTH = 110 };
 /* Of all waiting, and of a cause's cost. Less is left out of the usual text. */
 #define LEAST_CAUSE_SHARE 0.01
 #define LEAST_EFFECT_SHARE 0.1
@@ -79,17 +79,18 @@ static void print_stretch(const struct trace *trace, const struct activity *what
 static void print_effect(const struct trace *trace, const struct effect *effect, int64_t cost_ns)
 {
     const struct call_groups *groups = trace->groups;
-    printf(DETAIL "%s waited ", format_ranks(&effect->ranks, MAX_RANGES).text);
-    if (ratio(effect->ns, cost_ns) < NEARLY_ALL)
-        printf("%s ", format_ns(effect->ns).text);
-    printf("in ");
-    print_text(stdout, region_name(trace, effect->at.region));
     const struct frame *frame = leading_frame(groups, effect->at.site);
+    bool is_all = ratio(effect->ns, cost_ns) >= NEARLY_ALL;
+    SCOPED char *call = printable_text(region_name(trace, effect->at.region));
+    size_t width =
+        printf(DETAIL "%s waited %s%sin %s", format_ranks(&effect->ranks, MAX_RANGES).text,
+               is_all ? "" : format_ns(effect->ns).text, is_all ? "" : " ", call);
     if (frame->line || *frame->function || *frame->file) {
         SCOPED char *path = frame->line || groups->by == GROUP_BY_PATH
                                 ? own_path_label(groups, effect->at.site)
                                 : frame_label(frame);
-        printf(", %s %s", *frame->function ? "in" : "at", path);
+        bool fits = width + strlen(", in ") + strlen(path) <= LINE_WIDTH;
+        printf(",%s%s %s", fits ? " " : "\n" DETAIL "  ", *frame->function ? "in" : "at", path);
     }
     putchar('\n');
 }
