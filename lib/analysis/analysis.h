@@ -14,15 +14,15 @@ struct analysis_options {
     struct selection selection;
     /* A loop that polls at least this often, until it succeeds, waits whatever it does between. */
     int64_t poll_gap_ns;
-    uint64_t blamed_waits; /* about the most that are looked into for causes; 0 is the usual */
-    bool with_events;      /* needed by analysis_replay. The report then has no regions. */
-    bool with_messages;    /* needed to visit them */
-    bool without_waits;    /* only the caveats and the messages are wanted */
+    uint64_t max_waits; /* about the most that are looked into for causes; 0 is all */
+    bool with_events;   /* needed by analysis_replay. The report then has no regions. */
+    bool with_messages; /* needed to visit them */
+    bool without_waits; /* only the caveats and the messages are wanted */
 };
 
 #define ANALYSIS_DEFAULTS                                                                          \
     {                                                                                              \
-        .selection = SELECT_EVERYTHING                                                             \
+        .selection = SELECT_EVERYTHING, .max_waits = 100000                                        \
     }
 
 struct analysis;

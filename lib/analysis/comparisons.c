@@ -125,12 +125,12 @@ static void take_turn(struct comparisons *comparisons, struct sorted_list *reque
     *requests = turn.passed_on;
 }
 
-struct comparisons compare_threads(const struct analysis *analysis)
+struct comparisons compare_threads(const struct analysis *analysis, struct wait_totals totals)
 {
     struct sorted_list chosen = SORTED_LIST_OF(struct blamed_wait, 3);
     struct sorted_list requests = ANALYSIS_MAIL(analysis, struct walk_request, 2);
     struct comparisons comparisons = {analysis, LIST_OF(struct blamed_wait), ACTIVITY_PIECES,
-                                      choose_waits(analysis, &chosen)};
+                                      choose_waits(analysis, totals, &chosen)};
     find_meetings(&comparisons, &chosen, &requests);
     sorted_free(&chosen);
     take_turn(&comparisons, &requests, limit_late_thread);

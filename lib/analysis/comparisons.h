@@ -28,8 +28,39 @@ struct comparisons {
         estimated_ns; /* of the selected waiting: in short waits, of which only some are blamed */
 };
 
-/* All workers call these. */
-struct comparisons compare_threads(const struct analysis *analysis);
+/* The selected times are thinned by their own count, so a narrow range is blamed in full. */
+enum { IN_RANGE, OUT_OF_RANGE, RANGE_PARTS };
+
+struct wait_totals {
+    int64_t counts[RANGE_PARTS], ns[RANGE_PARTS];
+};
+
+/* Waiting while some rank is still in MPI_Init is start-up. */
+static inline int64_t wait_begin_ns(const struct analysis *analysis, const struct traced_call *call)
+{
+    return call->begin_ns > analysis->all_started_ns ? call->begin_ns : analysis->all_started_ns;
+}
+
+static inline int range_part(const struct analysis *analysis, const struct traced_call *call)
+{
+    return selection_touches(&analysis->options.selection, call->begin_ns, wait_end_ns(call))
+               ? IN_RANGE
+               : OUT_OF_RANGE;
+}
+
+static inline void count_wait(struct wait_totals *totals, const struct analysis *analysis,
+                              const struct traced_call *call)
+{
+    int64_t ns = wait_end_ns(call) - wait_begin_ns(analysis, call);
+    if (ns > 0) {
+        totals->counts[range_part(analysis, call)]++;
+        totals->ns[range_part(analysis, call)] += ns;
+    }
+}
+
+/* All workers call these, with the totals of all their own calls. */
+struct comparisons compare_threads(const struct analysis *analysis, struct wait_totals totals);
 void comparisons_free(struct comparisons *comparisons);
 /* Adds this worker's blamed_waits to the list, and returns the estimated time of all workers. */
-int64_t choose_waits(const struct analysis *analysis, struct sorted_list *chosen);
+int64_t choose_waits(const struct analysis *analysis, struct wait_totals totals,
+                     struct sorted_list *chosen);

@@ -20,6 +20,7 @@ struct sums {
     struct time_split *scopes;             /* without the scopes inside them */
     struct unclassified_sum *unclassified; /* by call site */
     struct sorted_list ranks;
+    struct wait_totals totals;
     struct map path; /* from a path_key to its time */
 };
 
@@ -53,6 +54,7 @@ static void add_call(struct sums *sums, struct rank_total *total, struct thread_
     const struct analysis *analysis = sums->analysis;
     const struct traced_call *call = call_at(analysis, id);
     int64_t ns = selected_ns(&thread->run, call->begin_ns, call->end_ns);
+    count_wait(&sums->totals, analysis, call);
     if (call->scoped_site == GAP_SCOPED_SITE) {
         thread->recorded_ns -= ns;
         return;
@@ -167,6 +169,11 @@ static void add_ranks(struct sums *sums)
     for (uint32_t rank = analysis->own_ranks.first; rank < analysis->own_ranks.end; rank++)
         if (selects_rank(&analysis->options.selection, rank))
             add_rank(sums, rank);
+    EACH_OWN_THREAD (thread, analysis)
+        if (!selects_rank(&analysis->options.selection,
+                          analysis->trace->threads.items[thread].rank))
+            for (call_id id = first_call(thread); id < end_call(analysis, thread); id++)
+                count_wait(&sums->totals, analysis, call_at(analysis, id));
     GATHERED_EACH (struct listed_rank, listed, &sums->ranks, NULL) {
         *ARRAY_PUSH(&sums->report->ranks) = listed->total;
         add_split(&sums->report->total, &listed->total.time);
@@ -380,13 +387,13 @@ struct wait_report *wait_report_make_visiting(const struct analysis *analysis, c
                         allocate(analysis->scopes.count, sizeof *sums.scopes),
                         allocate(analysis->call_sites.count, sizeof *sums.unclassified),
                         SORTED_LIST_OF(struct listed_rank, 1),
-                        MAP_OF(struct path_key, int64_t)};
+                        .path = MAP_OF(struct path_key, int64_t)};
     add_ranks(&sums);
     if (!analysis->options.with_events)
         add_regions(&sums);
     add_unclassified(&sums);
     add_path(&sums);
-    struct comparisons comparisons = compare_threads(analysis);
+    struct comparisons comparisons = compare_threads(analysis, sums.totals);
     find_causes(&sums.findings, &comparisons, &report->causes, visit, context);
     find_peers(analysis, &report->causes.list);
     findings_finish(&sums.findings, &comparisons, report);

@@ -31,7 +31,8 @@ struct loader {
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
     ARRAY(struct call_site) open_calls;
-    bool has_records;         /* the current call */
+    bool has_records; /* the current call */
+    struct end blank;
     struct list records;      /* of the same; they are handed in when its end is known */
     int64_t back_ns;          /* when the thread's last preemption ended */
     bool has_unseen_requests; /* the rank began some whose completion leaves no record */
@@ -148,15 +149,19 @@ static struct traced_call *last_call(const struct loader *loader)
     return list_change(loader->analysis->calls, loader->analysis->calls->count - 1);
 }
 
-/* Of the last call, which has ended. */
-static struct end blank_end(const struct loader *loader)
+/* Describes the last call, which has ended. */
+static const struct end *blank_end(struct loader *loader)
 {
-    struct call_ref call = ref_of(loader->analysis, recent_call(loader, 1));
-    bool was_away = call.begin_ns < loader->back_ns && loader->back_ns <= call.end_ns;
-    return (struct end){.posted = call,
-                        .done = call,
-                        .away_ns = was_away ? loader->back_ns - call.begin_ns : 0,
-                        .is_resumed = last_call(loader)->is_resumed};
+    const struct analysis *analysis = loader->analysis;
+    const struct traced_call *call = last_call(loader);
+    struct end *end = &loader->blank;
+    bool was_away = call->begin_ns < loader->back_ns && loader->back_ns <= call->end_ns;
+    end->posted = end->done =
+        (struct call_ref){recent_call(loader, 1), call->begin_ns, call->end_ns,
+                          analysis->call_sites.items[scoped_site_of(analysis, call)->call_site]};
+    end->away_ns = was_away ? loader->back_ns - call->begin_ns : 0;
+    end->is_resumed = call->is_resumed;
+    return end;
 }
 
 static void hand_in_records(struct loader *loader, const struct end *call)
@@ -254,10 +259,8 @@ static void end_foreign_probe_loop(struct loader *loader, const struct span *rec
     struct analysis *analysis = loader->analysis;
     struct loop *loop = &loader->loop;
     if (analysis->trace->regions.items[loop->last.region].traits & TRAIT_PROBES &&
-        end_loop_in_success(loader, recent_call(loader, 1), loop->last, loop->end_ns)) {
-        struct end call = blank_end(loader);
-        postings_add_probe(&loader->postings, receive, &call);
-    }
+        end_loop_in_success(loader, recent_call(loader, 1), loop->last, loop->end_ns))
+        postings_add_probe(&loader->postings, receive, blank_end(loader));
 }
 
 static void on_enter(void *context, const struct span *span)
@@ -274,8 +277,7 @@ static void on_enter(void *context, const struct span *span)
     if (loader->open_calls.count) {
         last_call(loader)->end_ns = span->begin_ns;
         loader->loop.is_running = false;
-        struct end piece = blank_end(loader);
-        hand_in_records(loader, &piece);
+        hand_in_records(loader, blank_end(loader));
     }
     if (loader->loop.is_running && region->traits & TRAIT_RECEIVES && !trace->is_ours)
         end_foreign_probe_loop(loader, span);
@@ -349,17 +351,17 @@ static void close_call(struct loader *loader, const struct span *span,
     }
     mark_success(loader);
     last_call(loader)->end_ns = span->end_ns;
-    struct end call = blank_end(loader);
-    hand_in_records(loader, &call);
+    const struct end *call = blank_end(loader);
+    hand_in_records(loader, call);
     if (found_message)
-        postings_add_probe(&loader->postings, span, &call);
+        postings_add_probe(&loader->postings, span, call);
     else if (span->meeting_communicator != TRACE_NONE)
-        postings_add_meeting(&loader->postings, span, &call);
+        postings_add_meeting(&loader->postings, span, call);
     else if (lacks_partner || region->traits & TRAIT_MEETS ||
              (!has_records && hides_partner(loader, region)))
-        mark_partner_unknown(analysis, call.done.id);
+        mark_partner_unknown(analysis, call->done.id);
     loader->postings.posts_transfer = false;
-    note_special_call(loader, region, call.done.id);
+    note_special_call(loader, region, call->done.id);
     analysis->caveats.bare_calls += !analysis->trace->is_ours && !has_records &&
                                     region->kind == CLASS_POINT_TO_POINT &&
                                     !(region->traits & (TRAIT_IMMEDIATE | TRAIT_PROBES));

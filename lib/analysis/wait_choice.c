@@ -5,17 +5,10 @@
 #include "analysis/comparisons.h"
 #include "workers/sums.h"
 
-enum { USUAL_LIMIT = 100000, LIMIT_PER_THREAD = 8 };
+enum { LIMIT_PER_THREAD = 8 };
 /* A slice holds about this many waits of each thread. Those of its first part only prepare the
  * histories for the others. */
 enum { WAITS_PER_SLICE = 32, SLICE_PER_WARM_UP = 4 };
-
-/* The selected times are thinned by their own count, so a narrow range is blamed in full. */
-enum { IN_RANGE, OUT_OF_RANGE, RANGE_PARTS };
-
-struct wait_total {
-    int64_t count, ns;
-};
 
 struct thinning {
     int64_t long_ns; /* 0 blames all */
@@ -31,52 +24,31 @@ struct chooser {
     int64_t estimated_ns;
 };
 
-/* Waiting while some rank is still in MPI_Init is start-up. */
-static int64_t wait_begin_ns(const struct analysis *analysis, const struct traced_call *call)
-{
-    return call->begin_ns > analysis->all_started_ns ? call->begin_ns : analysis->all_started_ns;
-}
-
-static int range_part(const struct analysis *analysis, const struct traced_call *call)
-{
-    return selection_touches(&analysis->options.selection, call->begin_ns, wait_end_ns(call))
-               ? IN_RANGE
-               : OUT_OF_RANGE;
-}
-
-static struct thinning thinning_for(const struct analysis *analysis, struct wait_total total,
+static struct thinning thinning_for(const struct analysis *analysis, int64_t count, int64_t ns,
                                     int64_t range_ns)
 {
     int64_t threads = (int64_t)analysis->trace->threads.count;
-    int64_t limit = (int64_t)analysis->options.blamed_waits ?: USUAL_LIMIT;
+    int64_t limit = (int64_t)analysis->options.max_waits ?: INT64_MAX;
     RAISE(limit, LIMIT_PER_THREAD * threads);
-    if (total.count <= limit)
+    if (count <= limit)
         return (struct thinning){0};
     int64_t periods = limit / (WAITS_PER_SLICE * threads) ?: 1;
     int64_t period_ns = range_ns / periods + 1;
-    double kept = (double)limit / (double)total.count;
-    return (struct thinning){total.ns / limit + 1, (uint64_t)((double)period_ns * kept) + 1,
-                             period_ns};
+    double kept = (double)limit / (double)count;
+    return (struct thinning){ns / limit + 1, (uint64_t)((double)period_ns * kept) + 1, period_ns};
 }
 
-static void find_thinnings(struct chooser *chooser)
+static void find_thinnings(struct chooser *chooser, struct wait_totals totals)
 {
     const struct analysis *analysis = chooser->analysis;
-    struct wait_total totals[RANGE_PARTS] = {0};
-    LIST_EACH (struct traced_call, call, analysis->calls)
-        if (wait_end_ns(call) > wait_begin_ns(analysis, call)) {
-            struct wait_total *total = &totals[range_part(analysis, call)];
-            total->count++;
-            total->ns += wait_end_ns(call) - wait_begin_ns(analysis, call);
-        }
-    sum_everywhere(totals, RANGE_PARTS, sizeof *totals, NULL);
+    sum_everywhere(&totals, 1, sizeof totals, NULL);
     struct selection run = recorded_range(analysis->trace);
     RAISE(run.from_ns, analysis->all_started_ns);
-    chooser->thinnings[IN_RANGE] =
-        thinning_for(analysis, totals[IN_RANGE],
-                     selected_ns(&analysis->options.selection, run.from_ns, run.to_ns));
-    chooser->thinnings[OUT_OF_RANGE] =
-        thinning_for(analysis, totals[OUT_OF_RANGE], selected_ns(&run, run.from_ns, run.to_ns));
+    for (int part = 0; part < RANGE_PARTS; part++)
+        chooser->thinnings[part] =
+            thinning_for(analysis, totals.counts[part], totals.ns[part],
+                         selected_ns(part == IN_RANGE ? &analysis->options.selection : &run,
+                                     run.from_ns, run.to_ns));
 }
 
 static struct blamed_wait blamed(const struct analysis *analysis, call_id id, int64_t counted_ns)
@@ -152,12 +124,13 @@ static void choose_on_thread(struct chooser *chooser, uint32_t thread)
     memo_free(&chooser->rows);
 }
 
-int64_t choose_waits(const struct analysis *analysis, struct sorted_list *chosen)
+int64_t choose_waits(const struct analysis *analysis, struct wait_totals totals,
+                     struct sorted_list *chosen)
 {
     struct chooser chooser = {analysis, .chosen = chosen,
                               .short_waits = LIST_OF(struct blamed_wait),
                               .rows = MEMO_OF(struct dealer)};
-    find_thinnings(&chooser);
+    find_thinnings(&chooser, totals);
     EACH_OWN_THREAD (thread, analysis)
         choose_on_thread(&chooser, thread);
     list_free(&chooser.short_waits);

@@ -188,6 +188,9 @@
     X(NOTE_COLLECTIVES_DROPPED,                                                                    \
       "communicators on which, by one clock, a member left a collective before another entered "   \
       "it: %s; their calls are out of step, and unclassified from there on")                       \
+    X(NOTE_CAUSES_ESTIMATED,                                                                       \
+      "the causes of %s of waiting, in very many short waits, are estimated from a part of them; " \
+      "mpitrace waits --max-waits 0 looks into all")                                               \
     X(NOTE_WORK_OR_SLEEP, "%s between the polls of loops count as outside MPI, since the trace "   \
                           "does not tell work from "                                               \
                           "sleep; if the program only sleeps there, use --poll-gap")               \

@@ -12,12 +12,9 @@ typedef uint32_t four_words __attribute__((vector_size(LANES * WORD)));
 
 struct packed_block {
     uint32_t size, count; /* the size includes these two */
-    /* A record, each column's width, the differences, and room to move the last as a word. */
-    char bytes[MAX_COLUMNS + BLOCK_RECORDS * MAX_RECORD_BYTES + WORD];
+    /* A record, each column's width, the differences, and the head of the next block. */
+    char bytes[MAX_COLUMNS + BLOCK_RECORDS * MAX_RECORD_BYTES + 2 * WORD];
 };
-
-/* Makes small negative numbers small. It serves a word, or four. */
-#define ZIGZAG(difference) ((difference) << 1 ^ -((difference) >> 31))
 
 static uint32_t word_at(const char *bytes)
 {
@@ -35,15 +32,17 @@ static void find_widths(const char *records, size_t count, size_t record_size, c
         memcpy(&before, next, sizeof before);
         for (size_t i = 1; i < count; i++, before = now) {
             memcpy(&now, next += record_size, sizeof now);
-            bits |= ZIGZAG(now - before);
+            /* The bits of a signed difference, with one for the sign. */
+            four_words difference = now - before;
+            bits |= difference << 1 ^ -(difference >> 31);
         }
         for (int lane = 0; lane < LANES; lane++)
             widths[column + lane] = (char)(bits[lane] ? WORD - __builtin_clz(bits[lane]) / 8 : 0);
     }
 }
 
-void block_append(struct scratch_space *space, const void *records, size_t count,
-                  size_t record_size)
+struct block_place block_append(struct scratch_space *space, const void *records, size_t count,
+                                size_t record_size)
 {
     struct packed_block block;
     char *widths = mempcpy(block.bytes, records, record_size), *out = widths + record_size / WORD;
@@ -54,31 +53,31 @@ void block_append(struct scratch_space *space, const void *records, size_t count
         uint32_t before = word_at(next), now;
         for (size_t left = width ? count - 1 : 0; left; left--, before = now, out += width) {
             now = word_at(next += record_size);
-            memcpy(out, &(uint32_t){htole32(ZIGZAG(now - before))}, WORD);
+            memcpy(out, &(uint32_t){htole32(now - before)}, WORD);
         }
     }
     block.size = out - (char *)&block;
     block.count = count;
     scratch_append(space, &block, block.size);
+    return (struct block_place){space->size - block.size, block.size};
 }
 
-/* One read takes most blocks whole. */
-static void fetch(const struct scratch_space *space, uint64_t offset, struct packed_block *block,
-                  size_t record_size)
+struct block_place block_at(const struct scratch_space *space, uint64_t offset)
 {
-    size_t guess = BLOCK_RECORDS * record_size / 4;
-    LOWER(guess, space->size - offset);
-    scratch_read(space, offset, block, guess);
-    if (block->size > guess)
-        scratch_read(space, offset + guess, (char *)block + guess, block->size - guess);
+    uint32_t size;
+    scratch_read(space, offset, &size, sizeof size);
+    return (struct block_place){offset, size};
 }
 
-size_t block_read(const struct scratch_space *space, uint64_t *offset, void *records,
+size_t block_read(const struct scratch_space *space, struct block_place *place, void *records,
                   size_t record_size)
 {
     struct packed_block block;
-    fetch(space, *offset, &block, record_size);
-    *offset += block.size;
+    size_t head_size = offsetof(struct packed_block, bytes);
+    bool is_last = place->offset + place->size == space->size;
+    scratch_read(space, place->offset, &block, place->size + (is_last ? 0 : head_size));
+    place->offset += place->size;
+    place->size = is_last ? 0 : word_at((char *)&block + place->size);
     size_t size = block.count * record_size;
     memcpy(records, block.bytes, record_size);
     for (size_t filled = record_size; filled < size; filled *= 2)
@@ -87,10 +86,9 @@ size_t block_read(const struct scratch_space *space, uint64_t *offset, void *rec
     for (size_t column = 0; column < record_size / WORD; column++) {
         char *next = (char *)records + column * WORD;
         size_t width = (unsigned char)widths[column];
-        uint32_t now = word_at(next), mask = (UINT64_C(1) << 8 * width) - 1;
+        uint32_t now = word_at(next), spare_bits = 8 * (WORD - width);
         for (size_t left = width ? block.count - 1 : 0; left; left--, in += width) {
-            uint32_t zigzag = le32toh(word_at(in)) & mask;
-            now += zigzag >> 1 ^ -(zigzag & 1);
+            now += (int32_t)(le32toh(word_at(in)) << spare_bits) >> spare_bits;
             memcpy(next += record_size, &now, WORD);
         }
     }

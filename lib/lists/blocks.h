@@ -6,9 +6,14 @@
 
 enum { BLOCK_RECORDS = 256, MAX_RECORD_BYTES = 256 };
 
+struct block_place {
+    uint64_t offset, size;
+};
+
 /* At least one record. */
-void block_append(struct scratch_space *space, const void *records, size_t count,
-                  size_t record_size);
-/* Returns the number of records, and moves the offset to the next block. */
-size_t block_read(const struct scratch_space *space, uint64_t *offset, void *records,
+struct block_place block_append(struct scratch_space *space, const void *records, size_t count,
+                                size_t record_size);
+struct block_place block_at(const struct scratch_space *space, uint64_t offset);
+/* Returns the number of records, and moves the place on to the next block. */
+size_t block_read(const struct scratch_space *space, struct block_place *place, void *records,
                   size_t record_size);

@@ -5,10 +5,6 @@
 #include "base/array.h"
 #include "workers/workers.h"
 
-struct block_place {
-    uint64_t offset, is_stored;
-};
-
 static void store_block(struct list *list, const struct cached_block *cached)
 {
     if (!list->offsets) {
@@ -18,8 +14,7 @@ static void store_block(struct list *list, const struct cached_block *cached)
     while (list->offsets->count <= cached->number)
         *(struct block_place *)list_push(list->offsets) = (struct block_place){0};
     *(struct block_place *)list_change(list->offsets, cached->number) =
-        (struct block_place){list->space.size, true};
-    block_append(&list->space, cached->records, BLOCK_RECORDS, list->record_size);
+        block_append(&list->space, cached->records, BLOCK_RECORDS, list->record_size);
 }
 
 void list_load_block(struct list *list, struct cached_block *cached, uint64_t number)
@@ -31,8 +26,8 @@ void list_load_block(struct list *list, struct cached_block *cached, uint64_t nu
     if (!list->offsets || number >= list->offsets->count)
         return;
     struct block_place place = *(const struct block_place *)list_at(list->offsets, number);
-    if (place.is_stored)
-        block_read(&list->space, &place.offset, cached->records, list->record_size);
+    if (place.size)
+        block_read(&list->space, &place, cached->records, list->record_size);
 }
 
 /* Steps that double narrow the range until they outgrow it, and halving does the rest. */

@@ -32,16 +32,21 @@ static void sort_by_digit(const struct sort_item *from, struct sort_item *to, si
         to[places[from[i].word >> shift & DIGIT_MASK]++] = from[i];
 }
 
+bool are_in_order(const char *records, size_t count, struct record_shape shape)
+{
+    for (size_t i = 1; i < count; i++, records += shape.size)
+        if (key_precedes(records + shape.size, records, shape.key_words))
+            return false;
+    return true;
+}
+
 struct sort_item *sort_records(const char *records, size_t count, struct record_shape shape)
 {
     struct sort_item *items = reallocate(NULL, count, sizeof *items);
     struct sort_item *spare = reallocate(NULL, count, sizeof *items);
-    bool is_sorted = true;
-    for (size_t i = 0; i < count; i++) {
-        const char *record = records + i * shape.size;
-        items[i].offset = record - records;
-        is_sorted = is_sorted && !(i && key_precedes(record, record - shape.size, shape.key_words));
-    }
+    bool is_sorted = are_in_order(records, count, shape);
+    for (size_t i = 0; i < count; i++)
+        items[i].offset = i * shape.size;
     for (uint32_t word = shape.key_words; !is_sorted && word--;)
         for (uint64_t varying = load_words(records + word * sizeof(int64_t), items, count);
              varying;) {

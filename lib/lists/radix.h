@@ -9,5 +9,6 @@ struct sort_item {
     size_t offset; /* of the record */
 };
 
+bool are_in_order(const char *records, size_t count, struct record_shape shape);
 /* Leaves the records where they are, and returns an item for each in order. The caller frees it. */
 struct sort_item *sort_records(const char *records, size_t count, struct record_shape shape);

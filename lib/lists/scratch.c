@@ -67,8 +67,10 @@ static void spill(struct scratch_space *space)
     if (!space->size_in_file)
         space->fd = open_nameless_file(scratch_folder());
     if (space->fd < 0 ||
-        !write_at(space->fd, space->rest.bytes, space->rest.size, (off_t)space->size_in_file))
+        !write_at(space->fd, space->rest.bytes, space->rest.size, (off_t)space->size_in_file)) {
         give_up("write");
+        return;
+    }
     bytes_in_memory -= space->rest.size;
     if (!space->size_in_file)
         buffer_free(&space->rest);

@@ -8,9 +8,12 @@
 #include "lists/blocks.h"
 #include "lists/merge.h"
 
+enum { MAX_KEY_WORDS = 6 };
+
 /* Blocks whose records are in order. */
 struct stored_run {
-    uint64_t offset, end;
+    struct block_place first;
+    uint64_t end;
     uint32_t worker;
 };
 
@@ -21,6 +24,7 @@ struct sorted_list {
     size_t unsorted_count, unsorted_room;
     struct scratch_space space;
     ARRAY(struct stored_run) runs;
+    int64_t last_key[MAX_KEY_WORDS]; /* of the last run that this worker has stored */
 };
 
 #define MAIL_OF(type, key_words, range_ends)                                                       \
@@ -42,7 +46,8 @@ void sorted_deliver(struct sorted_list *mail);
 /* Leaves an empty list that can be used again. */
 void sorted_free(struct sorted_list *list);
 
-/* Nothing may be added to a list while it is read. It may be read several times. */
+/* Nothing may be added to a list once it has been delivered or read. It may be read several times.
+ */
 struct sorted_reader {
     struct merge merge;
     struct sorted_list *list;

@@ -79,6 +79,8 @@ void add_wait_notes(struct notes *notes, const struct trace *trace, const struct
     if (report->total.awaits_threads_ns)
         notes_add(notes, NOTE(NOTE_THREADS_AWAIT_THREADS,
                               format_ns(report->total.awaits_threads_ns).text));
+    if (report->causes.estimated_ns)
+        notes_add(notes, NOTE(NOTE_CAUSES_ESTIMATED, format_ns(report->causes.estimated_ns).text));
     if (caveats->between_polls_ns > notable_ns)
         notes_add(notes, NOTE(NOTE_TIME_BETWEEN_POLLS, format_ns(caveats->between_polls_ns).text));
     if (caveats->work_or_sleep_ns > notable_ns)

@@ -58,6 +58,8 @@ int main(int argc, char **argv)
         {"poll-gap", "TIME", option_time, &options.analysis.poll_gap_ns,
          "take a loop that polls at least this often to be waiting, whatever it does between polls",
          0},
+        {"max-waits", "N", option_count, &options.analysis.max_waits,
+         "past this many waits (100000), estimate the causes of short ones; 0 never does", 0},
         GROUPING_OPTIONS(&grouping),
         {"table", "NAME", option_choice, &options.table,
          "one table in full: causes, waits, kinds, ranks, regions, unclassified, path_ranks, "
