@@ -2,9 +2,6 @@
 
 #include "trace/events.h"
 
-enum { SPAN_PEER, SPAN_TAG, SPAN_COMMUNICATOR, SPAN_UNPAIRED, SPAN_AMBIGUOUS, SPAN_TRANSFERS };
-enum { WAIT_CALL_END, WAIT_LATE_THREAD, WAIT_LATE_END };
-
 static const struct packed_column span_columns[] = {
     {"depth", INTERVAL(variant)},
     {"unfinished", INTERVAL(unfinished)},
@@ -24,6 +21,20 @@ static const struct packed_column wait_columns[] = {
     {"callEnd", INTERVAL(details[WAIT_CALL_END])},
     {"lateThread", INTERVAL(details[WAIT_LATE_THREAD])},
     {"lateEnd", INTERVAL(details[WAIT_LATE_END])},
+    {0},
+};
+
+static const struct packed_column cost_columns[] = {
+    {"cause", INTERVAL(variant)},
+    {"rank", INTERVAL(other)},
+    {"ns", INTERVAL(amount)},
+    {"callEnd", INTERVAL(details[WAIT_CALL_END])},
+    {0},
+};
+
+static const struct packed_column step_columns[] = {
+    {"number", INTERVAL(details[STEP_NUMBER])},
+    {"partial", INTERVAL(unfinished)},
     {0},
 };
 
@@ -187,9 +198,12 @@ bool contents_gather(struct contents *contents, struct trace *trace,
     *contents = (struct contents){trace, analysis, selection, .catalog = catalog_start(trace)};
     find_range(contents);
     contents->arrows = arrows_start(&contents->catalog, selection, limit);
-    contents->spans = contents->waits = contents->samples = contents->gaps =
-        contents->critical_path = contents->restated = (struct view_lane){
-            .limit = limit, .begin_ns = contents->begin_ns, .end_ns = contents->end_ns};
+    struct view_lane empty = {
+        .limit = limit, .begin_ns = contents->begin_ns, .end_ns = contents->end_ns};
+    contents->spans = contents->waits = contents->restated = contents->samples = empty;
+    contents->gaps = contents->critical_path = contents->costs = contents->steps = empty;
+    /* Any rank may cause a cost on any other, which no slice of time would bound. */
+    contents->costs.may_forget_other = true;
     for (uint32_t thread = 0; thread < trace->threads.count; thread++)
         if (has_thread(contents, thread) && !add_thread(contents, thread, error))
             return false;
@@ -206,6 +220,8 @@ void contents_pack(struct contents *contents, json_t *tables)
     json_object_set_new(tables, "samples", lane_pack(&contents->samples, sample_columns));
     json_object_set_new(tables, "gaps", lane_pack(&contents->gaps, NULL));
     json_object_set_new(tables, "criticalPath", lane_pack(&contents->critical_path, NULL));
+    json_object_set_new(tables, "costs", lane_pack(&contents->costs, cost_columns));
+    json_object_set_new(tables, "steps", lane_pack(&contents->steps, step_columns));
     arrows_pack(&contents->arrows, tables);
 }
 
@@ -218,6 +234,8 @@ void contents_free(struct contents *contents)
     lane_free(&contents->samples);
     lane_free(&contents->gaps);
     lane_free(&contents->critical_path);
+    lane_free(&contents->costs);
+    lane_free(&contents->steps);
     arrows_free(&contents->arrows);
     ARRAY_FREE(&contents->stuck_communicators);
 }

@@ -5,6 +5,11 @@
 #include "tools/view/arrows.h"
 #include "tools/view/lane.h"
 
+/* What the details of an interval are, in each lane. A cost has the first of a wait's. */
+enum { SPAN_PEER, SPAN_TAG, SPAN_COMMUNICATOR, SPAN_UNPAIRED, SPAN_AMBIGUOUS, SPAN_TRANSFERS };
+enum { WAIT_CALL_END, WAIT_LATE_THREAD, WAIT_LATE_END };
+enum { STEP_NUMBER };
+
 struct contents {
     struct trace *trace;
     const struct analysis *analysis;
@@ -12,7 +17,8 @@ struct contents {
     int64_t begin_ns, end_ns; /* the recorded range, cut to the selection */
     struct view_catalog catalog;
     struct view_lane spans, waits, samples, gaps, critical_path;
-    struct view_lane restated; /* the times that the analysis counts; see is_restated */
+    struct view_lane restated;     /* the times that the analysis counts; see is_restated */
+    struct view_lane costs, steps; /* causes.h and steps.h fill these */
     struct arrows arrows;
     rank_list stuck_communicators; /* those of calls that never returned */
 };

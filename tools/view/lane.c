@@ -18,6 +18,7 @@ static void merge(struct interval *into, const struct interval *other)
     into->count += other->count;
     into->amount += other->amount;
     into->merged = true;
+    into->other = into->other == other->other ? into->other : -1;
     for (size_t detail = 0; detail < INTERVAL_DETAILS; detail++)
         into->details[detail] = -1;
 }
@@ -29,7 +30,8 @@ static bool absorb(struct view_lane *lane, const struct interval *interval, size
         interval->begin_ns + interval->length_ns > lane->end_ns ||
         (!interval->merged && interval->length_ns > lane->slice_ns))
         return false;
-    struct slice_key key = {interval->thread, interval->path, interval->variant, interval->other,
+    struct slice_key key = {interval->thread, interval->path, interval->variant,
+                            lane->forgets_other ? -1 : interval->other,
                             interval->begin_ns / lane->slice_ns};
     bool added;
     size_t *index = map_at(&lane->slices, &key, &added);
@@ -62,6 +64,10 @@ void lane_add(struct view_lane *lane, const struct interval *interval)
     while (lane->intervals.count > lane->limit / (lane->slice_ns ? AGGREGATE_DIVISOR : 1) &&
            lane->slice_ns <= range_ns)
         lane_set_slice(lane, lane->slice_ns ? 2 * lane->slice_ns : range_ns / MOST_SLICES + 1);
+    if (lane->intervals.count > lane->limit && lane->may_forget_other && !lane->forgets_other) {
+        lane->forgets_other = true;
+        lane_set_slice(lane, lane->slice_ns);
+    }
 }
 
 /* An enclosing interval comes before those inside it. */

@@ -24,6 +24,9 @@ struct view_lane {
     uint64_t limit;
     int64_t begin_ns, end_ns; /* what sticks out of this range is never merged */
     int64_t slice_ns;         /* 0 while nothing is merged */
+    /* If the widest slice leaves too many, intervals merge whatever their `other`, which becomes -1
+     * where it differs. */
+    bool may_forget_other, forgets_other;
     uint64_t added;
     ARRAY(struct interval) intervals;
     struct map slices;

@@ -6,6 +6,7 @@
 #include "tools/common/result_file.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
+#include "tools/view/causes.h"
 #include "tools/view/ending.h"
 #include "tools/view/page.h"
 #include "tools/view/run.h"
@@ -18,6 +19,7 @@ enum { DEFAULT_MAX_CALLS = 2000000, LISTED_RANK_RANGES = 8 };
 struct view_options {
     struct analysis_options analysis;
     struct grouping grouping;
+    struct run_part part;
     const char *output;
     struct folders source_folders;
     bool no_source;
@@ -78,6 +80,8 @@ static json_t *command_json(const struct trace *trace, const struct view_options
         add_option(words, "--library", pattern->text);
     ARRAY_EACH (folder, &options->source_folders.list)
         add_path_option(words, "--source-dir", *folder);
+    if (options->part.where)
+        add_option(words, "--step", options->part.where);
     if (options->no_source)
         add_option(words, "--no-source", NULL);
     if (options->analysis.poll_gap_ns)
@@ -94,6 +98,7 @@ static void note_aggregates(struct notes *notes, const struct contents *contents
     } lanes[] = {
         {&contents->spans, "calls and regions"},
         {&contents->waits, "waits"},
+        {&contents->costs, "shares of waits"},
         {&contents->restated, "polls"},
         {&contents->samples, "samples"},
         {&contents->gaps, "gaps"},
@@ -127,11 +132,12 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
     struct contents contents;
     bool gathered =
         contents_gather(&contents, trace, analysis, selection, options->max_calls, error);
+    struct run_steps *steps = gathered ? steps_find(trace, options->part.where, error) : NULL;
     progress_clear();
     json_t *run = NULL;
-    if (gathered) {
-        struct wait_report *report = wait_report_make(analysis);
-        run = run_json(&contents, report, options->no_source ? NULL : sources);
+    if (steps) {
+        struct wait_report *report = report_with_costs(&contents);
+        run = run_json(&contents, report, steps, options->no_source ? NULL : sources);
         json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
         add_ending(run, trace, &contents.stuck_communicators);
         json_object_set_new(run, "command", command_json(trace, options));
@@ -141,6 +147,7 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
                             sources_read(sources, &options->source_folders, trace->date_s));
         struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
         add_wait_notes(&of_analysis, trace, analysis_caveats(analysis), report);
+        notes_add_all(&of_analysis, &steps->notes);
         wait_report_free(report);
         note_aggregates(&notes, &contents);
         say_notes(&notes);
@@ -149,6 +156,7 @@ static json_t *describe_run(struct trace *trace, const struct view_options *opti
         notes_free(&of_analysis);
         notes_free(&notes);
     }
+    steps_free(steps);
     contents_free(&contents);
     analysis_free(analysis);
     return run;
@@ -192,12 +200,12 @@ int main(int argc, char **argv)
     struct view_options options = {ANALYSIS_DEFAULTS, DEFAULT_GROUPING,
                                    .max_calls = DEFAULT_MAX_CALLS};
     options.analysis.with_messages = true;
-    struct run_part part = {.selection = &options.analysis.selection};
+    options.part.selection = &options.analysis.selection;
     const struct tool_option option_table[] = {
         {"output", "FILE", option_text, &options.output,
          "the file to write, by default the run folder's name with .html; - is standard output",
          'o'},
-        SELECTION_OPTIONS(&part),
+        SELECTION_OPTIONS(&options.part),
         GROUPING_OPTIONS(&options.grouping),
         {"source-dir", "FOLDER", option_folder, &options.source_folders,
          "look for source files here first; may be repeated", 0},
@@ -208,13 +216,13 @@ int main(int argc, char **argv)
          0},
         {0},
     };
-    const struct command command =
-        TRACE_COMMAND("view", option_table,
-                      "Write a trace as one HTML file, with its timeline, waits and source lines.");
+    const struct command command = TRACE_COMMAND(
+        "view", option_table,
+        "Write a trace as one HTML file, with its causes, timeline and source lines.");
     char **operands = parse_options(&command, argc, argv);
     if (!options.max_calls)
         usage_error(&command, "--max-calls must be at least 1");
-    work_on_trace(operands[0], &options.grouping, &part, write_view, &options);
+    work_on_trace(operands[0], &options.grouping, &options.part, write_view, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     ARRAY_FREE(&options.source_folders.list);
     return EXIT_SUCCESS;

@@ -1,6 +1,8 @@
 #include "tools/view/run.h"
 
 #include "report/json.h"
+#include "tools/view/causes.h"
+#include "tools/view/steps.h"
 
 struct thread_row {
     int64_t rank, number, host, begin, end, traced, included, dropped, dropped_until;
@@ -81,7 +83,7 @@ static void set_integer(json_t *object, const char *key, int64_t value)
 }
 
 json_t *run_json(struct contents *contents, const struct wait_report *report,
-                 struct sources *sources)
+                 const struct run_steps *steps, struct sources *sources)
 {
     json_t *hosts = json_array(), *communicators = json_array(), *wait_kinds = json_array();
     ARRAY_EACH (communicator, &contents->trace->communicators)
@@ -92,6 +94,9 @@ json_t *run_json(struct contents *contents, const struct wait_report *report,
         json_pack("{so so}", "threads", pack_threads(contents, hosts), "ranks", pack_ranks(report));
     json_t *run = json_pack("{so so so so}", "hosts", hosts, "communicators", communicators,
                             "waitKinds", wait_kinds, "tables", tables);
+    json_object_set_new(run, "causes", causes_json(&contents->catalog, &report->causes));
+    json_object_set_new(run, "steps", steps_json(contents, steps));
+    json_object_set_new(run, "whyNoSamples", json_text(contents->trace->why_no_samples ?: ""));
     contents_pack(contents, tables);
     catalog_pack(&contents->catalog, run, tables, sources);
     set_integer(run, "begin", contents->begin_ns);

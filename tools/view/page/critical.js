@@ -1,7 +1,7 @@
 // Where the critical path spends the time of a scope.
 import { RUNNING, criticalPath, endOf, firstAbove, frames, paths, run, samples, spans, threads, touching } from "./data.js";
 import { focusOf } from "./focus.js";
-import { entryOf } from "./memo.js";
+import { addTo, entryOf, largestFirst } from "./maps.js";
 import { seekCall } from "./relations.js";
 import { shareWithin, threadsOf } from "./scope.js";
 
@@ -40,7 +40,7 @@ class PathWalk {
   addSamples(part, thread, begin, end) {
     for (let [sample, high] = touching(samples, thread, begin, end); sample < high; sample++) {
       const [frame, at] = [samples.path[sample], endOf(samples, sample)];
-      if (samples.kind[sample] === RUNNING && at > begin && at <= end) part.sampled.set(frame, (part.sampled.get(frame) ?? 0) + samples.ns[sample]);
+      if (samples.kind[sample] === RUNNING && at > begin && at <= end) addTo(part.sampled, frame, samples.ns[sample]);
     }
   }
 
@@ -87,7 +87,7 @@ export function chiefFrameOf({ sampled }) {
   /** @type {Map<string, {ns: number, frame: number}>} */
   const functions = new Map();
   let total = 0;
-  for (const [frame, ns] of [...sampled].sort((a, b) => b[1] - a[1])) {
+  for (const [frame, ns] of largestFirst(sampled)) {
     entryOf(functions, run.places[frames.place[frame]].function, () => ({ ns: 0, frame })).ns += ns;
     total += ns;
   }

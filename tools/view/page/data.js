@@ -25,6 +25,16 @@ import { byId } from "./dom.js";
  * @property {string} library the function of a library between that frame and the call, or ""
  * @property {boolean} isRestated its time in MPI is that of the lane `restated`
  */
+/**
+ * What a rank was doing. `frame` is -1 if it has no line, and `fewSamples` 0 unless it is known from too few.
+ * @typedef {{label: string, frame: number, fewSamples: number}} Activity
+ */
+/** `peers` counts the ranks that took as long over it, but never came last. @typedef {Activity & {chiefRank: number, peers: number}} Cause */
+/**
+ * `period` is that of the longer steps that it is an ordinary one of, or 0. `rank` did more of `cause`, if that is known.
+ * @typedef {{number: number, begin: number, end: number, usual: number, period: number, rank: number, cause: Activity | null}} SlowStep
+ */
+/** `slow` has the first of `slowCount`. @typedef {{where: string, usual: number, slow: SlowStep[], slowCount: number}} Steps */
 /** @typedef {{path: string, problem: string, lines: Record<number, string>}} Source */
 /**
  * @typedef {object} Run
@@ -38,6 +48,9 @@ import { byId } from "./dom.js";
  * @property {string} part such as " ranks 0-3 until 2 s", or "" for the whole trace
  * @property {string[]} command the words that made this file, without its ranks, times and name
  * @property {number} maxCalls that such a file holds one by one
+ * @property {Cause[]} causes
+ * @property {Steps} steps
+ * @property {string} whyNoSamples or ""
  * @property {Site[]} sites
  * @property {Place[]} places
  * @property {Source[]} sources
@@ -147,6 +160,14 @@ function unpackLane(name) {
 export const spans = unpackLane("spans");
 /** The calls' ends count from the wait's beginning. @type {Lane & Table<"kind" | "callEnd" | "lateThread" | "latePath" | "lateEnd">} */
 export const waits = unpackLane("waits");
+/**
+ * Each wait once for each of its causes, which cost `ns` of it. `cause` is -1 for the unexplained part, and
+ * `rank` where merging lost it.
+ * @type {Lane & Table<"cause" | "rank" | "ns" | "callEnd">}
+ */
+export const costs = unpackLane("costs");
+/** Those of the job, all on thread 0. @type {Lane & Table<"number" | "partial">} */
+export const steps = unpackLane("steps");
 /** Polling loops and the like, as the analysis counts them. @type {Lane} */
 export const restated = unpackLane("restated");
 /** @type {Lane} */

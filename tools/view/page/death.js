@@ -6,7 +6,7 @@ import { cycles, fatalSpan, lastCalls, unfinishedSpans } from "./ending.js";
 import { LISTED, entry, entryList, section } from "./entries.js";
 import { focusOf } from "./focus.js";
 import { capitalised, formatTime, namedList } from "./format.js";
-import { entryOf } from "./memo.js";
+import { entryOf } from "./maps.js";
 import { link, revealing } from "./moves.js";
 import { siteName, threadName } from "./names.js";
 import { view } from "./state.js";

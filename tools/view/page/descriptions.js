@@ -1,9 +1,9 @@
 // A call or a sample in words.
-import { ASLEEP, KIND_COLLECTIVE, RUNNING, isCall, messages, placeOfFrame, run, samples, siteOfSpan, spans, threads, waits } from "./data.js";
+import { ASLEEP, KIND_COLLECTIVE, RUNNING, costs, isCall, messages, placeOfFrame, run, samples, siteOfSpan, spans, threads, waits } from "./data.js";
 import { absenteesOf } from "./ending.js";
 import { counted, exactBytes, formatMoment, formatTime, namedList } from "./format.js";
 import { siteName, threadName } from "./names.js";
-import { exchangesOf, isWaiting, waitsOf } from "./relations.js";
+import { costsOf, exchangesOf, isWaiting, partsOf } from "./relations.js";
 
 /** @param {number} span */
 export function timingOf(span) {
@@ -57,7 +57,7 @@ export function absenteesInWords(span) {
 
 /** @param {number} span */
 export function remarksOn(span) {
-  const parts = waitsOf(span);
+  const parts = partsOf(waits, span);
   const wait = parts.find(isWaiting);
   const returned = !spans.unfinished[span];
   return [
@@ -72,7 +72,8 @@ export function remarksOn(span) {
 
 /** @param {number} span */
 export function describeSpan(span) {
-  return [`${siteName(siteOfSpan(span))}, ${threadName(spans.thread[span])}`, timingOf(span), argumentsOf(span), ...remarksOn(span)].filter(Boolean);
+  const causes = costsOf(span).slice(0, 1).map((cost) => `Chief cause: ${run.causes[costs.cause[cost]].label} on rank ${costs.rank[cost]}.`);
+  return [`${siteName(siteOfSpan(span))}, ${threadName(spans.thread[span])}`, timingOf(span), argumentsOf(span), ...remarksOn(span), ...causes].filter(Boolean);
 }
 
 /** A title and a line. @param {number} sample */

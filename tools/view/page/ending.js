@@ -1,6 +1,6 @@
 // Where the ranks of a dead job stopped, and whom they were waiting for.
 import { KIND_COLLECTIVE, heldThreads, isCall, paths, placeOfFrame, run, siteOfSpan, spans, threads } from "./data.js";
-import { entryOf } from "./memo.js";
+import { entryOf } from "./maps.js";
 import { seekCall } from "./relations.js";
 
 /** @type {number[]} */

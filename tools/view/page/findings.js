@@ -1,7 +1,8 @@
-// What the page leads with, for the range and the filters: where the time went, and who waited for whom.
+// What the page leads with, for the range and the filters: the causes, where the time went, and who waited for whom.
+import { causeSection } from "./causes.js";
 import { showCover, sumsAreEstimates } from "./cover.js";
 import { EDGE, INSIDE, MERGED, chiefFrameOf, pathPartsOf } from "./critical.js";
-import { criticalPath, paths, placeOfFrame, run, spans, threads, waits } from "./data.js";
+import { costs, criticalPath, paths, placeOfFrame, run, spans, threads, waits } from "./data.js";
 import { endingSection, unfinishedSection } from "./death.js";
 import { byId, fill, make, swatch } from "./dom.js";
 import { codeBefore } from "./ends.js";
@@ -10,10 +11,11 @@ import { focusOf } from "./focus.js";
 import { capitalised, counted, formatCount, formatShare, formatTime, namedList } from "./format.js";
 import { around, rowsAround } from "./moves.js";
 import { briefPlaceOf, siteName } from "./names.js";
-import { spanOfWait } from "./relations.js";
+import { spanOfPart } from "./relations.js";
 import { isEstimate } from "./scope.js";
 import { TIME_PARTS, partLabel, splitBar } from "./split.js";
 import { view, watchScope } from "./state.js";
+import { slowStepSection } from "./steps.js";
 import { sumsOf } from "./sums.js";
 
 /** @typedef {import("./sums.js").Sums} Sums */
@@ -32,7 +34,7 @@ function timeSection({ time, bySite, byRank }) {
 /** @param {Sums} sums */
 function waitSection({ findings, time }) {
   const entries = findings.slice(0, LISTED + 1).map(({ kind, site, lateSite, ns, count, ranks, longest }) => entry(
-    () => around(spanOfWait(longest), { end: "late", begin: waits.begin[longest] }),
+    () => around(spanOfPart(waits, longest), { end: "late", begin: waits.begin[longest] }),
     `${capitalised(run.waitKinds[kind])}${count >= 1.5 ? ` ×${formatCount(count)}` : ""}`,
     `${formatTime(ns)} · ${formatShare(ns, time.elapsed)}`,
     `${namedList("rank", ranks)}: ${siteName(run.sites[site])}`,
@@ -70,8 +72,9 @@ function pathSection() {
 function showFindings() {
   const sums = sumsOf(view);
   const estimated = sumsAreEstimates(view);
-  showCover(byId("findings"), view, estimated || isEstimate(view, criticalPath));
-  fill(byId("in-view"), unfinishedSection(), markedAs(timeSection(sums), estimated), markedAs(waitSection(sums), estimated), pathSection());
+  showCover(byId("findings"), view, estimated || isEstimate(view, costs, criticalPath));
+  fill(byId("in-view"), unfinishedSection(), causeSection(sums.time), slowStepSection(),
+    markedAs(timeSection(sums), estimated), markedAs(waitSection(sums), estimated), pathSection());
 }
 
 export function startFindings() {

@@ -1,6 +1,6 @@
 // Which calls the filters by site, region and frame let through.
 import { FIRST_MPI_KIND, endOf, firstAbove, frames, messages, paths, run, spans, threads } from "./data.js";
-import { entryOf, remembered } from "./memo.js";
+import { entryOf, remembered } from "./maps.js";
 
 export class Focus {
   /** @param {number} site a call site, or a region with all that is inside it; or -1 @param {number} frame with all that it calls; or -1 */

@@ -8,8 +8,8 @@ import { panned, rangeAround, zoomed, zoomedRows } from "./moves.js";
 import { threadName } from "./names.js";
 import { sampleAt, spanAt } from "./picking.js";
 import { blanksOf } from "./rows.js";
-import { HOME, adjust, go, view } from "./state.js";
-import { overviewCanvas, timelineCanvas } from "./timeline.js";
+import { adjust, go, view } from "./state.js";
+import { overviewCanvas, stripTime, timelineCanvas } from "./timeline.js";
 
 const CLICK_SLOP_PX = 4;
 
@@ -99,8 +99,7 @@ function onTimelinePress(press) {
 
 /** @param {PointerEvent} press */
 function onOverviewPress(press) {
-  const { width } = new Layout(timelineCanvas);
-  const timeAt = (/** @type {number} */ x) => HOME.from + clamp((x - GUTTER_PX) / width, 0, 1) * (HOME.to - HOME.from);
+  const timeAt = (/** @type {number} */ x) => stripTime(overviewCanvas, x);
   followDrag(press, ({ x0, x }) => showBand(overviewCanvas, [x0, x], [0, overviewCanvas.clientHeight]), ({ x0, x }, moved) => {
     const half = moved ? 0 : (view.to - view.from) / 2;
     go({ from: timeAt(Math.min(x0, x)) - half, to: timeAt(Math.max(x0, x)) + half });

@@ -1,14 +1,21 @@
-// The call that the page opens with.
-import { FIRST_MPI_KIND, run } from "./data.js";
+// The call that tells most about a scope, which the page opens with.
+import { causesIn } from "./costs.js";
+import { FIRST_MPI_KIND, costs, run, waits } from "./data.js";
 import { fatalSpan } from "./ending.js";
-import { spanOfWait } from "./relations.js";
+import { causeId } from "./ends.js";
+import { spanOfPart } from "./relations.js";
 import { EVERYTHING } from "./scope.js";
 import { addCalls, noCalls, sumsOf } from "./sums.js";
 
-/** Where the job died; or else the worst wait; or else the longest call. */
-export function openingSelection() {
-  const { findings, bySite } = sumsOf(EVERYTHING);
-  const longest = bySite.filter((_, site) => run.sites[site].kind >= FIRST_MPI_KIND).reduce(addCalls, noCalls()).longest;
-  const calls = [fatalSpan(), ...findings.slice(0, 1).map((finding) => spanOfWait(finding.longest)), longest];
-  return { call: calls.find((span) => span >= 0) ?? -1 };
+/** The wait that the top cause cost most, beside that cause; or else the worst wait; or else the longest call. @param {import("./scope.js").Scope} scope */
+export function mostTellingIn(scope) {
+  const { findings, bySite } = sumsOf(scope);
+  const choices = [
+    ...causesIn(scope).list.slice(0, 1).map(({ longest }) => ({ call: spanOfPart(costs, longest), end: causeId(longest) })),
+    ...findings.slice(0, 1).map(({ longest }) => ({ call: spanOfPart(waits, longest), end: "" })),
+  ];
+  const longestCall = bySite.filter((_, site) => run.sites[site].kind >= FIRST_MPI_KIND).reduce(addCalls, noCalls()).longest;
+  return choices.find(({ call }) => call >= 0) ?? { call: longestCall, end: "" };
 }
+
+export const openingSelection = () => (fatalSpan() < 0 ? mostTellingIn(EVERYTHING) : { call: fatalSpan(), end: "" });

@@ -3,7 +3,7 @@ import { endOf, isCall, pathKinds, samples, spans, touching, waits } from "./dat
 import { aboveFloor } from "./density.js";
 import { focusOf } from "./focus.js";
 import { AXIS_PX, GUTTER_PX } from "./layout.js";
-import { isWaiting, spanOfWait } from "./relations.js";
+import { isWaiting, spanOfPart } from "./relations.js";
 import { boxNs } from "./rows.js";
 import { drawnBegin } from "./samples.js";
 import { shareWithin } from "./scope.js";
@@ -25,7 +25,7 @@ function slabsOf(thread, from, to) {
   }
   const slabs = [...calls.values()];
   for (let [wait, high] = touching(waits, thread, from, to); wait < high; wait++) {
-    const call = isWaiting(wait) && calls.get(spanOfWait(wait));
+    const call = isWaiting(wait) && calls.get(spanOfPart(waits, wait));
     if (!call) continue;
     const ns = Math.min(call.ns, (waits.length[wait] - waits.idle[wait]) * shareWithin(waits, wait, from, to));
     call.ns -= ns;

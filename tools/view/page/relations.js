@@ -1,6 +1,6 @@
 // What one call has to do with others: its wait, its messages and their other ends.
-import { STARTING_UP, endOf, firstAbove, isCall, messages, run, spans, waits } from "./data.js";
-import { remembered } from "./memo.js";
+import { STARTING_UP, costs, endOf, firstAbove, isCall, messages, run, spans, waits } from "./data.js";
+import { remembered } from "./maps.js";
 
 /** Names a call, which the file may not hold. @typedef {{thread: number, path: number, end: number}} CallKey */
 
@@ -29,23 +29,28 @@ export function seekCall(thread, span, direction, counts = isCall) {
 /** Not start-up, and not unclassified. @param {number} wait */
 export const isWaiting = (wait) => waits.kind[wait] !== STARTING_UP && waits.kind[wait] !== run.unclassifiedKind;
 
-/** The parts of a call that are start-up, waiting or unclassified. @param {number} span */
-export function waitsOf(span) {
+/** Its intervals lie in calls. @typedef {import("./data.js").Lane & {callEnd: Float64Array}} CallParts */
+
+/** The parts of a call in a lane, such as start-up, waiting and unclassified time. @param {CallParts} lane @param {number} span */
+export function partsOf(lane, span) {
   if (spans.merged[span]) return [];
   const { thread, path, end } = keyOf(span);
   const found = [];
-  for (let wait = firstAbove(waits.begin, end - 1, waits.first[thread], waits.first[thread + 1]) - 1; wait >= waits.first[thread]; wait--) {
-    if (waits.merged[wait] || waits.path[wait] !== path || waits.begin[wait] + waits.callEnd[wait] !== end) break;
-    found.push(wait);
+  for (let part = firstAbove(lane.begin, end - 1, lane.first[thread], lane.first[thread + 1]) - 1; part >= lane.first[thread]; part--) {
+    if (lane.merged[part] || lane.path[part] !== path || lane.begin[part] + lane.callEnd[part] !== end) break;
+    found.push(part);
   }
   return found;
 }
 
-/** The call that holds a wait, or the calls that hold merged ones; or -1. @param {number} wait */
-export function spanOfWait(wait) {
-  const end = waits.merged[wait] ? endOf(waits, wait) : waits.begin[wait] + waits.callEnd[wait];
-  return findSpan({ thread: waits.thread[wait], path: waits.path[wait], end });
+/** The call that holds a part, or those that hold the last of merged ones; or -1. @param {CallParts} lane @param {number} part */
+export function spanOfPart(lane, part) {
+  const end = lane.merged[part] ? endOf(lane, part) : lane.begin[part] + lane.callEnd[part];
+  return findSpan({ thread: lane.thread[part], path: lane.path[part], end });
 }
+
+/** The causes of a call's wait, the costliest first. @param {number} span */
+export const costsOf = (span) => partsOf(costs, span).filter((cost) => costs.cause[cost] >= 0).sort((a, b) => costs.ns[b] - costs.ns[a]);
 
 /** @param {number} wait @returns {CallKey} */
 export function lateCallOf(wait) {

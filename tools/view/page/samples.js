@@ -1,7 +1,7 @@
 // Draws the band under a row's calls: the functions that were sampled, and the time off the CPU.
 import { ASLEEP, PREEMPTED, RUNNING, endOf, firstAbove, frames, run, samples, spans, touching } from "./data.js";
 import { writeWithin } from "./layout.js";
-import { entryOf } from "./memo.js";
+import { entryOf } from "./maps.js";
 import { briefFunctionOf } from "./names.js";
 import { colour, inkOn } from "./palette.js";
 import { view } from "./state.js";

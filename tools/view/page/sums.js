@@ -1,7 +1,7 @@
 // Adds up the calls and waits of a scope, as `mpitrace waits` does for its ranks and times.
 import { FIRST_MPI_KIND, STARTING_UP, endOf, firstAbove, gaps, pathKinds, paths, restated, run, spans, threads, touching, tracedRanks, waits } from "./data.js";
 import { focusOf } from "./focus.js";
-import { entryOf, remembered } from "./memo.js";
+import { entryOf, remembered } from "./maps.js";
 import { scopeKey, shareWithin, threadsOf } from "./scope.js";
 
 /** @typedef {import("./scope.js").Scope} Scope */

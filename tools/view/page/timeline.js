@@ -3,11 +3,12 @@ import { hasAllMessages, threads } from "./data.js";
 import { Density } from "./density.js";
 import { byId, canvasById, freshPen } from "./dom.js";
 import { focusOf } from "./focus.js";
-import { formatMoment, roundStep } from "./format.js";
+import { clamp, formatMoment, roundStep } from "./format.js";
 import { AXIS_PX, GUTTER_PX, Layout, MARGIN_PX, WANTED_HEIGHT_PX } from "./layout.js";
 import { drawMessages, drawPath, drawSelection, drawUnfinished } from "./overlays.js";
 import { colour } from "./palette.js";
 import { drawRows } from "./rows.js";
+import { isWholeRange } from "./scope.js";
 import { HOME, SCOPE_KEYS, listed, view, watch } from "./state.js";
 
 export const timelineCanvas = canvasById("timeline");
@@ -78,27 +79,34 @@ function sumWholeRun() {
   wholeRun.paint(2, height - 4, traced.length, false);
 }
 
-function drawOverview() {
-  const pen = freshPen(overviewCanvas);
-  const height = overviewCanvas.clientHeight;
+/** Where a moment lies on a strip of the whole run. @param {HTMLCanvasElement} canvas @param {number} ns */
+export const stripX = (canvas, ns) => GUTTER_PX + ((ns - HOME.from) / (HOME.to - HOME.from)) * (canvas.clientWidth - GUTTER_PX - MARGIN_PX);
+
+/** @param {HTMLCanvasElement} canvas @param {number} x */
+export const stripTime = (canvas, x) => HOME.from + clamp((x - GUTTER_PX) / (canvas.clientWidth - GUTTER_PX - MARGIN_PX), 0, 1) * (HOME.to - HOME.from);
+
+/** A strip of the whole run, on which all but the range in view is pale. @param {HTMLCanvasElement} canvas @param {string} name @param {(pen: CanvasRenderingContext2D) => void} drawContents */
+export function drawStrip(canvas, name, drawContents) {
+  const pen = freshPen(canvas);
+  const height = canvas.clientHeight;
+  const [start, left, right, end] = [HOME.from, view.from, view.to, HOME.to].map((ns) => Math.round(stripX(canvas, ns)));
   pen.fillStyle = colour("ground");
-  pen.fillRect(GUTTER_PX, 2, wholeRun.width, height - 4);
-  wholeRun.show(pen, GUTTER_PX);
-  const [left, right] = [view.from, view.to].map((ns) => Math.round(GUTTER_PX + (ns - HOME.from) * wholeRun.scale));
-  pen.fillStyle = `${colour("paper")}99`;
-  pen.fillRect(GUTTER_PX, 0, left - GUTTER_PX, height);
-  pen.fillRect(right, 0, GUTTER_PX + wholeRun.width - right, height);
+  pen.fillRect(start, 2, end - start, height - 4);
+  drawContents(pen);
+  pen.fillStyle = `${colour("paper")}80`;
+  pen.fillRect(start, 0, left - start, height);
+  pen.fillRect(right, 0, end - right, height);
   pen.strokeStyle = colour("accent");
   pen.lineWidth = 2;
-  if (view.to - view.from < HOME.to - HOME.from) pen.strokeRect(left - 1, 1, right - left + 2, height - 2);
+  if (!isWholeRange(view)) pen.strokeRect(left - 1, 1, right - left + 2, height - 2);
   pen.fillStyle = colour("quiet");
   pen.textAlign = "right";
-  pen.fillText("overview", GUTTER_PX - 7, height / 2);
+  pen.fillText(name, GUTTER_PX - 7, height / 2);
 }
 
 export function startTimeline() {
   timelineCanvas.style.setProperty("--wanted", `${WANTED_HEIGHT_PX}px`);
   watch([...SCOPE_KEYS, "top", "rows", "call", "end", "sample", "arrows", "path", "empty"], drawTimeline, timelineCanvas);
   watch(["ranks", "site", "frame"], sumWholeRun, overviewCanvas);
-  watch(SCOPE_KEYS, drawOverview, overviewCanvas);
+  watch(SCOPE_KEYS, () => drawStrip(overviewCanvas, "overview", (pen) => wholeRun.show(pen, GUTTER_PX)), overviewCanvas);
 }

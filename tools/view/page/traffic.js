@@ -1,7 +1,7 @@
 // Adds up the messages of a scope by pair of ranks. They count at the time of sending, as in `mpitrace messages`.
 import { firstAbove, hasAllMessages, jobRanks, matrix, messages, run, threads } from "./data.js";
 import { focusOf } from "./focus.js";
-import { entryOf, remembered } from "./memo.js";
+import { entryOf, remembered } from "./maps.js";
 import { EVERYTHING, scopeKey } from "./scope.js";
 
 /** Between the blocks of ranks that begin at `from` and at `to`. @typedef {{id: number, from: number, to: number, messages: number, bytes: number}} Pair */

@@ -3,7 +3,7 @@ import { coverPanel } from "./cover.js";
 import { FIRST_MPI_KIND, frames, pathKinds, paths, placeOfFrame, siteOfPath } from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { formatCount } from "./format.js";
-import { entryOf } from "./memo.js";
+import { entryOf } from "./maps.js";
 import { TIME_COLUMNS } from "./sites.js";
 import { centreMarks, sourceOf } from "./source.js";
 import { go, view, watch, watchScope } from "./state.js";

@@ -1,4 +1,4 @@
-// Keeps results that take a pass over a long table.
+// Maps: of sums, and of results that take a pass over a long table.
 
 /**
  * Remembers the results for the last few keys.
@@ -30,3 +30,9 @@ export function entryOf(map, key, create) {
   if (value === undefined) map.set(key, (value = create()));
   return value;
 }
+
+/** @template Key @param {Map<Key, number>} sums @param {Key} key @param {number} amount */
+export const addTo = (sums, key, amount) => sums.set(key, (sums.get(key) ?? 0) + amount);
+
+/** The keys and their sums, the largest first. @template Key @param {Map<Key, number>} sums */
+export const largestFirst = (sums) => [...sums].sort((a, b) => b[1] - a[1]);
