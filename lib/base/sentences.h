@@ -157,10 +157,15 @@
     X(NOTE_TEXTS_OMIT_IO, "These files leave MPI-IO out of a rank's time in MPI.")                 \
     X(NOTE_ARCHIVE_AS_PROFILE,                                                                     \
       "The archive gives only the calls that its tracer kept, and no bytes.")                      \
+    X(NOTE_PART_FROM_ARCHIVE, "This is only %s%s%s. It comes from the trace and not the profile, " \
+                              "so it lacks calls that were not traced.")                           \
     /* Comparing runs */                                                                           \
     X(NOTE_ON_ONE_RUN, "%c: %s")                                                                   \
-    X(NOTE_ONLY_COMMON_RANKS, "This compares only what both runs have the calls of: %s.")          \
-    X(NOTE_RANK_COUNTS_DIFFER, "A ran on %s rank%s and B on %s; figures are sums over ranks.")     \
+    X(NOTE_ONLY_COMMON_RANKS, "This compares only what all runs have the calls of: %s.")           \
+    X(NOTE_RANK_COUNTS_DIFFER, "The runs have different numbers of ranks; figures are sums over "  \
+                               "ranks, unless they say otherwise.")                                \
+    X(NOTE_WAITING_NOT_COMPARED,                                                                   \
+      "Waiting and its causes are not compared, because of run %c: %s.")                           \
     X(NOTE_SITES_NOT_COMPARED, "Call sites are not compared, since a run has none.")               \
     X(NOTE_COMPARED_BY_SITE, "Calls are compared by site, since run %c has no call paths.")        \
     /* Traces */                                                                                   \

@@ -16,7 +16,7 @@ struct code_word {
     uint64_t value;
 };
 
-struct step {
+struct python_step {
     const void *added; /* a code object, or nodes */
     uint32_t caller;
     int instruction;
@@ -25,7 +25,7 @@ struct step {
 /* We hold no reference, so other code may come to have the same address. An entry therefore has a
  * copy of all that its node was made from. */
 struct known_step {
-    struct step step;
+    struct python_step step;
     uint32_t path;
     const char *file; /* the tree's text, which has one address; NULL if there is no such node */
     struct python_text file_copy, lines_copy; /* the latter only if it is too long for words */
@@ -72,7 +72,7 @@ struct python_nodes *python_nodes(void)
     if (!nodes) {
         int saved_errno = errno;
         nodes = allocate(1, sizeof *nodes);
-        nodes->steps = (struct map)MAP_OF(struct step, struct known_step *);
+        nodes->steps = (struct map)MAP_OF(struct python_step, struct known_step *);
         pthread_setspecific(key, nodes);
         errno = saved_errno;
     }
@@ -84,13 +84,14 @@ struct python_frame *python_scratch(struct python_nodes *nodes)
     return nodes->frames;
 }
 
-static inline const struct known_step **recent_place(struct python_nodes *nodes, struct step step)
+static inline const struct known_step **recent_place(struct python_nodes *nodes,
+                                                     struct python_step step)
 {
     uint64_t sum = (uintptr_t)step.added + ((uint64_t)step.caller << 16) + step.instruction;
     return &nodes->recent[sum * HASH_MULTIPLIER >> (64 - RECENT_BITS)];
 }
 
-static inline const struct known_step *find(struct python_nodes *nodes, struct step step)
+static inline const struct known_step *find(struct python_nodes *nodes, struct python_step step)
 {
     const struct known_step **recent = recent_place(nodes, step);
     if (*recent && !memcmp(&(*recent)->step, &step, sizeof step))
@@ -99,7 +100,8 @@ static inline const struct known_step *find(struct python_nodes *nodes, struct s
     return known ? *recent = *known : NULL;
 }
 
-static struct known_step *keep(struct python_nodes *nodes, struct step step, size_t copied_bytes)
+static struct known_step *keep(struct python_nodes *nodes, struct python_step step,
+                               size_t copied_bytes)
 {
     if (nodes->kept_bytes > MAX_KEPT_BYTES)
         forget_steps(nodes);
@@ -114,7 +116,7 @@ static struct known_step *keep(struct python_nodes *nodes, struct step step, siz
 
 struct new_step {
     struct python_nodes *nodes;
-    struct step step;
+    struct python_step step;
     const struct python *python;
     size_t node_count;
     const struct known_step *known;
@@ -222,7 +224,7 @@ uint32_t python_add_frames(struct python_nodes *nodes, uint32_t caller, const st
     while (count--) {
         const char *code = frames[count].code;
         const char *file = PYTHON_FIELD(char *, code, python->at.code_file);
-        struct step step = {code, caller, frames[count].instruction};
+        struct python_step step = {code, caller, frames[count].instruction};
         const struct known_step *known = find(nodes, step);
         if (!known || !still_holds(known, python, file, checked)) {
             struct new_step unknown = {nodes, step, .python = python};
@@ -247,7 +249,7 @@ uint32_t python_add_nodes(struct python_nodes *nodes, uint32_t caller,
                           const struct path_node *added, size_t count)
 {
     /* No instruction has this number, so a freed code object at that address is not mistaken. */
-    struct step step = {added, caller, INT32_MIN};
+    struct python_step step = {added, caller, INT32_MIN};
     const struct known_step *known = find(nodes, step);
     if (known)
         return known->path;

@@ -6,8 +6,9 @@ import json
 import otf2
 import pytest
 
+from archives import Archive, collective
 from harness import BIN, TESTS
-from profile_files import Row, rank, write_profile
+from profile_files import REGION, Row, rank, write_profile
 
 pytestmark = pytest.mark.tools
 HPCT = TESTS / "scenarios" / "text_profiles" / "hpct"
@@ -132,3 +133,54 @@ def test_another_tracers_archive(job):
         [row] = found["functions"]
         assert (row["calls_a"], row["seconds_a"], row["bytes_a"], found["a"]["elapsed_s"]) == (2, 0.5, None, 4)
     assert diff(job, "--metric", "bytes", "other", ours).returncode == 1
+
+
+def test_a_tenfold_cut_of_a_region_leads_and_mpi_init_does_not(job):
+    def run(name, init, chemistry):
+        def rows(own, waiting):
+            return rank(Row("MPI_Init", 1, init), Row("step", 1, chemistry + 2, kind=REGION),
+                        Row("chemistry", 1, own, kind=REGION), Row("sum", 1, waiting, kind=REGION),
+                        Row("MPI_Allreduce", 1, waiting, region="sum"), elapsed=init + chemistry + 2)
+        return write_profile(job.folder / name, [rows(chemistry, 0)] + 3 * [rows(0, chemistry)])
+
+    runs = run("a", 50, 10), run("b", 1, 1)
+    found = report(job, *runs)
+    assert [row["name"] for row in found["regions"]] == ["chemistry", "step", "sum"]
+    assert [row["name"] for row in found["functions"]] == ["MPI_Allreduce", "MPI_Init"]
+    assert [(run["run_s"], run["speedup"], run["computing_s"], run["load_balance"], run["wait_s"])
+            for run in found["runs"]] == [(12, 1, 18, 0.375, None), (3, 4, 9, 0.75, None)]
+    assert diff(job, *runs).stdout.splitlines()[3].startswith("Region chemistry went from 10.0 s in A to 1.00 s in B")
+
+
+def test_a_scaling_study_gives_the_speed_up_and_the_calls_that_grow(job):
+    runs = [write_profile(job.folder / str(ranks), ranks * [
+        rank(Row("MPI_Send", 10, 8 / ranks), Row("MPI_Alltoall", 10, ranks / 4, site=OTHER), elapsed=elapsed)])
+        for ranks, elapsed in ((2, 40), (4, 20), (8, 16))]
+    found = report(job, *runs)
+    assert [(run["speedup"], run["scaling_efficiency"]) for run in found["runs"]] == [(1, 1), (2, 1), (2.5, 0.625)]
+    assert [(row["run"], row["name"], row["seconds_per_rank_b"]) for row in found["growing"]] == [
+        ("B", "MPI_Alltoall", 1), ("C", "MPI_Alltoall", 2)]
+    assert "From A to C" in diff(job, *runs).stdout
+    assert diff(job, "--threshold", "1000", *runs[:2]).returncode == 0
+    assert diff(job, "--threshold", "1000", *runs).returncode == 3
+
+
+def test_archives_give_the_waiting_its_causes_and_a_part_of_the_run(job):
+    def run(name, extra_ms):
+        archive, period = Archive(2), 11 + extra_ms
+        for step in range(10):
+            begin = step * period
+            for number, busy in enumerate((10, 10 + extra_ms)):
+                archive.call(number, "Barrier", 5, begin, begin + 0.5, collective("BARRIER"))
+                archive.running(number, begin + 0.5, begin + 10.5, ("main", 6), ("flow", 50))
+                archive.running(number, begin + 10.5, begin + 0.5 + busy, ("main", 7), ("chemistry", 60 + extra_ms))
+                archive.call(number, "Allreduce", 8, begin + 0.5 + busy, begin + period - 0.1, collective("ALLREDUCE"))
+        return archive.write(job.folder / name)
+
+    runs = run("a", 40), run("b", 20)
+    for part, steps in ((), 10), (("--from", "step:3", "--to", "step:7"), 5):
+        found = report(job, *runs, *part)
+        [cause] = found["causes"]
+        assert (cause["name"], cause["ranks_b"], cause["seconds_change"]) == ("chemistry (app.c:80)", "rank 1", -0.5)
+        assert (found["a"]["wait_s"], found["b"]["calls"]) == (pytest.approx(0.04 * steps), 4 * steps)
+    assert report(job, *runs, "--no-waits")["causes"] == []

@@ -57,7 +57,8 @@ def test_the_preloaded_library_needs_only_libc_mpi_and_otf2(job):
 
 def test_every_command_has_help_a_version_and_a_manual_page(job):
     assert MPI_NAME in job.tool("--version").stdout
-    assert {f"mpitrace-{command}" for command in [*commands(job), "keeper"]} == {path.name for path in BIN.glob("mpitrace-*")}
+    assert {f"mpitrace-{command}" for command in [*commands(job), "keeper", "summary-part"]} == \
+        {path.name for path in BIN.glob("mpitrace-*")}
     for command in commands(job):
         assert "usage" in job.tool(command, "--help").stdout.lower()
         assert (SHARE / f"man/man1/mpitrace-{command}.1").exists()

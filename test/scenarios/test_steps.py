@@ -6,6 +6,7 @@ import random
 import pytest
 
 from archives import Archive, collective, recv, send
+from harness import SAMPLING
 
 written = pytest.mark.tools
 
@@ -245,7 +246,30 @@ def test_three_hiccups_in_a_real_run(job):
     found = job.report("steps", "--limit", "150ms")
     assert (found["where"], len(found["steps"])) == ("MPI_Sendrecv", 1500) and found["setup_s"] > 0.5
     causes = {slow["number"]: slow for slow in found["slow"]}
-    sampled = not any("samples" in note for note in found["notes"])
     for number in 437, 937, 1437:
         assert causes[number]["rank"] == 1
-        assert not sampled or causes[number]["site"]["function"] == "remesh"
+        assert not SAMPLING or causes[number]["site"]["function"] == "remesh"
+
+
+def counts(summary):
+    """All of a summary that does not depend on time."""
+    keys = {"functions": ("name", "calls", "bytes"), "sizes": ("name", "from_bytes", "calls"),
+            "region_functions": ("region", "name", "calls"), "peers": ("to", "messages", "bytes"),
+            "files": ("read_bytes", "written_bytes")}
+    return {table: {tuple(row[key] for key in keys[table]) for row in summary[table]} for table in keys}
+
+
+def test_the_numbers_are_those_of_trace_steps(job):
+    program = job.compile("stepping.c", "-O2")
+    job.mpirun(2, program)
+    whole = job.latest.resolve()
+    found = job.report("steps")
+    assert len(found["steps"]) == 30
+    assert counts(job.report("summary", "--from", "0")) == counts(job.report("summary"))
+    for where in found["where"], "enter=exchange", "enter=MPI_Allreduce", "solve", "solver":
+        job.mpirun(2, program, TRACE_STEPS=f"{where}:9-12")
+        part = job.report("summary", whole, "--step", where, "--from", "step:9", "--to", "step:12")
+        assert counts(part) == counts(job.report("summary")), where
+        assert f"only steps 9 to 12 of {where}. It comes from the trace" in " ".join(part["notes"])
+        assert [(step["number"], step["bound"]) for step in job.report("steps")["steps"]] == [
+            (number, "") for number in range(9, 13)]

@@ -178,12 +178,13 @@ static void describe_group(struct candidate *candidate, const struct call_groups
     candidate->other_positions = positions.bytes;
 }
 
-static candidate_list candidates_of(const struct totals *totals, const struct profile_job *job)
+static candidate_list candidates_of(const struct totals *totals, enum profile_row_kind kind,
+                                    const struct profile_job *job)
 {
     candidate_list list = {0};
     for (size_t i = 0; i < totals->map.count; i++) {
         const struct total *total = map_value(&totals->map, i);
-        if (total->key.kind == ROW_CALL)
+        if (total->key.kind == kind)
             *ARRAY_PUSH(&list) = (struct candidate){
                 .partner = UNPAIRED,
                 .name = total_name(total, job),
@@ -196,6 +197,7 @@ static candidate_list candidates_of(const struct totals *totals, const struct pr
 static void fill_side(struct change *change, int side, const struct candidate *candidate)
 {
     change->name = candidate->name;
+    change->is_launch = starts_or_ends_mpi(candidate->name);
     change->figures[side] = *candidate->total;
     change->site[side] = candidate->site;
 }
@@ -223,13 +225,15 @@ static change_list changes_of(candidate_list sides[SIDES])
     return changes;
 }
 
-change_list match_functions(const struct summary summaries[SIDES])
+change_list match_names(const struct summary summaries[SIDES], enum profile_row_kind kind)
 {
-    candidate_list functions[SIDES];
+    candidate_list named[SIDES];
     for (int side = 0; side < SIDES; side++)
-        functions[side] = candidates_of(&summaries[side].functions, summaries[side].job);
-    pair_by(functions, name_key, 0);
-    return changes_of(functions);
+        named[side] =
+            candidates_of(kind == ROW_CALL ? &summaries[side].functions : &summaries[side].regions,
+                          kind, summaries[side].job);
+    pair_by(named, name_key, 0);
+    return changes_of(named);
 }
 
 change_list match_sites(const struct summary summaries[SIDES])
@@ -239,7 +243,7 @@ change_list match_sites(const struct summary summaries[SIDES])
                                      SAME_PROCEDURE, SAME_POSITION};
     candidate_list sites[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        sites[side] = candidates_of(&summaries[side].sites, summaries[side].job);
+        sites[side] = candidates_of(&summaries[side].sites, ROW_CALL, summaries[side].job);
         ARRAY_EACH (site, &sites[side])
             describe_group(site, &summaries[side].groups);
     }

@@ -1,27 +1,24 @@
-/* mpitrace diff: what changed between two runs. */
+/* mpitrace diff: what changed from one run to others. */
 #include "base/units.h"
-#include "run/operand.h"
-#include "summary/input.h"
+#include "summary/gaps.h"
 #include "tools/common/grouping.h"
 #include "tools/common/output.h"
-#include "tools/diff/archive_source.h"
-#include "tools/diff/report.h"
+#include "tools/diff/overview.h"
 
-enum { EXIT_EXCEEDED = 3, DEFAULT_ROWS = 12 };
+enum { EXIT_EXCEEDED = 3, DEFAULT_ROWS = 12, DEFAULT_ROWS_OF_SEVERAL = 5 };
 
 struct diff_options {
     struct threshold threshold;
     struct grouping grouping;
+    struct run_part part;
+    bool no_waits;
     struct choice metric, table;
     struct report_form form;
 };
 
-static bool open_run(struct profile_source *source, char *path, struct error *error)
-{
-    return operand_kind(path) == OPERAND_ARCHIVE
-               ? archive_source_open(source, path, error)
-               : source_open(source, (char *[]){path, NULL}, error);
-}
+#define EACH_RUN(run, comparison)                                                                  \
+    for (struct compared_run *run = (comparison)->runs;                                            \
+         run < (comparison)->runs + (comparison)->run_count; run++)
 
 static bool is_whole(const struct profile_source *source)
 {
@@ -29,12 +26,12 @@ static bool is_whole(const struct profile_source *source)
            rank_list_size(&source->with_calls) == source->job->rank_count;
 }
 
-static rank_list common_ranks(const struct profile_source sources[SIDES])
+static rank_list common_ranks(struct comparison *comparison)
 {
     rank_list common = {0};
-    ARRAY_EACH (range, &sources[BEFORE].with_calls)
-        rank_list_add(&common, range->first, range->last);
-    rank_list_intersect(&common, &sources[AFTER].with_calls);
+    rank_list_add(&common, 0, UINT32_MAX - 1);
+    EACH_RUN (run, comparison)
+        rank_list_intersect(&common, &run->source.with_calls);
     return common;
 }
 
@@ -54,87 +51,113 @@ static bool has_libraries(const struct profile_job *job)
     return false;
 }
 
-/* A run without paths has no callers to hold against the other's. */
-static struct grouping common_grouping(const struct profile_source sources[SIDES],
-                                       struct grouping wanted, struct notes *notes)
+/* A run without paths has no callers to hold against the others'. */
+static struct grouping common_grouping(struct comparison *comparison, struct grouping wanted)
 {
-    if (has_paths(sources[BEFORE].job) == has_paths(sources[AFTER].job) ||
-        wanted.by == GROUP_BY_SITE)
+    char without_paths = 0;
+    bool some_have_paths = false, some_have_libraries = false;
+    EACH_RUN (run, comparison) {
+        without_paths = has_paths(run->source.job) ? without_paths : run->letter;
+        some_have_paths |= has_paths(run->source.job);
+        some_have_libraries |= has_libraries(run->source.job);
+    }
+    if (!without_paths || !some_have_paths || wanted.by == GROUP_BY_SITE)
         return wanted;
-    int with_paths = has_paths(sources[BEFORE].job) ? BEFORE : AFTER;
-    if (wanted.by == GROUP_BY_PATH || wanted.libraries.count ||
-        has_libraries(sources[with_paths].job))
-        notes_add(notes, NOTE(NOTE_COMPARED_BY_SITE, 'B' - with_paths));
+    if (wanted.by == GROUP_BY_PATH || wanted.libraries.count || some_have_libraries)
+        notes_add(&comparison->notes, NOTE(NOTE_COMPARED_BY_SITE, without_paths));
     wanted.by = GROUP_BY_SITE;
     return wanted;
 }
 
-/* Sums over different ranks would show changes that are not there. */
-static bool summarize_runs(const struct profile_source sources[SIDES],
-                           const struct grouping *wanted, struct summary summaries[SIDES],
-                           struct notes *notes, struct error *error)
+static void note_run(struct comparison *comparison, const struct compared_run *run)
 {
-    rank_list common = common_ranks(sources);
+    const struct profile_source *first = &comparison->runs[0].source;
+    if (first->rank_count_is_known && run->source.rank_count_is_known &&
+        first->job->rank_count != run->source.job->rank_count)
+        notes_add(&comparison->notes, NOTE(NOTE_RANK_COUNTS_DIFFER));
+    struct notes own = {0};
+    note_profile_gaps(&own, &run->summary);
+    ARRAY_EACH (note, &own.list)
+        notes_add(&comparison->notes, NOTE(NOTE_ON_ONE_RUN, run->letter, note->text));
+    notes_free(&own);
+}
+
+/* Sums over different ranks would show changes that are not there. */
+static bool summarize_runs(struct comparison *comparison, const struct diff_options *options,
+                           struct error *error)
+{
+    rank_list common = common_ranks(comparison);
+    bool whole = true;
+    EACH_RUN (run, comparison)
+        whole &= is_whole(&run->source);
     if (!common.count)
-        return fail(error, "%s and %s have the calls of no rank in common", sources[BEFORE].path,
-                    sources[AFTER].path);
-    bool whole = is_whole(&sources[BEFORE]) && is_whole(&sources[AFTER]);
+        fail(error, "%s and the other runs have the calls of no rank in common",
+             comparison->runs[0].source.path);
     if (!whole)
-        notes_add(notes, NOTE(NOTE_ONLY_COMMON_RANKS, format_ranks(&common, NAMED_RANGES).text));
-    uint32_t counts[SIDES] = {sources[BEFORE].job->rank_count, sources[AFTER].job->rank_count};
-    if (sources[BEFORE].rank_count_is_known && sources[AFTER].rank_count_is_known &&
-        counts[BEFORE] != counts[AFTER])
-        notes_add(notes, NOTE(NOTE_RANK_COUNTS_DIFFER, format_count(counts[BEFORE]).text,
-                              plural(counts[BEFORE]), format_count(counts[AFTER]).text));
-    struct grouping grouping = common_grouping(sources, *wanted, notes);
-    for (int side = 0; side < SIDES && !failed(error); side++) {
-        summary_make(&summaries[side], &sources[side], whole ? &sources[side].ranks : &common,
-                     &grouping, error);
-        struct notes own = {0};
-        note_profile_gaps(&own, &summaries[side]);
-        ARRAY_EACH (note, &own.list)
-            notes_add(notes, NOTE(NOTE_ON_ONE_RUN, 'A' + side, note->text));
-        notes_free(&own);
-    }
+        notes_add(&comparison->notes,
+                  NOTE(NOTE_ONLY_COMMON_RANKS, format_ranks(&common, NAMED_RANGES).text));
+    struct grouping grouping = common_grouping(comparison, options->grouping);
+    EACH_RUN (run, comparison)
+        if (!failed(error) &&
+            summary_make(&run->summary, &run->source, whole ? &run->source.ranks : &common,
+                         &grouping, error)) {
+            note_run(comparison, run);
+            run_add_up(run);
+        }
     ARRAY_FREE(&common);
+    if (!failed(error) && !options->no_waits)
+        runs_add_waiting(comparison->runs, comparison->run_count, &options->part, &grouping,
+                         &comparison->notes);
+    return !failed(error);
+}
+
+static bool open_runs(struct comparison *comparison, char **operands,
+                      const struct diff_options *options, struct error *error)
+{
+    for (; *operands && !failed(error); operands++) {
+        struct compared_run *run = &comparison->runs[comparison->run_count];
+        *run = (struct compared_run){(char)('A' + comparison->run_count++), .operand = *operands};
+        if (run_open(run, &options->part, error) && options->threshold.metric == METRIC_BYTES &&
+            !run->source.format->has_bytes)
+            fail(error, "%s is an archive without a profile, so its bytes cannot be compared",
+                 run->source.path);
+    }
     return !failed(error);
 }
 
 /* Returns whether the threshold is exceeded. */
-static bool compare(const struct profile_source sources[SIDES], const struct diff_options *options,
-                    struct error *error)
+static bool compare(struct comparison *comparison, const struct diff_options *options)
 {
-    struct summary summaries[SIDES] = {0};
-    struct report report = {.summaries = summaries,
-                            .threshold = options->threshold,
-                            .has_bytes = sources[BEFORE].format->has_bytes &&
-                                         sources[AFTER].format->has_bytes};
-    if (report.threshold.metric == METRIC_BYTES && !report.has_bytes)
-        return fail(error, "%s is an archive without a profile, so its bytes cannot be compared",
-                    sources[sources[AFTER].format->has_bytes ? BEFORE : AFTER].path);
-    if (summarize_runs(sources, &options->grouping, summaries, &report.notes, error)) {
-        report_make(&report);
-        if (options->form.json)
-            report_print_json(&report);
-        else if (options->form.csv)
-            report_print_csv(&report, &options->form, options->table.index == 1);
-        else
-            report_print_text(&report, options->form.top);
+    size_t count = comparison->run_count;
+    for (size_t i = 1; i < count; i++) {
+        comparison->reports[i - 1] =
+            report_make(&comparison->runs[0], &comparison->runs[i], options->threshold);
+        if (!comparison->reports[i - 1].has_sites)
+            notes_add(&comparison->notes, NOTE(NOTE_SITES_NOT_COMPARED));
     }
-    report_free(&report);
-    for (int side = 0; side < SIDES; side++)
-        summary_free(&summaries[side]);
-    return report.exceeding;
+    if (options->form.json)
+        comparison_print_json(comparison);
+    else if (options->form.csv)
+        comparison_print_csv(comparison, &options->form,
+                             options->table.index < 0 ? TABLE_FUNCTIONS : options->table.index);
+    else
+        comparison_print_text(
+            comparison,
+            rows_to_show(&options->form, count > 2 ? DEFAULT_ROWS_OF_SEVERAL : DEFAULT_ROWS));
+    for (size_t i = 1; i < count; i++)
+        report_free(&comparison->reports[i - 1]);
+    return exceeding_count(comparison);
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const table_names[] = {"functions", "sites", NULL};
+    struct selection times = SELECT_EVERYTHING;
     struct diff_options options = {.threshold = {.growth = -1, .noise_ns = -1},
                                    .grouping = DEFAULT_GROUPING,
                                    .metric = {metric_names, METRIC_TIME},
-                                   .table = {table_names, -1},
-                                   .form.top = DEFAULT_ROWS};
+                                   .table = {diff_table_names, -1},
+                                   .part.selection = &times,
+                                   .form.top = USUAL_TOP};
     const struct tool_option option_table[] = {
         {"threshold", "PERCENT", option_percent, &options.threshold.growth,
          "exit with 3 if the total, a function or a call site grew by more than this", 0},
@@ -146,23 +169,27 @@ int main(int argc, char **argv)
          "a time must also grow by more than this; by default 1% of A's recorded time over all "
          "ranks",
          0},
+        PART_OPTIONS(&options.part),
+        {"no-waits", NULL, option_flag, &options.no_waits,
+         "leave out the waiting and its causes, for which the traces must be read", 0},
         GROUPING_OPTIONS(&options.grouping),
         FORM_OPTIONS(&options.form, "rows of each text table (12); 0 is all", "everything, as JSON",
                      "one table, as CSV"),
         {"table", "NAME", option_choice, &options.table,
-         "for --csv: functions (the default) or sites", 't'},
+         "for --csv: functions (the default), sites, regions, causes or growing", 't'},
         {0},
     };
     const struct command command = {
         .name = "diff",
-        .operands = "A B",
-        .purpose = "Show what changed from run A to run B, by MPI function and call site.",
+        .operands = "A B [C]...",
+        .purpose = "Show what changed from run A to the others: in all, and by region, cause of\n"
+                   "waiting, MPI function and call site.",
         .epilogue =
             "A run is a run folder, an mpi_profile text file or a folder of them, or another\n"
             "tracer's OTF2 archive.",
         .options = option_table,
         .min_operands = SIDES,
-        .max_operands = SIDES,
+        .max_operands = MOST_RUNS,
     };
     char **paths = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
@@ -170,12 +197,12 @@ int main(int argc, char **argv)
         usage_error(&command, "--table needs --csv");
     options.threshold.metric = options.metric.index;
     struct error error = {0};
-    struct profile_source sources[SIDES] = {0};
-    bool exceeded = open_run(&sources[BEFORE], paths[BEFORE], &error) &&
-                    open_run(&sources[AFTER], paths[AFTER], &error) &&
-                    compare(sources, &options, &error);
-    for (int side = 0; side < SIDES; side++)
-        source_close(&sources[side]);
+    static struct comparison comparison;
+    bool exceeded = open_runs(&comparison, paths, &options, &error) &&
+                    summarize_runs(&comparison, &options, &error) && compare(&comparison, &options);
+    EACH_RUN (run, &comparison)
+        run_close(run);
+    notes_free(&comparison.notes);
     if (failed(&error))
         exit_with(&error);
     finish_grouping(&options.grouping);

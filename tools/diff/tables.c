@@ -1,31 +1,38 @@
 #include "tools/diff/report.h"
 
-#include "base/safe_text.h"
 #include "base/units.h"
 
+#include <math.h>
+
 /* clang-format off */
-#define CHANGE_COLUMNS                                        \
-    {"Time A", "seconds_a", COLUMN_SECONDS, false},           \
-    {"Time B", "seconds_b", COLUMN_SECONDS, false},           \
+#define TIME_COLUMNS(key)                                     \
+    {"Before", key "_a", COLUMN_SECONDS, false},              \
+    {"After", key "_b", COLUMN_SECONDS, false},               \
     {"Change", NULL, COLUMN_SECONDS, true},                   \
-    {"", "seconds_change", COLUMN_PERCENT, true},             \
+    {"", key "_change", COLUMN_PERCENT, true}
+#define LAST_COLUMNS {NULL, "run", COLUMN_TEXT, false}, {0}
+#define CHANGE_COLUMNS                                        \
+    TIME_COLUMNS("seconds"),                                  \
     {NULL, "calls_a", COLUMN_COUNT, false},                   \
-    {"Calls B", "calls_b", COLUMN_COUNT, false},              \
+    {"Calls", "calls_b", COLUMN_COUNT, false},                \
     {"Change", NULL, COLUMN_COUNT, true},                     \
     {NULL, "bytes_a", COLUMN_BYTES, false},                   \
-    {"Bytes B", "bytes_b", COLUMN_BYTES, false},              \
+    {"Bytes", "bytes_b", COLUMN_BYTES, false},                \
     {"Change", NULL, COLUMN_BYTES, true},                     \
     {"", "status", COLUMN_TEXT, false}
 /* clang-format on */
 
-static double growth(const struct change *change, enum metric metric)
+static void add_times(struct table *table, double before_ns, double after_ns)
 {
-    return (double)measure(change, AFTER, metric) - (double)measure(change, BEFORE, metric);
+    table_real(table, in_seconds(before_ns));
+    table_real(table, in_seconds(after_ns));
+    table_real(table, in_seconds(after_ns - before_ns));
+    table_real(table, ratio(after_ns - before_ns, before_ns));
 }
 
-static double relative_growth(const struct change *change, enum metric metric)
+static void add_run(struct table *table, const struct report *report)
 {
-    return growth(change, metric) / (double)measure(change, BEFORE, metric);
+    table_text(table, (char[]){report->runs[AFTER]->letter, '\0'});
 }
 
 static const char *status_of(const struct change *change)
@@ -51,23 +58,18 @@ static void add_change(struct table *table, const struct change *change,
                        const struct report *report)
 {
     table_text(table, change->name);
-    table_real(table, in_seconds(change->figures[BEFORE].ns));
-    table_real(table, in_seconds(change->figures[AFTER].ns));
-    table_real(table, growth(change, METRIC_TIME) / 1e9);
-    table_real(table, relative_growth(change, METRIC_TIME));
+    add_times(table, (double)change->figures[BEFORE].ns, (double)change->figures[AFTER].ns);
     add_counts(table, change, METRIC_CALLS, true);
     add_counts(table, change, METRIC_BYTES, report->has_bytes);
     table_text(table, status_of(change));
 }
 
-static struct table functions_table(const struct report *report)
+static void add_functions(struct table *table, const struct report *report)
 {
-    static const struct column columns[] = {
-        {"Function", "name", COLUMN_TEXT, false}, CHANGE_COLUMNS, {0}};
-    struct table table = {.columns = columns};
-    ARRAY_EACH (change, &report->functions)
-        add_change(&table, change, report);
-    return table;
+    ARRAY_EACH (change, &report->functions) {
+        add_change(table, change, report);
+        add_run(table, report);
+    }
 }
 
 /* "late.c:24", or "late.c:24->31" for a line that moved. */
@@ -110,138 +112,146 @@ static void add_callers(struct table *table, const struct change *change,
     }
 }
 
-static struct table sites_table(const struct report *report)
+static void add_sites(struct table *table, const struct report *report)
 {
-    static const struct column columns[] = {
-        {"Call site", NULL, COLUMN_TEXT, false},
-        {NULL, "site_a", COLUMN_SITE, false},
-        {NULL, "site_b", COLUMN_SITE, false},
-        {"Function", "name", COLUMN_TEXT, false},
-        CHANGE_COLUMNS,
-        {"", NULL, COLUMN_TEXT, false},
-        {NULL, "caller_a", COLUMN_SITE, false},
-        {NULL, "path_a", COLUMN_PATH, false},
-        {NULL, "caller_b", COLUMN_SITE, false},
-        {NULL, "path_b", COLUMN_PATH, false},
-        {0},
-    };
-    struct table table = {.columns = columns};
     ARRAY_EACH (change, &report->sites) {
         SCOPED char *label = label_of(change, report->summaries);
-        table_text(&table, label);
+        table_text(table, label);
         for (int side = 0; side < SIDES; side++) {
             const struct frame *frames = report->summaries[side].groups.frames;
-            table_site(&table, change->site[side] ? &frames[change->figures[side].key.site] : NULL);
+            table_site(table, change->site[side] ? &frames[change->figures[side].key.site] : NULL);
         }
-        add_change(&table, change, report);
-        add_callers(&table, change, report);
+        add_change(table, change, report);
+        add_callers(table, change, report);
+        add_run(table, report);
     }
+}
+
+/* A region's time is that of the rank with the most, which bounds the run whatever the ranks. */
+static void add_regions(struct table *table, const struct report *report)
+{
+    ARRAY_EACH (change, &report->regions) {
+        const struct total *figures = change->figures;
+        table_text(table, change->name);
+        add_times(table, (double)figures[BEFORE].max_ns, (double)figures[AFTER].max_ns);
+        add_times(table, (double)figures[BEFORE].ns, (double)figures[AFTER].ns);
+        add_counts(table, change, METRIC_CALLS, true);
+        table_text(table, status_of(change));
+        add_run(table, report);
+    }
+}
+
+struct cause_change {
+    struct run_cause sides[SIDES];
+    size_t number;
+};
+
+static int64_t cause_distance(const struct cause_change *change)
+{
+    return llabs(change->sides[AFTER].ns - change->sides[BEFORE].ns);
+}
+
+static int by_cause_distance(const void *left, const void *right)
+{
+    const struct cause_change *a = left, *b = right;
+    return ORDER(cause_distance(b), cause_distance(a)) ?: ORDER(a->number, b->number);
+}
+
+static void add_causes(struct table *table, const struct report *report)
+{
+    const struct compared_run *const *runs = report->runs;
+    if (isnan(runs[BEFORE]->figures.waiting))
+        return;
+    ARRAY(struct cause_change) changes = {0};
+    for (size_t i = 0; i < runs[BEFORE]->causes.count || i < runs[AFTER]->causes.count; i++) {
+        struct cause_change change = {.number = i};
+        for (int side = 0; side < SIDES; side++)
+            if (i < runs[side]->causes.count)
+                change.sides[side] = runs[side]->causes.items[i];
+        if (change.sides[BEFORE].label || change.sides[AFTER].label)
+            *ARRAY_PUSH(&changes) = change;
+    }
+    ARRAY_SORT(&changes, by_cause_distance);
+    ARRAY_EACH (change, &changes) {
+        add_times(table, (double)change->sides[BEFORE].ns, (double)change->sides[AFTER].ns);
+        table_text(table, change->sides[BEFORE].ranks);
+        table_text(table, change->sides[AFTER].ranks);
+        table_text(table, change->sides[AFTER].label ?: change->sides[BEFORE].label);
+        add_run(table, report);
+    }
+    ARRAY_FREE(&changes);
+}
+
+static void add_growing(struct table *table, const struct report *report)
+{
+    ARRAY_EACH (change, &report->growing) {
+        SCOPED char *label = report->has_sites ? label_of(change, report->summaries) : NULL;
+        table_text(table, label);
+        table_site(table, change->site[AFTER] ?: change->site[BEFORE]);
+        table_text(table, change->name);
+        add_times(table, ns_per_rank(report, change, BEFORE), ns_per_rank(report, change, AFTER));
+        for (int side = 0; side < SIDES; side++)
+            table_real(table,
+                       ratio(change->figures[side].calls, report->summaries[side].ranks.count));
+        add_run(table, report);
+    }
+}
+
+const char *const diff_table_names[] = {
+    [TABLE_REGIONS] = "regions",     [TABLE_CAUSES] = "causes", [TABLE_GROWING] = "growing",
+    [TABLE_FUNCTIONS] = "functions", [TABLE_SITES] = "sites",   NULL};
+
+static const struct column region_columns[] = {
+    {"Region, on its longest rank", "name", COLUMN_TEXT, false},
+    TIME_COLUMNS("max_seconds"),
+    {NULL, "seconds_a", COLUMN_SECONDS, false},
+    {NULL, "seconds_b", COLUMN_SECONDS, false},
+    {NULL, "added_seconds", COLUMN_SECONDS, false},
+    {NULL, "seconds_change", COLUMN_PERCENT, false},
+    {NULL, "visits_a", COLUMN_COUNT, false},
+    {"Visits", "visits_b", COLUMN_COUNT, false},
+    {"Change", NULL, COLUMN_COUNT, true},
+    {"", "status", COLUMN_TEXT, false},
+    LAST_COLUMNS};
+static const struct column cause_columns[] = {TIME_COLUMNS("seconds"),
+                                              {"Before on", "ranks_a", COLUMN_TEXT, false},
+                                              {"After on", "ranks_b", COLUMN_TEXT, false},
+                                              {"Cause of that waiting", "name", COLUMN_TEXT, false},
+                                              LAST_COLUMNS};
+static const struct column growing_columns[] = {
+    {"Grows with the ranks, per rank", NULL, COLUMN_TEXT, false},
+    {NULL, "site", COLUMN_SITE, false},
+    {"Function", "name", COLUMN_TEXT, false},
+    TIME_COLUMNS("seconds_per_rank"),
+    {"Calls before", "calls_per_rank_a", COLUMN_COUNT, false},
+    {"After", "calls_per_rank_b", COLUMN_COUNT, false},
+    LAST_COLUMNS};
+static const struct column function_columns[] = {
+    {"Function", "name", COLUMN_TEXT, false}, CHANGE_COLUMNS, LAST_COLUMNS};
+static const struct column site_columns[] = {{"Call site", NULL, COLUMN_TEXT, false},
+                                             {NULL, "site_a", COLUMN_SITE, false},
+                                             {NULL, "site_b", COLUMN_SITE, false},
+                                             {"Function", "name", COLUMN_TEXT, false},
+                                             CHANGE_COLUMNS,
+                                             {"", NULL, COLUMN_TEXT, false},
+                                             {NULL, "caller_a", COLUMN_SITE, false},
+                                             {NULL, "path_a", COLUMN_PATH, false},
+                                             {NULL, "caller_b", COLUMN_SITE, false},
+                                             {NULL, "path_b", COLUMN_PATH, false},
+                                             LAST_COLUMNS};
+
+struct table diff_table(enum diff_table which, const struct report *reports, size_t count)
+{
+    static const struct {
+        const struct column *columns;
+        void (*add)(struct table *table, const struct report *report);
+    } tables[TABLES] = {[TABLE_REGIONS] = {region_columns, add_regions},
+                        [TABLE_CAUSES] = {cause_columns, add_causes},
+                        [TABLE_GROWING] = {growing_columns, add_growing},
+                        [TABLE_FUNCTIONS] = {function_columns, add_functions},
+                        [TABLE_SITES] = {site_columns, add_sites}};
+    struct table table = {.columns = tables[which].columns};
+    for (size_t i = 0; i < count; i++)
+        tables[which].add(&table, &reports[i]);
     return table;
-}
-
-static void add_total(struct table *table, const char *name, const struct change *change,
-                      enum metric metric, bool is_judged)
-{
-    table_text(table, name);
-    for (int side = 0; side < SIDES; side++) {
-        uint64_t value = measure(change, side, metric);
-        struct figure figure = metric == METRIC_CALLS   ? format_count(value)
-                               : metric == METRIC_BYTES ? format_bytes(value)
-                                                        : format_ns(value);
-        table_text(table, figure.text);
-    }
-    table_real(table, relative_growth(change, metric));
-    table_text(table, is_judged && change->exceeds ? "exceeds" : "");
-}
-
-static struct table totals_table(const struct report *report)
-{
-    static const struct column columns[] = {
-        {"", NULL, COLUMN_TEXT, false},   {"A", NULL, COLUMN_COUNT, false},
-        {"B", NULL, COLUMN_COUNT, false}, {"Change", NULL, COLUMN_PERCENT, true},
-        {"", NULL, COLUMN_TEXT, false},   {0},
-    };
-    static const char *const names[] = {
-        [METRIC_TIME] = "Time in MPI", [METRIC_CALLS] = "Calls", [METRIC_BYTES] = "Bytes"};
-    struct table table = {.columns = columns};
-    add_total(&table, "Longest rank", &report->elapsed, METRIC_ELAPSED, true);
-    for (enum metric metric = METRIC_TIME; metric <= METRIC_BYTES; metric++)
-        if (metric != METRIC_BYTES || report->has_bytes)
-            add_total(&table, names[metric], &report->all_calls, metric,
-                      metric == report->threshold.metric);
-    return table;
-}
-
-static void print_verdict(const struct report *report, FILE *out)
-{
-    const struct threshold *threshold = &report->threshold;
-    if (report->exceeding)
-        fprintf(out, "Over the threshold: %zu figure%s", report->exceeding,
-                plural(report->exceeding));
-    else
-        fprintf(out, "Within the threshold: no figure");
-    fprintf(out, " of %s grew by more than %g%%", metric_names[threshold->metric],
-            100 * threshold->growth);
-    if (threshold->noise_ns && threshold->metric != METRIC_CALLS &&
-        threshold->metric != METRIC_BYTES)
-        fprintf(out, " and %s", format_ns(threshold->noise_ns).text);
-    fprintf(out, ".\n");
-}
-
-void report_print_text(const struct report *report, size_t max_rows)
-{
-    for (int side = 0; side < SIDES; side++) {
-        const struct summary *summary = &report->summaries[side];
-        printf("%c: ", 'A' + side);
-        print_text(stdout, summary->source->path);
-        uint32_t rank_count = summary->job->rank_count;
-        bool is_part = summary->source->rank_count_is_known && summary->ranks.count < rank_count;
-        printf(", %s", format_count(summary->ranks.count).text);
-        if (is_part)
-            printf(" of %s", format_count(rank_count).text);
-        printf(" rank%s\n", plural(is_part ? rank_count : summary->ranks.count));
-    }
-    if (report->notes.list.count)
-        putchar('\n');
-    print_notes(&report->notes, 0);
-    print_section(totals_table(report), 0);
-    print_section(functions_table(report), max_rows);
-    print_section(sites_table(report), max_rows);
-    if (report->threshold.growth >= 0) {
-        putchar('\n');
-        print_verdict(report, stdout);
-    }
-}
-
-static json_t *side_json(const struct report *report, int side)
-{
-    const struct summary *summary = &report->summaries[side];
-    const struct total *all = &report->all_calls.figures[side];
-    return json_pack("{so ss sI sf sf sI so}", "path", json_text(summary->source->path), "source",
-                     summary->source->format->name, "ranks", (json_int_t)summary->ranks.count,
-                     "elapsed_s", in_seconds(summary->longest_elapsed_ns), "seconds",
-                     in_seconds(all->ns), "calls", (json_int_t)all->calls, "bytes",
-                     report->has_bytes ? json_integer(all->bytes) : json_null());
-}
-
-void report_print_json(const struct report *report)
-{
-    const struct threshold *threshold = &report->threshold;
-    json_t *limit =
-        threshold->growth < 0
-            ? json_null()
-            : json_pack("{ss sf sf}", "metric", metric_names[threshold->metric], "growth",
-                        threshold->growth, "noise_s", in_seconds(threshold->noise_ns));
-    print_json(json_pack("{so so so sb so so so}", "a", side_json(report, BEFORE), "b",
-                         side_json(report, AFTER), "threshold", limit, "exceeded",
-                         report->exceeding > 0, "notes", json_notes(&report->notes), "functions",
-                         json_section(functions_table(report)), "sites",
-                         json_section(sites_table(report))));
-}
-
-void report_print_csv(const struct report *report, const struct report_form *form, bool of_sites)
-{
-    print_section_alone((of_sites ? sites_table : functions_table)(report), form, &report->notes);
-    if (report->exceeding)
-        print_verdict(report, stderr);
 }

@@ -17,7 +17,7 @@ static const struct {
     {"messages", "messages from line to line, and the rank-to-rank matrix"},
     {"view", "write one HTML file with the timeline and the source"},
     {"export", "write the trace for Perfetto, as CSV, or for a flame graph"},
-    {"diff", "what changed between two runs"},
+    {"diff", "what changed between two runs or more"},
     {"status", "where each rank of a running or dead job is, and whom it waits for"},
     {"recover", "make the archive and profiles from what a crashed job left"},
     {"symbols", "the source lines of addresses in a program"},

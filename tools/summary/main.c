@@ -8,6 +8,7 @@
 #include "summary/input.h"
 #include "tools/common/grouping.h"
 #include "tools/common/output.h"
+#include "tools/summary/open_part.h"
 #include "tools/summary/tables.h"
 
 #include <inttypes.h>
@@ -215,9 +216,12 @@ int main(int argc, char **argv)
         table_names[i] = sections[i].name;
     struct summary_options options = {
         .grouping = DEFAULT_GROUPING, .table = {table_names, -1}, .form.top = USUAL_TOP};
+    struct selection times = SELECT_EVERYTHING;
+    struct run_part part = {.selection = &times};
     const struct tool_option option_table[] = {
         {"rank", "N", option_ranks, &options.ranks, "only this rank", 'r'},
         {"ranks", "LIST", option_ranks, &options.ranks, "only these, such as 0-15,64", 0},
+        PART_OPTIONS(&part),
         GROUPING_OPTIONS(&options.grouping),
         {"table", "NAME", option_choice, &options.table,
          "one table in full: ranks, machine, functions, sites, paths, tree, sizes, files, "
@@ -241,9 +245,12 @@ int main(int argc, char **argv)
     };
     char **paths = parse_options(&command, argc, argv);
     require_one_format(&command, &options.form);
+    if (part_is_set(&part) && paths[0] && paths[1])
+        usage_error(&command, "--from and --to need a run's trace, which text files lack");
     struct error error = {0};
     struct profile_source source;
-    bool done = source_open(&source, paths, &error) &&
+    bool done = (part_is_set(&part) ? open_part(&source, paths[0], &part, argv, &error)
+                                    : source_open(&source, paths, &error)) &&
                 check_ranks(&source, &options.ranks, &error) &&
                 summarize(&source, &options, &error);
     source_close(&source);

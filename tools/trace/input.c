@@ -10,24 +10,31 @@ static void show_reading(void *context, uint64_t done, uint64_t total)
     progress_show(context, done, total);
 }
 
-void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
-                   trace_work *work, void *options)
+void try_work_on_trace(const char *operand, const struct grouping *grouping,
+                       const struct run_part *part, trace_work *work, void *options,
+                       struct error *error)
 {
-    workers_dismiss();
-    struct error error = {0};
-    SCOPED char *anchor = find_run_archive(operand, &error);
-    struct trace *trace = anchor ? trace_open(anchor, &error) : NULL;
+    SCOPED char *anchor = find_run_archive(operand, error);
+    struct trace *trace = anchor ? trace_open(anchor, error) : NULL;
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";
         struct call_groups groups =
             groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
         trace->groups = &groups;
-        if (!part || part_settle(part, trace, &error))
-            work(trace, options, &error);
+        if (!part || part_settle(part, trace, error))
+            work(trace, options, error);
         groups_free(&groups);
     }
     trace_close(trace);
+}
+
+void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
+                   trace_work *work, void *options)
+{
+    workers_dismiss();
+    struct error error = {0};
+    try_work_on_trace(operand, grouping, part, work, options, &error);
     if (failed(&error))
         exit_with(&error);
     finish_grouping(grouping);

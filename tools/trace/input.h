@@ -23,6 +23,10 @@ typedef void trace_work(struct trace *trace, void *options, struct error *error)
  * anything fails. */
 void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
                    trace_work *work, void *options);
+/* The same for one of several traces: it leaves the grouping, and a failure, to the caller. */
+void try_work_on_trace(const char *operand, const struct grouping *grouping,
+                       const struct run_part *part, trace_work *work, void *options,
+                       struct error *error);
 
 /* Rows of an option table, for tools that write out a part of the trace. */
 // clang-format off

@@ -188,6 +188,26 @@ const char *activity_key(const struct activity *what)
     return keys[what->kind];
 }
 
+rank_list ranks_among(const struct rank_times *times)
+{
+    rank_list ranks = {0};
+    ARRAY_EACH (time, &times->list)
+        rank_list_append(&ranks, time->rank);
+    rank_list_tidy(&ranks);
+    return ranks;
+}
+
+char *ranks_label(const struct rank_times *times, int64_t total_ns)
+{
+    enum { MAX_RANGES = 4 };
+    rank_list ranks = ranks_among(times);
+    struct ranks_phrase all = format_ranks(&ranks, MAX_RANGES);
+    ARRAY_FREE(&ranks);
+    return times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2
+               ? format_text("%s (mostly %u)", all.text, times->list.items[0].rank)
+               : copy_text(all.text);
+}
+
 void table_call(struct table *table, const struct trace *trace, struct call_site at)
 {
     const struct frame *site = &trace->sites.items[at.site];

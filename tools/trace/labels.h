@@ -22,6 +22,10 @@ char *activity_label(const struct trace *trace, const struct activity *what);
 const struct frame *activity_site(const struct trace *trace, const struct activity *what);
 /* For JSON: "function", "code", "asleep", "descheduled", "mpi", "waiting" or "unknown". */
 const char *activity_key(const struct activity *what);
+/* The caller frees it. */
+rank_list ranks_among(const struct rank_times *times);
+/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". The caller frees it. */
+char *ranks_label(const struct rank_times *times, int64_t total_ns);
 /* Adds two cells, for the columns of CALL_COLUMNS. */
 void table_call(struct table *table, const struct trace *trace, struct call_site at);
 /* Adds the cell that stands for those two in text. `paths` are those of its row, or NULL for one

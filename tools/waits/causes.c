@@ -7,28 +7,9 @@ enum { MAX_RANGES = 4, EFFECTS_SHOWN = 2, LINE_WIDTH = 110 };
 #define LEAST_CAUSE_SHARE 0.01
 #define LEAST_EFFECT_SHARE 0.1
 
-static rank_list list_of(const struct rank_times *times)
-{
-    rank_list ranks = {0};
-    ARRAY_EACH (time, &times->list)
-        rank_list_append(&ranks, time->rank);
-    rank_list_tidy(&ranks);
-    return ranks;
-}
-
-char *ranks_label(const struct rank_times *times, int64_t total_ns)
-{
-    rank_list ranks = list_of(times);
-    struct ranks_phrase all = format_ranks(&ranks, MAX_RANGES);
-    ARRAY_FREE(&ranks);
-    return times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2
-               ? format_text("%s (mostly %u)", all.text, times->list.items[0].rank)
-               : copy_text(all.text);
-}
-
 static char *with_peers_label(const struct cause *cause)
 {
-    rank_list ranks = list_of(&cause->ranks);
+    rank_list ranks = ranks_among(&cause->ranks);
     ARRAY_EACH (range, &cause->peers)
         rank_list_add(&ranks, range->first, range->last);
     char *label = copy_text(format_ranks(&ranks, MAX_RANGES).text);

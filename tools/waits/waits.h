@@ -24,8 +24,6 @@ table_maker waits_table, kinds_table, ranks_table, regions_table, unclassified_t
 /* The ranks that waited most come first. */
 table_maker ranks_by_wait_table;
 
-/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". The caller frees it. */
-char *ranks_label(const struct rank_times *times, int64_t total_ns);
 /* The path's activities with a row for all their ranks, for the text. */
 table_maker path_summary_table;
 
