@@ -103,7 +103,7 @@ def test_a_place_that_is_never_visited_is_named(job):
 def crash(job, words):
     """Returns the bytes of the journal, and what recover said."""
     run(job, words, check=False, **SMALL_RING)
-    job.tool("status")
+    assert ("MPI_Barrier" if words == "crash=0" else "MPI_Irecv") in job.tool("status").stdout
     size = sum(path.stat().st_size for path in (job.latest / "journal").glob("*.log"))
     return size, job.tool("recover").stderr
 

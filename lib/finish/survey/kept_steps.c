@@ -79,7 +79,8 @@ static int shortest_first(const void *left, const void *right)
     return ORDER(a->ns, b->ns) ?: ORDER(a->number, b->number);
 }
 
-/* The median of the candidates that all ranks hold and that are not kept anyway, or 0. */
+/* Of the candidates that all ranks hold and that are not kept anyway, or 0. It is their lower
+ * quartile, since a disturbance on any one rank lengthens a step. */
 static uint64_t usual_step(const struct step_ballot *ballot, const rank_list *kept)
 {
     ARRAY(struct usual_candidate) fit = {0};
@@ -89,7 +90,7 @@ static uint64_t usual_step(const struct step_ballot *ballot, const rank_list *ke
             *ARRAY_PUSH(&fit) = *candidate;
     }
     ARRAY_SORT(&fit, shortest_first);
-    uint64_t number = fit.count ? fit.items[(fit.count - 1) / 2].number : 0;
+    uint64_t number = fit.count ? fit.items[fit.count / 4].number : 0;
     ARRAY_FREE(&fit);
     return number;
 }

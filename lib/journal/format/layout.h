@@ -73,8 +73,9 @@ struct ring_header {
     struct slot polls[MAX_POLL_SITES][2];
     struct slot intents[MAX_INTENTS];
 
-    /* In ring 0 only, with TRACE_SLOW_STEPS. No slot has been dropped from the second on. */
-    uint64_t last_step, first_whole_step;
+    /* In ring 0 only, with TRACE_SLOW_STEPS. */
+    uint64_t last_step;
+    uint64_t first_whole_step; /* no ring has dropped a slot of it, or of a later one */
 };
 
 enum { RING_HEADER_BYTES = 4096, MAX_WHOLE_FILE_BYTES = 1 << 30 };

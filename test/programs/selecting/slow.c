@@ -11,7 +11,6 @@
  *   comms   from step N on, each has a communicator of its own
  *   thread  from step N on, a new thread makes the exchange of each
  *   start   the trace is switched on before step N
- *   hang    both ranks receive in step N
  *   crash   rank 1 is killed in step N, or in the set-up for 0
  */
 #include <mpi.h>
@@ -65,15 +64,10 @@ static void *exchange(void *unused)
     return unused;
 }
 
-static void fail_if_asked(void)
+static void crash_if_asked(void)
 {
     if (rank == 1 && is_given("crash", step))
         raise(SIGKILL);
-    if (is_given("hang", step)) {
-        puts("hanging");
-        fflush(stdout);
-        MPI_Recv(NULL, 0, MPI_CHAR, 1 - rank, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
 }
 
 /* The request is posted in one step and completed in the next. */
@@ -94,7 +88,7 @@ static void take_step(MPI_Request *request)
     MPI_Irecv(in[1], sizeof in[1], MPI_CHAR, 1 - rank, 1, MPI_COMM_WORLD, request);
     for (int left = is_given("long", step) * 5000; left; left--)
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    fail_if_asked();
+    crash_if_asked();
     minutes += 60 * rank * is_given("late", step) + (55 + 5 * rank) * is_given("near", step) +
                (30 + 30 * rank) * is_given("split", step);
 }
@@ -110,7 +104,7 @@ int main(int argc, char **argv)
     MPI_Irecv(in[1], sizeof in[1], MPI_CHAR, 1 - rank, 1, MPI_COMM_WORLD, &request);
     minutes += 600;
     MPI_Barrier(MPI_COMM_WORLD);
-    fail_if_asked();
+    crash_if_asked();
     for (step = 1; !is_given("steps", step - 1); step++) {
         if (is_given("start", step))
             MPI_Pcontrol(1);
