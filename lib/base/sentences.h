@@ -219,8 +219,6 @@
     X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
                      "more, equally often on the ranks and through a fair part of the run; if "    \
                      "the program has steps, --step says what begins one")                         \
-    X(NOTE_STEPS_ONLY_SLOW, "the trace holds only the slow steps and a few others, so the "        \
-                            "distribution is not that of the run")                                 \
     X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
                                      "only its own steps, and are not those of TRACE_STEPS")       \
     X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \

@@ -30,6 +30,17 @@ static void add_spool_chunk(struct buffer *bytes, uint64_t offset, const struct 
     outbox_get(mailbox, from, to, bytes);
 }
 
+/* Takes the blocks whose steps are judged, and appends those of held steps to `held`. */
+static void take_settled_blocks(const struct held_times *times, struct cursor *blocks,
+                                struct buffer *held)
+{
+    struct sample_block block;
+    for (struct cursor rest = *blocks;
+         sample_block_take(&rest, &block) && time_is_settled(times, block.to_ticks); *blocks = rest)
+        if (time_may_be_held(times, block.from_ticks, block.to_ticks))
+            buffer_append(held, blocks->next, blocks->left - rest.left);
+}
+
 /* Until there are enough for a chunk, the state has them. */
 static void add_sample_chunk(struct buffer *bytes, uint64_t offset, const struct mailbox *mailbox,
                              struct sample_receipt *receipt)
@@ -39,13 +50,16 @@ static void add_sample_chunk(struct buffer *bytes, uint64_t offset, const struct
     if (waiting <= watch->box_bytes / SAMPLE_CHUNKS_PER_BOX ||
         receipt->logged.spool_bytes >= SHARED_LOAD(watch->most_logged_bytes))
         return;
-    struct buffer blocks = {0};
-    receipt->passed = box_get(watch, receipt->passed, &blocks);
-    receipt->passed += blocks.size;
+    struct buffer waiting_blocks = {0}, blocks = {0};
+    receipt->passed = box_get(watch, receipt->passed, &waiting_blocks);
+    struct cursor rest = cursor_over(&waiting_blocks);
+    take_settled_blocks(&watch->held, &rest, &blocks);
+    receipt->passed += waiting_blocks.size - rest.left;
     if (blocks.size)
         begin_chunk(bytes, offset, SAMPLES_OF_RANK | mailbox->rank, &receipt->logged, blocks.size);
     buffer_append(bytes, blocks.bytes, blocks.size);
     buffer_free(&blocks);
+    buffer_free(&waiting_blocks);
 }
 
 static void add_chunks(struct buffer *bytes, uint64_t offset, struct client *client)
@@ -77,14 +91,13 @@ bool log_append(struct keeper_files *files, const struct clients *clients, uint6
         size_t first = next;
         for (bytes.size = 0; next < clients->list.count && bytes.size < APPEND_BYTES; next++)
             add_chunks(&bytes, *log_bytes, list[next]);
-        if (!bytes.size)
-            break;
-        if (!store(files, &bytes, *log_bytes))
+        if (bytes.size && !store(files, &bytes, *log_bytes))
             return false;
         *log_bytes += bytes.size;
         for (size_t i = first; i < next; i++)
             mailbox_give_receipt(list[i]->mailbox, list[i]->next_receipt);
-        files_measure_room(files);
+        if (bytes.size)
+            files_measure_room(files);
     }
     return true;
 }

@@ -15,7 +15,7 @@ enum {
 #define NEARLY 0.75
 
 static struct ended_step {
-    uint64_t ns;
+    uint64_t ns, end_ticks;
     bool recorded; /* at least in part */
 } recent[RECENT_STEPS];
 
@@ -25,8 +25,11 @@ static uint64_t begin_ticks, recorded_ticks_at_begin;
 
 void slow_steps_start(void)
 {
-    if (recorder.traced)
-        first_ring = thread_ring();
+    if (!recorder.traced)
+        return;
+    first_ring = thread_ring();
+    /* From here on, samples wait for a verdict. */
+    journal_settle_step(recorder.journal, 0, recorder.born.ticks);
 }
 
 static int ascending(const void *a, const void *b)
@@ -40,7 +43,8 @@ static double usual_ns(void)
     for (uint64_t number = current - 1; number && count < RECENT_STEPS; number--)
         lengths[count++] = recent[number % RECENT_STEPS].ns;
     qsort(lengths, count, sizeof *lengths, ascending);
-    return (double)lengths[(count - 1) / 2];
+    uint64_t median = lengths[(count - 1) / 2];
+    return (double)median;
 }
 
 /* Steps 3, 13, 23, 43, 83, 163 and so on: ever fewer, and not the round numbers at which programs
@@ -80,6 +84,11 @@ static void judge_ended_steps(void)
         if (ended.recorded &&
             (is_long((double)ended.ns, &step.verdict) || is_candidate_for_usual(judged)))
             journal_hold_step(recorder.journal, step);
+        if (judged >= HELD_NEIGHBOURS) {
+            uint64_t settled = judged - HELD_NEIGHBOURS;
+            journal_settle_step(recorder.journal, settled,
+                                recent[settled % RECENT_STEPS].end_ticks);
+        }
     }
 }
 
@@ -91,7 +100,7 @@ void slow_steps_begin_step(uint64_t number, uint64_t ticks)
     double ns = (double)(ticks > begin_ticks ? ticks - begin_ticks : 0) * NS_PER_SECOND /
                 recorder.ticks_per_second;
     recent[current % RECENT_STEPS] =
-        (struct ended_step){(uint64_t)ns, recorded_ticks != recorded_ticks_at_begin};
+        (struct ended_step){(uint64_t)ns, ticks, recorded_ticks != recorded_ticks_at_begin};
     current = number;
     begin_ticks = ticks;
     recorded_ticks_at_begin = recorded_ticks;

@@ -56,8 +56,6 @@ static void add_notes(const struct step_joiner *joiner, bool is_marked)
 {
     struct run_steps *steps = joiner->steps;
     struct notes *notes = &steps->notes;
-    if (steps->trace->has_only_slow_steps)
-        notes_add(notes, NOTE(NOTE_STEPS_ONLY_SLOW));
     if (!steps->has_true_numbers)
         notes_add(notes, NOTE(NOTE_STEPS_FROM_ARCHIVE_START));
     if (joiner->without.count)

@@ -161,7 +161,23 @@ START_TEST(room_is_counted_in_fragments)
     ck_assert_uint_eq(disk_room("."), (uint64_t)FREE_FRAGMENTS * FRAGMENT_BYTES);
 }
 
+START_TEST(only_samples_of_held_steps_are_logged_and_only_once_they_are_judged)
+{
+    static struct held_times times;
+    ck_assert(time_is_settled(&times, 5000) && time_may_be_held(&times, 0, 5000));
+    for (uint64_t step = 0; step < 10; step++)
+        held_times_settle(&times, 100 * (step + 1), step == 3 || step == 4 || step == 8);
+    ck_assert(time_is_settled(&times, 1000) && !time_is_settled(&times, 1001));
+    ck_assert(time_may_be_held(&times, 250, 310) && time_may_be_held(&times, 490, 600));
+    ck_assert(time_may_be_held(&times, 700, 1000) && !time_may_be_held(&times, 901, 1000));
+    ck_assert(!time_may_be_held(&times, 0, 299) && !time_may_be_held(&times, 501, 799));
+    for (uint64_t step = 10; step < 10 + 2 * MOST_HELD_TIMES; step++)
+        held_times_settle(&times, 100 * (step + 1), step % 2);
+    ck_assert(time_may_be_held(&times, 310, 320));
+}
+
 RUN_TESTS(a_rank_that_outruns_its_keeper_waits_and_loses_nothing,
           a_rank_gives_up_on_a_keeper_that_stands_still_and_keeps_what_it_had,
           the_outbox_lasts_until_a_stall_is_known, a_server_that_has_been_slow_is_given_more_time,
-          a_new_keeper_goes_on_with_the_log_of_a_killed_one, room_is_counted_in_fragments)
+          a_new_keeper_goes_on_with_the_log_of_a_killed_one, room_is_counted_in_fragments,
+          only_samples_of_held_steps_are_logged_and_only_once_they_are_judged)

@@ -252,6 +252,10 @@ static bool read_ring(struct reading *reading, uint32_t index)
     if (ring->source != RING_UNSEEN && !read_segments(reading, ring, lost ? header->tail : from))
         return false;
     visit_open_ends(reading, ring);
+    /* A thread that is idle from a kept step on must not seem to be traced in all later ones. */
+    if (reading->sieve.keeping && !header->thread_ended &&
+        reading->sieve.step < journal->rings.items[0].header.last_step)
+        visit_one(reading, step_slot(STEPS_LEFT_OUT, 0, 0));
     visit_one(reading, plain_slot(SLOT_THREAD, SCOPE_NONE, 0,
                                   header->head >= from ? header->bracket_end_ticks : 0, NO_THREAD));
     return true;

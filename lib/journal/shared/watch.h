@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "journal/format/samples.h"
+#include "journal/shared/held_times.h"
 
 enum { MAX_WATCHED_RINGS = 256, MOST_BOX_BYTES = 512 << 10, SAMPLED_FILES_BYTES = 128 << 10 };
 
@@ -17,6 +18,7 @@ struct watch {
     uint32_t threads_before_init;
     uint32_t requests, stop;
     int32_t thread_ids[MAX_WATCHED_RINGS]; /* by ring; 0 if no thread has it */
+    struct held_times held;
 
     /* The keeper writes these. */
     uint32_t answered_requests, stopped;

@@ -28,6 +28,12 @@ void journal_hold_step(struct journal_writer *writer, struct judged_step step)
     writer_leave(&guard);
 }
 
+void journal_settle_step(struct journal_writer *writer, uint64_t number, uint64_t end_ticks)
+{
+    held_times_settle(&writer->link.mailbox->watch.held, end_ticks,
+                      rank_list_contains(&writer->held_steps, number));
+}
+
 static void follow_thread(struct sifting *self, const struct slot *last)
 {
     if (slot_kind(last) == SLOT_THREAD)

@@ -62,10 +62,11 @@ void journal_free_comm(struct journal_writer *writer, uint32_t id);
 
 struct ring *journal_add_ring(struct journal_writer *writer);
 
-/* With only_slow_steps: tells of the step that has begun, and of one to save with its neighbours.
- */
+/* With only_slow_steps, from one thread at a time. They tell of the step that has begun, of one to
+ * save with its neighbours, and of the next one that no later verdict can concern. */
 void journal_count_step(struct ring *first_ring, uint64_t number);
 void journal_hold_step(struct journal_writer *writer, struct judged_step step);
+void journal_settle_step(struct journal_writer *writer, uint64_t number, uint64_t end_ticks);
 
 /* Tells the keeper that the calling thread has taken the ring, or gives it up. */
 void journal_watch_ring(const struct ring *ring, bool is_taken);
