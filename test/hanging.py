@@ -7,9 +7,9 @@ STALL = "50ms"
 
 
 class Hang:
-    def __init__(self, job, program, case, **settings):
+    def __init__(self, job, program, case, *words, **settings):
         self.job, self.parent = job, job.folder / f"run-{case}"
-        self.process = job.start(job.launcher(3, program, case, TRACE_DIR=self.parent, **settings),
+        self.process = job.start(job.launcher(3, program, case, *words, TRACE_DIR=self.parent, **settings),
                                  env={"OMPI_MCA_odls_base_sigkill_timeout": "0"})
 
     def __enter__(self):

@@ -95,13 +95,14 @@ json_t *findings_of(const struct job_status *job, const struct row_options *opti
 {
     size_t more_rows;
     json_t *rows = thread_rows(job, options, &more_rows);
-    return json_pack("{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o}", "program",
+    return json_pack("{s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o}", "program",
                      json_text(job->program), "rank_count", (json_int_t)job->size, "ending",
                      ending_json(job), "deadlock", ranks_json(&job->deadlocks.ranks), "cycles",
                      cycles_json(&job->deadlocks), "stuck", ranks_json(&job->verdict.stuck),
                      "possible_deadlock", ranks_json(&job->possible_deadlocks.ranks), "verdict",
                      verdict_lines(job), "rows", rows, "more_rows", (json_int_t)more_rows, "notes",
-                     json_notes(&job->notes), "evidence", evidence_json(job));
+                     json_notes(&job->notes), "outside_mpi", outside_lines(job, &options->ranks),
+                     "evidence", evidence_json(job));
 }
 
 void findings_keep(const char *folder, bool salvage)

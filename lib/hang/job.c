@@ -2,7 +2,7 @@
 
 #include "journal/format/site_keys.h"
 
-static uint32_t add_key(void *resolver, struct cursor key)
+uint32_t job_add_key(void *resolver, struct cursor key)
 {
     return resolver_add(resolver, key);
 }
@@ -10,7 +10,7 @@ static uint32_t add_key(void *resolver, struct cursor key)
 uint32_t job_add_site(struct job_status *job, const struct definitions *definitions,
                       const struct slot *call)
 {
-    struct site_describer describer = SITE_DESCRIBER(definitions, add_key, &job->resolver);
+    struct site_describer describer = SITE_DESCRIBER(definitions, job_add_key, &job->resolver);
     uint32_t site = describe_site(&describer, event_site(call));
     site_describer_free(&describer);
     return site;
@@ -77,6 +77,7 @@ void job_free(struct job_status *job)
         ARRAY_EACH (thread, &job->ranks[i].threads) {
             ARRAY_FREE(&thread->intents);
             ARRAY_FREE(&thread->waits);
+            ARRAY_FREE(&thread->sampled_sites);
         }
         ARRAY_FREE(&job->ranks[i].threads);
         traffic_free(job->ranks[i].traffic);

@@ -104,6 +104,9 @@ struct thread_status {
     ARRAY(struct intent) intents; /* none if it has a bad argument */
     struct bad_argument bad_argument;
     struct overflow overflow;
+    /* If it has long been outside MPI: its latest samples, as sites of the job. */
+    ARRAY(uint32_t) sampled_sites;
+    bool sleeps;
 
     bool stalled; /* it has been in this state for long enough */
     ARRAY(struct thread_wait) waits;
@@ -280,6 +283,10 @@ bool job_examine(struct job_status *job, const char *journal_folder, struct stat
 void job_free(struct job_status *job);
 
 bool take_snapshot(struct job_status *job, struct error *error);
+/* For a site_describer. */
+uint32_t job_add_key(void *resolver, struct cursor key);
+void take_latest_samples(struct job_status *job, struct thread_status *thread,
+                         const struct journal *journal, const struct timescale *scale);
 bool read_traffic(struct job_status *job, struct error *error);
 void find_waits(struct job_status *job);
 /* Of an intent that has a channel. */

@@ -186,6 +186,9 @@ static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t in
     if (rank->finalized || !view_call(self, thread, ring))
         view_between_calls(self, thread, ring);
     RAISE(thread->seen_ns, thread->since_ns);
+    if ((thread->activity == COMPUTING || thread->activity == OUTSIDE_BRACKET) && !rank->stopped &&
+        thread->seen_ns - thread->since_ns >= self->job->options.stall_ns)
+        take_latest_samples(self->job, thread, self->journal, &self->scale);
 }
 
 static void view_end(struct viewer *self, struct rank_status *rank)
@@ -261,6 +264,7 @@ static void view_rank(struct job_status *job, struct journal *journal, struct ma
             view_ring(&viewer, rank, i);
     if (rank->threads.count > 1 && journal->rings.items[0].header.thread_ended) {
         ARRAY_FREE(&rank->threads.items[0].intents);
+        ARRAY_FREE(&rank->threads.items[0].sampled_sites);
         rank->threads.items[0] = rank->threads.items[--rank->threads.count];
     }
     ARRAY_EACH (thread, &rank->threads)

@@ -13,6 +13,10 @@ struct row_options {
 json_t *thread_rows(const struct job_status *job, const struct row_options *options, size_t *more);
 /* An array of lines. It does not repeat what ending_text says. */
 json_t *verdict_lines(const struct job_status *job);
+/* The same, such as "ranks 2-3: running in solve (app.c:12)". `wanted` is empty for all ranks. */
+json_t *outside_lines(const struct job_status *job, const rank_list *wanted);
+/* Null unless samples show where it runs outside MPI. */
+json_t *running_site_json(const struct job_status *job, const struct thread_status *thread);
 /* One sentence, without a capital or a full stop. Only for a job that has an ending. */
 char *ending_text(const struct job_status *job);
 char *mismatch_text(const struct job_status *job, const struct mismatch *mismatch);

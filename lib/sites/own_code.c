@@ -188,11 +188,11 @@ static struct program find_program(const struct path_tree *tree)
         if (!is_main && !is_outermost && !is_script(frame, link))
             continue;
         bool added;
-        map_at(&seen, &(struct code_origin){frame->line ? frame->file : NULL, link->object},
-               &added);
+        const char *source = frame->line && !link->is_cut ? frame->file : NULL;
+        map_at(&seen, &(struct code_origin){source, link->object}, &added);
         if (added && is_executable(link->object))
             add_library_folders(&program, link->object, frame->line);
-        if (added && frame->line && !link->is_cut && !is_library_by_name(frame))
+        if (added && source && !is_library_by_name(frame))
             add_project(&program, frame->file);
     }
     map_free(&seen);

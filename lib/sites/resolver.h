@@ -28,7 +28,7 @@ struct resolver {
  * before asking for the first site: each question costs a process. */
 uint32_t resolver_add(struct resolver *resolver, struct cursor key);
 /* The index in the tree of the site of the call or sample with this number; NO_CALLER for a mere
- * caller. Ask for calls first: the rule for the user's own code starts from their paths. */
+ * caller. */
 uint32_t resolver_site(struct resolver *resolver, uint32_t number);
 /* Once every site has been asked for: marks the frames of libraries, and adds the notes. */
 void resolver_conclude(struct resolver *resolver);

@@ -51,8 +51,8 @@ def heartbeat(rig):
     return journals.heartbeat_ns(next(rig.latest.glob("journal/*.state")))
 
 
-def test_a_hung_job_has_two_files_writes_only_its_heartbeat_and_leaves_nothing(rig):
-    with Hanging(rig, TRACE_KEEP_LAST="yes") as job:
+def test_a_hung_job_has_two_files_does_not_write_its_calls_again_and_leaves_nothing(rig):
+    with Hanging(rig, TRACE_KEEP_LAST="yes", TRACE_SAMPLE_RATE=0) as job:
         assert sorted(path.suffix for path in (rig.latest / "journal").iterdir()) == [".log", ".state"]
         for pid in job.pids:
             held = [os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()]
@@ -61,7 +61,9 @@ def test_a_hung_job_has_two_files_writes_only_its_heartbeat_and_leaves_nothing(r
         before, beat = written_bytes(job.keeper), heartbeat(rig)
         refusal = rig.tool("recover", check=False)
         assert refusal.returncode == 1 and "still running" in refusal.stderr
-        assert heartbeat(rig) != beat and (written_bytes(job.keeper) - before) % journals.ROOT_BYTES == 0
+        # A save has the heartbeat, the machine figures and what leads to them.
+        seconds = (heartbeat(rig) - beat) / 1e9
+        assert seconds > 0 and written_bytes(job.keeper) - before < 4096 * (seconds + 3)
     assert END_UNSEEN not in rig.tool("recover").stderr
     assert len(rig.check_sends()[0].pairs) == 600
     await_keepers(rig.folder)

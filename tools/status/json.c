@@ -45,15 +45,15 @@ static json_t *thread_json(const struct job_status *job, uint32_t rank,
     uint32_t site = between ? NO_INDEX : thread->site,
              last_site = between ? thread->site : NO_INDEX;
     json_t *object = json_pack(
-        "{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:b}", "thread",
-        (json_int_t)thread->number, "state", states[thread->activity], "call",
+        "{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:I, s:I, s:o, s:o, s:o, s:b, s:o, s:b}",
+        "thread", (json_int_t)thread->number, "state", states[thread->activity], "call",
         json_text(between ? NULL : thread->function), "site", site_json(job, site), "caller",
         caller_json(job, site), "path", path_json(job, site), "seconds",
         seconds_json(duration_ns(thread)), "waits_for", ranks_json(&awaited), "requests", requests,
         "unlisted_requests", (json_int_t)thread->unlisted_intents, "polls",
         (json_int_t)thread->polls, "last_call", json_text(between ? thread->function : NULL),
         "last_site", site_json(job, last_site), "last_path", path_json(job, last_site), "from_copy",
-        thread->from_copy);
+        thread->from_copy, "running_at", running_site_json(job, thread), "asleep", thread->sleeps);
     ARRAY_FREE(&awaited);
     return object;
 }
@@ -86,7 +86,7 @@ static json_t *rank_json(const struct job_status *job, uint32_t number)
 static json_t *head_json(const json_t *findings, const struct job_status *job, const char *state)
 {
     static const char *const lists[] = {"deadlock", "cycles", "stuck", "possible_deadlock",
-                                        "verdict",  "rows",   "notes"};
+                                        "verdict",  "rows",   "notes", "outside_mpi"};
     json_t *ending = json_object_get(findings, "ending");
     json_t *head =
         json_pack("{s:s, s:O, s:o, s:b}", "job", state, "ending", ending ? ending : json_null(),
@@ -94,8 +94,7 @@ static json_t *head_json(const json_t *findings, const struct job_status *job, c
                   "suspended", job->suspended);
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         json_object_set_new(head, lists[i],
-                            findings ? json_incref(json_object_get(findings, lists[i]))
-                                     : json_array());
+                            json_incref(json_object_get(findings, lists[i])) ?: json_array());
     return head;
 }
 

@@ -80,6 +80,15 @@ static void print_rows(const json_t *rows, json_int_t more)
     putchar('\n');
 }
 
+static void print_lines(const json_t *lines, const char *indent)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        fputs(indent, stdout);
+        print_text(stdout, text_in(lines, i));
+        putchar('\n');
+    }
+}
+
 void print_status_text(const json_t *findings, const char *state)
 {
     json_int_t size = json_integer_value(json_object_get(findings, "rank_count"));
@@ -89,11 +98,13 @@ void print_status_text(const json_t *findings, const char *state)
     print_rows(json_object_get(findings, "rows"),
                json_integer_value(json_object_get(findings, "more_rows")));
     print_paths(json_object_get(findings, "rows"));
-    const json_t *verdict = json_object_get(findings, "verdict");
-    for (size_t i = 0; i < json_array_size(verdict); i++) {
-        print_text(stdout, text_in(verdict, i));
+    const json_t *outside = json_object_get(findings, "outside_mpi");
+    if (json_array_size(outside)) {
+        puts("By their latest samples");
+        print_lines(outside, "  ");
         putchar('\n');
     }
+    print_lines(json_object_get(findings, "verdict"), "");
     const json_t *texts = json_object_get(findings, "notes");
     struct notes notes = {0};
     for (size_t i = 0; i < json_array_size(texts); i++)

@@ -110,6 +110,7 @@ static void answer_sites(struct finishing_rank *rank, struct numbering *numberin
     /* The keys are distinct, so the resolver numbers them in order. */
     ARRAY_EACH (index, &all)
         resolver_add(&resolver, catalog_key(rank->catalog, *index));
+    /* Calls come first, so that their numbers do not depend on chance. */
     for (int samples = 0; samples <= 1; samples++)
         for (size_t i = 0; i < all.count; i++)
             if (is_used(rank, all.items[i], USE_PROFILE) || is_used(rank, all.items[i], USE_TRACE))

@@ -57,7 +57,7 @@ struct watch_report {
     struct rank_usage usage;
 };
 
-/* The piece PIECE_WATCH starts with this, and goes on with each ring's latest block. */
+/* The piece PIECE_WATCH starts with this, and goes on with each ring's latest two blocks. */
 struct stored_watch {
     struct watch_report report;
     struct sample_receipt receipt;

@@ -8,6 +8,7 @@ struct block_draft {
     ARRAY(struct stored_sample) samples;
     uint64_t switches, last_switch_ticks;
     bool lost_switches;
+    bool is_in_one_call; /* of which the archive would take only the preemptions */
 };
 
 static uint64_t ticks_at(const struct block_draft *draft, int64_t ns)
@@ -41,10 +42,11 @@ void sampler_collect(struct ring_sampler *sampler, struct code_map *code, struct
 /* Ends the state that began at the last switch. */
 static void add_absence(struct block_draft *draft, uint64_t until_ticks)
 {
-    if (draft->sampler->state != STORED_RUNNING && until_ticks > draft->last_switch_ticks)
-        *ARRAY_PUSH(&draft->samples) =
-            (struct stored_sample){draft->sampler->state, draft->last_switch_ticks,
-                                   until_ticks - draft->last_switch_ticks, 0};
+    enum stored_kind state = draft->sampler->state;
+    if ((state == STORED_PREEMPTED || (state == STORED_ASLEEP && !draft->is_in_one_call)) &&
+        until_ticks > draft->last_switch_ticks)
+        *ARRAY_PUSH(&draft->samples) = (struct stored_sample){
+            state, draft->last_switch_ticks, until_ticks - draft->last_switch_ticks, 0};
 }
 
 static void add_switches(struct block_draft *draft)
@@ -87,6 +89,8 @@ static void make_block(struct block_draft *draft, struct code_map *code, bool ke
                                  .to_ticks = sampler->since.ticks};
     if (sampler->lost_addresses)
         code_map_read(code);
+    if (draft->is_in_one_call)
+        sampler->addresses.count = 0;
     ARRAY_EACH (record, &sampler->addresses) {
         block.to_ticks = ticks_at(draft, record->ns);
         *ARRAY_PUSH(&draft->samples) = (struct stored_sample){
@@ -96,7 +100,8 @@ static void make_block(struct block_draft *draft, struct code_map *code, bool ke
     if (!sampler->lost_addresses)
         RAISE(block.to_ticks, keeps_ring ? draft->now.ticks : draft->last_switch_ticks);
     ARRAY_SORT(&draft->samples, by_time);
-    sample_block_put(&sampler->latest_block, block, draft->samples.items, draft->samples.count);
+    if (draft->samples.count || !draft->is_in_one_call)
+        sample_block_put(&sampler->latest_block, block, draft->samples.items, draft->samples.count);
     ARRAY_FREE(&draft->samples);
 }
 
@@ -114,9 +119,14 @@ struct sampling_refusal sampler_conclude(struct ring_sampler *sampler, struct co
                                          struct anchor now, int thread_id,
                                          const struct ring_header *ring)
 {
-    struct block_draft draft = {sampler, now, .last_switch_ticks = now.ticks};
+    struct block_draft draft = {sampler, now, .last_switch_ticks = now.ticks,
+                                .is_in_one_call = ring &&
+                                                  is_in_call_since(ring, sampler->since.ticks) &&
+                                                  slot_kind(&ring->call) == SLOT_CALL};
     bool was_open = sampler->events.samples.control, is_new = thread_id != sampler->thread_id;
-    sampler->latest_block.size = 0;
+    struct buffer oldest = sampler->previous_block;
+    sampler->previous_block = sampler->latest_block;
+    sampler->latest_block = (struct buffer){oldest.bytes, 0, oldest.capacity};
     if (was_open)
         make_block(&draft, code, !is_new);
     sampler->since = now;
@@ -146,4 +156,5 @@ void sampler_free(struct ring_sampler *sampler)
     events_close(&sampler->events);
     ARRAY_FREE(&sampler->addresses);
     buffer_free(&sampler->latest_block);
+    buffer_free(&sampler->previous_block);
 }

@@ -19,13 +19,13 @@ struct ring_sampler {
 
     ARRAY(struct kernel_record) addresses; /* of this round */
     bool lost_addresses;
-    struct buffer latest_block;
+    struct buffer latest_block, previous_block;
 };
 
 /* A round has these two steps. All of a rank's rings take the first before any takes the second,
  * since a thread may run in code that another has mapped. */
 void sampler_collect(struct ring_sampler *sampler, struct code_map *code, struct anchor now);
-/* Replaces latest_block, which is empty if the thread was not sampled. `thread_id` has the ring
+/* Replaces latest_block, which is empty if there is nothing to keep. `thread_id` has the ring
  * now, and is sampled from here on. */
 struct sampling_refusal sampler_conclude(struct ring_sampler *sampler, struct code_map *code,
                                          struct anchor now, int thread_id,

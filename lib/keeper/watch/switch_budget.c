@@ -23,6 +23,12 @@ void switch_budget_start(struct switch_budget *budget, int pid, int thread_id, u
     LOWER(budget->ns_per_switch, MOST_NS_PER_SWITCH);
 }
 
+bool is_in_call_since(const struct ring_header *ring, uint64_t ticks)
+{
+    return SHARED_LOAD(ring->call_position) == SHARED_LOAD(ring->head) &&
+           ticks_between(event_begin(&ring->call), ticks) >= 0;
+}
+
 /* Whether the thread made few calls since `from`, and was in one at that time. */
 static bool waited_in_mpi(const struct ring_header *ring, uint64_t from, uint64_t most_slots,
                           uint64_t ticks)
@@ -30,8 +36,7 @@ static bool waited_in_mpi(const struct ring_header *ring, uint64_t from, uint64_
     uint64_t head = SHARED_LOAD(ring->head);
     if ((head - from) / sizeof(struct slot) > most_slots)
         return false;
-    if (ring->poll_count ||
-        (ring->call_position == head && ticks_between(event_begin(&ring->call), ticks) >= 0))
+    if (ring->poll_count || is_in_call_since(ring, ticks))
         return true;
     for (; from < head; from += sizeof(struct slot)) {
         const struct slot *slot = ring_slot_at(ring, from);

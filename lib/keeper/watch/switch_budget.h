@@ -26,3 +26,5 @@ void switch_budget_start(struct switch_budget *budget, int pid, int thread_id, u
                          int64_t now_ns);
 /* Whether to sample in the next round. */
 bool switch_budget_allows(struct switch_budget *budget, const struct switch_round *round);
+
+bool is_in_call_since(const struct ring_header *ring, uint64_t ticks);

@@ -95,10 +95,12 @@ static void publish(struct watched_rank *rank)
 {
     pthread_mutex_lock(&rank->clientele->lock);
     rank->mailbox->watch.report = rank->report;
-    rank->client->latest_samples.size = 0;
-    ARRAY_EACH (sampler, &rank->samplers)
-        buffer_append(&rank->client->latest_samples, sampler->latest_block.bytes,
-                      sampler->latest_block.size);
+    struct buffer *latest = &rank->client->latest_samples;
+    latest->size = 0;
+    ARRAY_EACH (sampler, &rank->samplers) {
+        buffer_append(latest, sampler->previous_block.bytes, sampler->previous_block.size);
+        buffer_append(latest, sampler->latest_block.bytes, sampler->latest_block.size);
+    }
     pthread_mutex_unlock(&rank->clientele->lock);
 }
 
