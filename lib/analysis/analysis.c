@@ -5,11 +5,6 @@
 #include "workers/sums.h"
 #include "workers/workers.h"
 
-#include <math.h>
-
-/* Opening a thread's files takes about as long as reading this many events. */
-enum { EVENTS_PER_THREAD = 500 };
-
 const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_NONE] = {"none", "no wait"},
     [WAIT_LATE_SENDER] = {"late_sender", "late sender"},
@@ -25,41 +20,17 @@ const struct wait_name wait_names[WAIT_KIND_COUNT] = {
     [WAIT_UNCLASSIFIED] = {"unclassified", "unclassified"},
 };
 
-static double effort_for(const struct trace *trace, uint32_t rank)
-{
-    const struct trace_rank *threads = &trace->ranks.items[rank];
-    double events = 0;
-    for (uint32_t i = 0; i < threads->thread_count; i++)
-        events +=
-            EVENTS_PER_THREAD + (double)trace->threads.items[threads->first_thread + i].event_count;
-    return events;
-}
-
-static uint32_t first_thread_from(const struct trace *trace, uint32_t rank)
-{
-    return rank < trace->ranks.count ? trace->ranks.items[rank].first_thread : trace->threads.count;
-}
-
-/* Each worker gets a block of ranks with about as many events as any other. */
 static void divide_ranks(struct analysis *analysis)
 {
     const struct trace *trace = analysis->trace;
-    double total = 0, given = 0;
-    for (uint32_t rank = 0; rank < trace->ranks.count; rank++)
-        total += effort_for(trace, rank);
+    uint32_t *ends = block_ends(trace);
+    analysis->own_ranks = own_ranks_of(trace);
+    analysis->own_threads = threads_of_ranks(trace, analysis->own_ranks);
     analysis->addresses = allocate(worker_count(), sizeof *analysis->addresses);
-    for (uint32_t worker = 0, rank = 0; worker < worker_count(); worker++) {
-        uint32_t first = rank;
-        double due = worker + 1 < worker_count() ? total * (worker + 1) / worker_count() : INFINITY;
-        while (rank < trace->ranks.count && given + effort_for(trace, rank) / 2 <= due)
-            given += effort_for(trace, rank++);
-        analysis->addresses[worker] = first_call(first_thread_from(trace, rank));
-        if (worker == worker_number()) {
-            analysis->own_ranks = (struct index_range){first, rank};
-            analysis->own_threads = (struct index_range){first_thread_from(trace, first),
-                                                         first_thread_from(trace, rank)};
-        }
-    }
+    for (uint32_t worker = 0; worker < worker_count(); worker++)
+        analysis->addresses[worker] =
+            first_call(threads_of_ranks(trace, (struct index_range){0, ends[worker]}).end);
+    free(ends);
 }
 
 void share_thread_facts(struct analysis *analysis)
@@ -76,7 +47,8 @@ void share_thread_facts(struct analysis *analysis)
 
 #define COPY_OF(value) memcpy(allocate(1, sizeof(value)), &(value), sizeof(value))
 
-static struct inquiry start_inquiry(struct trace *trace, const struct analysis_options *options)
+static struct wait_inquiry start_inquiry(struct trace *trace,
+                                         const struct analysis_options *options)
 {
     struct analysis *analysis = allocate(1, sizeof *analysis);
     *analysis =
@@ -92,20 +64,20 @@ static struct inquiry start_inquiry(struct trace *trace, const struct analysis_o
     struct sorted_list events = replay_list();
     analysis->events = COPY_OF(events);
     analysis->receives = COPY_OF(*analysis->sends);
-    return (struct inquiry){analysis,
-                            .parts = ANALYSIS_MAIL(analysis, struct end, KEY_ORDER),
-                            .epochs = LIST_OF(struct epoch),
-                            .spins = LIST_OF(struct spin),
-                            .loop_scores = MAP_OF(struct call_site, int64_t),
-                            .series_limits = MAP_OF(uint32_t, int64_t[2]),
-                            .unsynchronised = MAP_OF(struct call_site, char),
-                            .eager_limits = allocate(trace->ranks.count, sizeof(uint16_t[2])),
-                            .dependencies = ANALYSIS_MAIL(analysis, struct dependency, 1),
-                            .candidates = candidate_mail(analysis),
-                            .partners = partner_mail(analysis)};
+    return (struct wait_inquiry){analysis,
+                                 .parts = ANALYSIS_MAIL(analysis, struct end, KEY_ORDER),
+                                 .epochs = LIST_OF(struct epoch),
+                                 .spins = LIST_OF(struct spin),
+                                 .loop_scores = MAP_OF(struct call_site, int64_t),
+                                 .series_limits = MAP_OF(uint32_t, int64_t[2]),
+                                 .unsynchronised = MAP_OF(struct call_site, char),
+                                 .eager_limits = allocate(trace->ranks.count, sizeof(uint16_t[2])),
+                                 .dependencies = ANALYSIS_MAIL(analysis, struct dependency, 1),
+                                 .candidates = candidate_mail(analysis),
+                                 .partners = partner_mail(analysis)};
 }
 
-static void end_inquiry(struct inquiry *inquiry)
+static void end_inquiry(struct wait_inquiry *inquiry)
 {
     sorted_free(&inquiry->parts);
     list_free(&inquiry->epochs);
@@ -137,7 +109,7 @@ static void add_caveats(void *total, const void *part)
     sum->untraced_ranks += more->untraced_ranks;
 }
 
-static void find_all_waits(struct inquiry *inquiry)
+static void find_all_waits(struct wait_inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;
     find_one_sided_dependencies(inquiry);
@@ -152,7 +124,7 @@ static void find_all_waits(struct inquiry *inquiry)
 }
 
 /* Regions are cut to the selection as they are read, so that must be done by the new clocks. */
-static bool load_aligned(struct inquiry *inquiry, struct error *error)
+static bool load_aligned(struct wait_inquiry *inquiry, struct error *error)
 {
     struct trace *trace = inquiry->analysis->trace;
     struct analysis_options options = inquiry->analysis->options;
@@ -178,7 +150,7 @@ struct analysis *analysis_run(struct trace *trace, const struct analysis_options
         fail(error, "%s has more than %d threads", trace->path, MAX_THREADS);
         return NULL;
     }
-    struct inquiry inquiry = start_inquiry(trace, options);
+    struct wait_inquiry inquiry = start_inquiry(trace, options);
     bool loaded = load_aligned(&inquiry, error);
     struct analysis *analysis = inquiry.analysis;
     if (!loaded) {

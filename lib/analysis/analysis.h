@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "trace/blocks.h"
 #include "trace/events.h"
 
 struct analysis_options {
@@ -20,9 +21,11 @@ struct analysis_options {
     bool without_waits; /* only the caveats and the messages are wanted */
 };
 
+enum { USUAL_MAX_WAITS = 100000 };
+
 #define ANALYSIS_DEFAULTS                                                                          \
     {                                                                                              \
-        .selection = SELECT_EVERYTHING, .max_waits = 100000                                        \
+        .selection = SELECT_EVERYTHING, .max_waits = USUAL_MAX_WAITS                               \
     }
 
 struct analysis;
@@ -32,10 +35,6 @@ struct analysis;
 struct analysis *analysis_run(struct trace *trace, const struct analysis_options *options,
                               struct error *error);
 void analysis_free(struct analysis *analysis);
-
-struct index_range {
-    uint32_t first, end;
-};
 
 struct index_range analysis_own_threads(const struct analysis *analysis);
 

@@ -27,7 +27,7 @@ struct graph {
     int64_t least_ns;
 };
 
-void survey_clocks(struct inquiry *inquiry, const struct call_ref *waiter,
+void survey_clocks(struct wait_inquiry *inquiry, const struct call_ref *waiter,
                    const struct call_ref *cause, bool is_message)
 {
     struct clock_edge edge = {clock_of(inquiry->analysis, cause->id),
@@ -42,7 +42,7 @@ void survey_clocks(struct inquiry *inquiry, const struct call_ref *waiter,
         *(struct clock_edge *)sorted_push(&inquiry->clocks->edges) = *recent = edge;
 }
 
-static void build_graph(struct inquiry *inquiry, struct graph *graph)
+static void build_graph(struct wait_inquiry *inquiry, struct graph *graph)
 {
     const struct caveats *caveats = &inquiry->analysis->caveats;
     inquiry->clocks = allocate(1, sizeof *inquiry->clocks);
@@ -91,7 +91,7 @@ static bool settle(struct graph *graph, int64_t *distances, int64_t allowance_ns
 
 /* Moves each clock forward by the least that mends the order. Clocks that drift have no such
  * shift; they get the one that leaves the smallest reversals. Returns whether any moved. */
-static bool shift_clocks(struct inquiry *inquiry, struct graph *graph, int64_t *distances)
+static bool shift_clocks(struct wait_inquiry *inquiry, struct graph *graph, int64_t *distances)
 {
     struct trace *trace = inquiry->analysis->trace;
     int64_t allowance_ns = 0;
@@ -118,7 +118,7 @@ static bool shift_clocks(struct inquiry *inquiry, struct graph *graph, int64_t *
 
 static void shift_calls(struct analysis *analysis, uint32_t thread)
 {
-    const struct thread_facts *facts = &analysis->threads[thread];
+    const struct analysed_thread *facts = &analysis->threads[thread];
     int64_t ns = facts->late_shift_ns;
     for (uint64_t i = 0; ns && i < facts->moments.count; i++)
         ((struct moment *)list_change(analysis->moments, facts->moments.first + i))->ns += ns;
@@ -157,7 +157,7 @@ static int64_t round_trip_bound_ns(const struct analysis *analysis, struct graph
     return bound_ns;
 }
 
-bool align_clocks(struct inquiry *inquiry)
+bool align_clocks(struct wait_inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;
     const struct trace *trace = analysis->trace;

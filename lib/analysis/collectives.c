@@ -33,7 +33,7 @@ struct series_limits {
 #define NO_LIMITS ((struct series_limits){INT64_MAX, INT64_MAX})
 
 struct instance {
-    struct inquiry *inquiry;
+    struct wait_inquiry *inquiry;
     ARRAY(struct end) parts;
     uint32_t *part_of_rank; /* an index into them, which is stale if that part is another rank's */
     ARRAY(const struct end *) members; /* those of its first group, then those of any second */
@@ -190,7 +190,7 @@ static void add_limits(struct map *all, const uint32_t *context, const struct se
 
 static void line_up(struct instance *instance)
 {
-    struct inquiry *inquiry = instance->inquiry;
+    struct wait_inquiry *inquiry = instance->inquiry;
     struct caveats *caveats = &inquiry->analysis->caveats;
     const struct end *first = instance->parts.items;
     int64_t number = first->key[KEY_SERIES];
@@ -224,7 +224,7 @@ static bool read_parts(struct instance *instance, struct sorted_reader *reader)
     return instance->parts.count;
 }
 
-static void share_what_was_learnt(struct inquiry *inquiry, const struct map *new_limits)
+static void share_what_was_learnt(struct wait_inquiry *inquiry, const struct map *new_limits)
 {
     for (size_t i = 0; i < new_limits->count; i++)
         add_limits(&inquiry->series_limits, map_key(new_limits, i), map_value(new_limits, i));
@@ -234,7 +234,7 @@ static void share_what_was_learnt(struct inquiry *inquiry, const struct map *new
     share_map(&inquiry->unsynchronised);
 }
 
-bool line_up_collectives(struct inquiry *inquiry)
+bool line_up_collectives(struct wait_inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;
     struct instance instance = {

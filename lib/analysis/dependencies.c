@@ -3,7 +3,7 @@
 
 #include "workers/sums.h"
 
-void add_dependency(struct inquiry *inquiry, struct dependency dependency)
+void add_dependency(struct wait_inquiry *inquiry, struct dependency dependency)
 {
     if (!inquiry->clocks && !inquiry->analysis->options.without_waits)
         *(struct dependency *)sorted_push(&inquiry->dependencies) = dependency;
@@ -22,8 +22,8 @@ bool lasted_until(const struct analysis *analysis, const struct call_ref *waiter
     return clock_of(analysis, waiter->id) != clock_of(analysis, cause->id);
 }
 
-void note_dependency(struct inquiry *inquiry, enum wait_kind kind, const struct call_ref *waiter,
-                     const struct call_ref *cause, bool is_certain)
+void note_dependency(struct wait_inquiry *inquiry, enum wait_kind kind,
+                     const struct call_ref *waiter, const struct call_ref *cause, bool is_certain)
 {
     if (inquiry->clocks && is_certain)
         survey_clocks(inquiry, waiter, cause,
@@ -33,7 +33,7 @@ void note_dependency(struct inquiry *inquiry, enum wait_kind kind, const struct 
         add_dependency(inquiry, (struct dependency){waiter->id, *cause, .kind = kind});
 }
 
-void pair_ends(struct inquiry *inquiry)
+void pair_ends(struct wait_inquiry *inquiry)
 {
     do {
         inquiry->analysis->caveats = inquiry->loaded;
@@ -58,7 +58,7 @@ static void raise_limits(void *sum, const void *part)
     RAISE(*(uint16_t *)sum, *(const uint16_t *)part);
 }
 
-void find_waits(struct inquiry *inquiry)
+void find_waits(struct wait_inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;
     sum_everywhere(inquiry->eager_limits, 2 * analysis->trace->ranks.count, sizeof(uint16_t),

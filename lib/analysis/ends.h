@@ -45,7 +45,7 @@ struct spin {
 };
 
 /* What is needed only until the waits are known. */
-struct inquiry {
+struct wait_inquiry {
     struct analysis *analysis;
     struct sorted_list parts;
     struct list epochs, spins;
@@ -59,18 +59,18 @@ struct inquiry {
 };
 
 /* The steps of analysis_run, in order. All workers call them. */
-bool load_ranks(struct inquiry *inquiry, struct error *error);
+bool load_ranks(struct wait_inquiry *inquiry, struct error *error);
 /* For a trace with several clocks. Returns whether it moved any. */
-bool align_clocks(struct inquiry *inquiry);
+bool align_clocks(struct wait_inquiry *inquiry);
 /* Counts this worker's caveats anew, and notes every dependency. */
-void pair_ends(struct inquiry *inquiry);
-void find_one_sided_dependencies(struct inquiry *inquiry);
-void find_waits(struct inquiry *inquiry);
-void find_stalls(struct inquiry *inquiry);
+void pair_ends(struct wait_inquiry *inquiry);
+void find_one_sided_dependencies(struct wait_inquiry *inquiry);
+void find_waits(struct wait_inquiry *inquiry);
+void find_stalls(struct wait_inquiry *inquiry);
 
 /* The parts of pair_ends. The first returns false if it has learnt that it must be run again. */
-bool line_up_collectives(struct inquiry *inquiry);
-void pair_messages(struct inquiry *inquiry);
+bool line_up_collectives(struct wait_inquiry *inquiry);
+void pair_messages(struct wait_inquiry *inquiry);
 
 /* The end by the aligned clocks: itself, or the copy. It may be NULL. */
 static inline const struct end *aligned_end(const struct analysis *analysis, const struct end *end,

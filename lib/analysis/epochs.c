@@ -11,7 +11,7 @@ enum { RELEASES_SEARCHED = 64 };
 #define ANY_EXCLUSIVE (TRACE_NONE - 1)
 
 /* A call that an epoch may have waited for. Of those of one search, the first that fits counts. */
-struct candidate {
+struct epoch_candidate {
     call_id first; /* of the epoch */
     int64_t search, step;
     struct call_ref cause;
@@ -20,20 +20,20 @@ struct candidate {
 
 struct sorted_list candidate_mail(const struct analysis *analysis)
 {
-    return ANALYSIS_MAIL(analysis, struct candidate, 3);
+    return ANALYSIS_MAIL(analysis, struct epoch_candidate, 3);
 }
 
-static void add_candidate(struct inquiry *inquiry, struct candidate candidate)
+static void add_candidate(struct wait_inquiry *inquiry, struct epoch_candidate candidate)
 {
     if (!inquiry->clocks && !inquiry->analysis->options.without_waits)
-        *(struct candidate *)sorted_push(&inquiry->candidates) = candidate;
+        *(struct epoch_candidate *)sorted_push(&inquiry->candidates) = candidate;
 }
 
-void note_handshake(struct inquiry *inquiry, const struct end *signal, const struct end *await)
+void note_handshake(struct wait_inquiry *inquiry, const struct end *signal, const struct end *await)
 {
     if (traits_at(inquiry->analysis, await->posted.at) & TRAIT_WIN_START)
-        add_candidate(inquiry, (struct candidate){await->posted.id, signal->posted.id,
-                                                  .cause = signal->posted});
+        add_candidate(inquiry, (struct epoch_candidate){await->posted.id, signal->posted.id,
+                                                        .cause = signal->posted});
     else
         note_dependency(inquiry, WAIT_ONE_SIDED, &await->posted, &signal->posted, false);
 }
@@ -63,7 +63,7 @@ static void mail_lock(const struct analysis *analysis, struct sorted_list *mail,
                             epoch->is_exclusive};
 }
 
-static void mail_locks(struct inquiry *inquiry, struct sorted_list *mail)
+static void mail_locks(struct wait_inquiry *inquiry, struct sorted_list *mail)
 {
     const struct analysis *analysis = inquiry->analysis;
     LIST_EACH (struct epoch, epoch, &inquiry->epochs) {
@@ -84,7 +84,7 @@ struct releases {
 };
 
 /* Offers the conflicting locks that were asked for earlier and released meanwhile. */
-static void search_holders(struct inquiry *inquiry, const struct releases *releases,
+static void search_holders(struct wait_inquiry *inquiry, const struct releases *releases,
                            const struct lock_event *lock)
 {
     const struct analysis *analysis = inquiry->analysis;
@@ -98,12 +98,13 @@ static void search_holders(struct inquiry *inquiry, const struct releases *relea
             rank_of_call(analysis, holder->posted) != rank_of_call(analysis, lock->posted) &&
             (holder->is_exclusive || lock->is_exclusive) && holder->asked_ns <= lock->asked_ns;
         if (conflicts || step > RELEASES_SEARCHED)
-            add_candidate(inquiry, (struct candidate){lock->posted, lock->target, (int64_t)step,
-                                                      holder->done, lock->done.id});
+            add_candidate(inquiry,
+                          (struct epoch_candidate){lock->posted, lock->target, (int64_t)step,
+                                                   holder->done, lock->done.id});
     }
 }
 
-static void find_lock_candidates(struct inquiry *inquiry)
+static void find_lock_candidates(struct wait_inquiry *inquiry)
 {
     bool has_exclusive = false;
     LIST_EACH (struct epoch, epoch, &inquiry->epochs)
@@ -123,7 +124,7 @@ static void find_lock_candidates(struct inquiry *inquiry)
 }
 
 /* Returns false unless the thread was in a one-sided call of the epoch when the cause began. */
-static bool try_candidate(struct inquiry *inquiry, const struct candidate *candidate)
+static bool try_candidate(struct wait_inquiry *inquiry, const struct epoch_candidate *candidate)
 {
     struct analysis *analysis = inquiry->analysis;
     if (candidate->step > RELEASES_SEARCHED) {
@@ -140,12 +141,12 @@ static bool try_candidate(struct inquiry *inquiry, const struct candidate *candi
     return true;
 }
 
-void find_one_sided_dependencies(struct inquiry *inquiry)
+void find_one_sided_dependencies(struct wait_inquiry *inquiry)
 {
     find_lock_candidates(inquiry);
     sorted_deliver(&inquiry->candidates);
-    struct candidate found = {.first = NO_CALL};
-    SORTED_EACH (struct candidate, candidate, &inquiry->candidates, NULL)
+    struct epoch_candidate found = {.first = NO_CALL};
+    SORTED_EACH (struct epoch_candidate, candidate, &inquiry->candidates, NULL)
         if (key_precedes(&found, candidate, 2) && try_candidate(inquiry, candidate))
             found = *candidate;
     sorted_free(&inquiry->candidates);

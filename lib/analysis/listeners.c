@@ -35,7 +35,7 @@ static struct thread_life life_of(const struct analysis *analysis, uint32_t thre
 
 static void find_on_rank(struct analysis *analysis, const struct trace_rank *rank)
 {
-    struct thread_facts *facts = analysis->threads + rank->first_thread;
+    struct analysed_thread *facts = analysis->threads + rank->first_thread;
     struct thread_life *lives = allocate(rank->thread_count, sizeof *lives);
     int64_t longest_ns = 0;
     for (uint32_t i = 0; i < rank->thread_count; i++) {

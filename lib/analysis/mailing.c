@@ -27,7 +27,7 @@ static struct end *mail_on_channel(const struct trace *trace, struct sorted_list
     return mailed;
 }
 
-static void mail_part(struct inquiry *inquiry, const struct end *end, int64_t number)
+static void mail_part(struct wait_inquiry *inquiry, const struct end *end, int64_t number)
 {
     const struct trace *trace = inquiry->analysis->trace;
     int64_t series = 2 * (int64_t)end->context + (end->type == END_MEETING);

@@ -93,7 +93,7 @@ static void count_message(struct analysis *analysis, const struct end *send,
 
 /* MPI's limit for eager sends is not in the archive, and differs between and within nodes. But a
  * send that ended before its receive began shows that its size is within the limit. */
-static struct send_size learn_from_send(struct inquiry *inquiry, const struct end *send,
+static struct send_size learn_from_send(struct wait_inquiry *inquiry, const struct end *send,
                                         const struct end *receive)
 {
     const struct analysis *analysis = inquiry->analysis;
@@ -109,7 +109,8 @@ static struct send_size learn_from_send(struct inquiry *inquiry, const struct en
     return size;
 }
 
-static void note_message(struct inquiry *inquiry, const struct end *send, const struct end *receive)
+static void note_message(struct wait_inquiry *inquiry, const struct end *send,
+                         const struct end *receive)
 {
     const struct analysis *analysis = inquiry->analysis;
     note_dependency(inquiry, WAIT_LATE_SENDER, &receive->done, &send->posted, true);
@@ -133,7 +134,8 @@ static void note_message(struct inquiry *inquiry, const struct end *send, const 
 }
 
 /* If the message was sent after the probe ended, the one that it found is not in the archive. */
-static void note_probe(struct inquiry *inquiry, const struct end *send, const struct end *probe)
+static void note_probe(struct wait_inquiry *inquiry, const struct end *send,
+                       const struct end *probe)
 {
     if (send && lasted_until(inquiry->analysis, &probe->posted, &send->posted))
         note_dependency(inquiry, WAIT_LATE_SENDER, &probe->posted, &send->posted, false);
@@ -143,7 +145,7 @@ static void note_probe(struct inquiry *inquiry, const struct end *send, const st
 
 static void note_pair(void *context, const struct end *send, const struct end *receive)
 {
-    struct inquiry *inquiry = context;
+    struct wait_inquiry *inquiry = context;
     struct analysis *analysis = inquiry->analysis;
     if (receive && receive->type == END_PROBE) {
         note_probe(inquiry, send, receive);
@@ -163,7 +165,7 @@ static void note_pair(void *context, const struct end *send, const struct end *r
     }
 }
 
-void pair_messages(struct inquiry *inquiry)
+void pair_messages(struct wait_inquiry *inquiry)
 {
     each_pair(inquiry->analysis, note_pair, inquiry);
 }

@@ -23,7 +23,7 @@ static bool left_as_early(const struct call_ref *call, const struct call_ref *la
     return last->end_ns - call->end_ns > (last->begin_ns - call->begin_ns) / 2;
 }
 
-static void note_half(struct inquiry *inquiry, enum wait_kind kind, const struct end *part,
+static void note_half(struct wait_inquiry *inquiry, enum wait_kind kind, const struct end *part,
                       const struct call_ref *half, const struct call_ref *last)
 {
     if (kind == WAIT_FILE && half->begin_ns < last->begin_ns && last->begin_ns <= half->end_ns &&
@@ -33,7 +33,7 @@ static void note_half(struct inquiry *inquiry, enum wait_kind kind, const struct
         note_dependency(inquiry, kind, half, last, false);
 }
 
-bool line_up_meeting(struct inquiry *inquiry, struct end *parts, size_t count)
+bool line_up_meeting(struct wait_inquiry *inquiry, struct end *parts, size_t count)
 {
     const struct analysis *analysis = inquiry->analysis;
     const struct end *last = last_member(analysis->trace, parts, count);

@@ -69,7 +69,7 @@ struct region_scope {
     int64_t elapsed_ns; /* as far as it is selected */
 };
 
-struct thread_facts {
+struct analysed_thread {
     uint64_t call_count;
     uint64_t first_index;       /* in its worker's list */
     struct moment_list moments; /* only its worker can read them */
@@ -94,7 +94,7 @@ struct analysis {
     /* The same on all workers, once the ranks are loaded. */
     ARRAY(struct call_site) call_sites;
     struct memo call_site_numbers;
-    struct thread_facts *threads;
+    struct analysed_thread *threads;
     struct rank_edges *edges; /* by rank */
     uint32_t *functions; /* by site: a number for the function that names it, or 0 if unknown */
     /* When the last rank left MPI_Init and entered MPI_Finalize; the ends of time if unknown. */

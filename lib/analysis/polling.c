@@ -34,13 +34,13 @@ struct polling_verdict judge_polling(const struct polling_loop *loop, int64_t po
         .work_or_sleep_ns = loop->polls > 1 && !loop->idle_ns && !loop->work_ns ? between_ns : 0};
 }
 
-void count_loop(struct inquiry *inquiry, struct call_site at, bool was_given_up)
+void count_loop(struct wait_inquiry *inquiry, struct call_site at, bool was_given_up)
 {
     *(int64_t *)map_at(&inquiry->loop_scores, &at, NULL) +=
         was_given_up ? -SUCCESSES_PER_GIVING_UP : 1;
 }
 
-void doubt_spins(struct inquiry *inquiry)
+void doubt_spins(struct wait_inquiry *inquiry)
 {
     sum_on_first(&inquiry->loop_scores, NULL);
     share_map(&inquiry->loop_scores);

@@ -6,7 +6,7 @@ enum { TAG_OF_POST, TAG_OF_COMPLETE };
 /* Before an end is mailed, its key begins with these. */
 enum { KEY_REQUEST = KEY_ADDRESS, KEY_TIME = KEY_SERIES };
 
-struct postings postings_start(struct inquiry *inquiry)
+struct postings postings_start(struct wait_inquiry *inquiry)
 {
     return (struct postings){
         .inquiry = inquiry,

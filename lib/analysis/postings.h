@@ -17,7 +17,7 @@ struct request_slot {
 enum { OF_MESSAGES, OF_COLLECTIVES, ORDERED_KINDS };
 
 struct postings {
-    struct inquiry *inquiry;
+    struct wait_inquiry *inquiry;
     uint32_t rank;
     bool has_threads; /* so the order is known only when all of them have been read */
     int64_t next_order;
@@ -33,7 +33,7 @@ struct postings {
     uint64_t transfer[2];
 };
 
-struct postings postings_start(struct inquiry *inquiry);
+struct postings postings_start(struct wait_inquiry *inquiry);
 void postings_free(struct postings *postings);
 void postings_begin_rank(struct postings *postings, uint32_t rank);
 void postings_end_rank(struct postings *postings);

@@ -19,7 +19,7 @@ struct partner {
     struct call_ref posted, done;
 };
 
-struct question {
+struct stall_question {
     call_id partner;
     int64_t from_ns, to_ns;
     call_id waiter;
@@ -48,7 +48,7 @@ static bool ends_soon_after(int64_t from_ns, int64_t back_ns, int64_t end_ns)
     return back_ns <= end_ns && (back_ns - from_ns) / STALL_PER_REMAINDER > end_ns - back_ns;
 }
 
-static void mail_partner(struct inquiry *inquiry, enum wait_kind kind, call_id waiter,
+static void mail_partner(struct wait_inquiry *inquiry, enum wait_kind kind, call_id waiter,
                          const struct end *end, struct send_size size)
 {
     if (inquiry->clocks || inquiry->analysis->options.without_waits)
@@ -59,7 +59,7 @@ static void mail_partner(struct inquiry *inquiry, enum wait_kind kind, call_id w
         (struct partner){waiter, -done.begin_ns, kind, is_member, size, end->posted, done};
 }
 
-void note_partner(struct inquiry *inquiry, enum wait_kind kind, const struct call_ref *waiter,
+void note_partner(struct wait_inquiry *inquiry, enum wait_kind kind, const struct call_ref *waiter,
                   const struct end *partner, struct send_size size)
 {
     if (waiter->end_ns - waiter->begin_ns >= LEAST_STALL_NS ||
@@ -97,7 +97,8 @@ static size_t members_back_by(const struct end *parts, size_t count, int64_t ns)
     return low;
 }
 
-void note_members(struct inquiry *inquiry, enum wait_kind kind, struct end *parts, size_t count)
+void note_members(struct wait_inquiry *inquiry, enum wait_kind kind, struct end *parts,
+                  size_t count)
 {
     bool is_sorted = false;
     for (size_t i = 0; i < count && !is_sorted; i++)
@@ -170,8 +171,8 @@ static struct absence preemptions_in(const struct analysis *analysis, call_id id
 static void ask(struct stall_search *search, enum wait_kind kind, call_id waiter, call_id partner)
 {
     struct selection rest = remainder_of(search->analysis, waiter);
-    *(struct question *)sorted_push(&search->questions) =
-        (struct question){partner, rest.from_ns, rest.to_ns, waiter, kind};
+    *(struct stall_question *)sorted_push(&search->questions) =
+        (struct stall_question){partner, rest.from_ns, rest.to_ns, waiter, kind};
 }
 
 static void report_absence(struct stall_search *search, struct absence absence)
@@ -239,7 +240,7 @@ static void check_lock_target(struct stall_search *search, const struct epoch *e
 }
 
 /* Reports if the thread, at some time after the call in question, came back after a long pause. */
-static void answer_on_pauses(struct stall_search *search, const struct question *question,
+static void answer_on_pauses(struct stall_search *search, const struct stall_question *question,
                              struct selection rest)
 {
     const struct analysis *analysis = search->analysis;
@@ -253,7 +254,7 @@ static void answer_on_pauses(struct stall_search *search, const struct question 
     }
 }
 
-static void answer(struct stall_search *search, const struct question *question)
+static void answer(struct stall_search *search, const struct stall_question *question)
 {
     struct selection rest = {.from_ns = question->from_ns, .to_ns = question->to_ns};
     if (question->kind == WAIT_UNCLASSIFIED) {
@@ -283,10 +284,10 @@ static void weigh_absence(struct analysis *analysis, const struct absence *absen
         mark_partner_unknown(analysis, absence->waiter);
 }
 
-void find_stalls(struct inquiry *inquiry)
+void find_stalls(struct wait_inquiry *inquiry)
 {
     struct analysis *analysis = inquiry->analysis;
-    struct stall_search search = {analysis, ANALYSIS_MAIL(analysis, struct question, 2),
+    struct stall_search search = {analysis, ANALYSIS_MAIL(analysis, struct stall_question, 2),
                                   ANALYSIS_MAIL(analysis, struct absence, 6)};
     LIST_EACH (struct epoch, epoch, &inquiry->epochs)
         check_lock_target(&search, epoch);
@@ -298,7 +299,7 @@ void find_stalls(struct inquiry *inquiry)
             check_partner(&search, partner);
     sorted_free(&inquiry->partners);
     sorted_deliver(&search.questions);
-    SORTED_EACH (struct question, question, &search.questions, "finding stalls")
+    SORTED_EACH (struct stall_question, question, &search.questions, "finding stalls")
         answer(&search, question);
     sorted_free(&search.questions);
     sorted_deliver(&search.absences);

@@ -2,6 +2,7 @@
 #include "analysis/polling.h"
 #include "analysis/postings.h"
 #include "analysis/replay.h"
+#include "trace/outline.h"
 #include "workers/sums.h"
 #include "workers/workers.h"
 
@@ -23,7 +24,7 @@ struct loop {
 };
 
 struct loader {
-    struct inquiry *inquiry;
+    struct wait_inquiry *inquiry;
     struct analysis *analysis;
     struct postings postings;
     struct replay_recorder replay;
@@ -407,7 +408,7 @@ static bool on_leave(void *context, const struct span *span)
 static bool load_thread(struct loader *loader, uint32_t index)
 {
     struct analysis *analysis = loader->analysis;
-    struct thread_facts *facts = &analysis->threads[index];
+    struct analysed_thread *facts = &analysis->threads[index];
     struct event_visitor visitor = {.enter = on_enter,
                                     .leave = on_leave,
                                     .record = on_record,
@@ -419,7 +420,7 @@ static bool load_thread(struct loader *loader, uint32_t index)
     loader->back_ns = INT64_MIN;
     facts->first_index = analysis->calls->count;
     facts->moments = (struct moment_list){analysis->moments, analysis->moments->count, 0};
-    bool read = read_events(analysis->trace, index, &visitor, loader->error);
+    bool read = read_and_outline(analysis->trace, index, &visitor, loader->error);
     facts->call_count = analysis->calls->count - facts->first_index;
     analysis->caveats.dropped_calls += analysis->trace->threads.items[index].dropped_calls;
     return read;
@@ -474,7 +475,7 @@ static void number_call_sites(struct analysis *analysis)
     free(own);
 }
 
-bool load_ranks(struct inquiry *inquiry, struct error *error)
+bool load_ranks(struct wait_inquiry *inquiry, struct error *error)
 {
     struct analysis *analysis = inquiry->analysis;
     struct loader loader = {.inquiry = inquiry,

@@ -24,11 +24,13 @@ struct chooser {
     int64_t estimated_ns;
 };
 
-static struct thinning thinning_for(const struct analysis *analysis, int64_t count, int64_t ns,
-                                    int64_t range_ns)
+static struct thinning thinning_for(const struct analysis *analysis, int part, int64_t count,
+                                    int64_t ns, int64_t range_ns)
 {
     int64_t threads = (int64_t)analysis->trace->threads.count;
     int64_t limit = (int64_t)analysis->options.max_waits ?: INT64_MAX;
+    if (part == OUT_OF_RANGE && analysis->options.max_waits)
+        LOWER(limit, USUAL_MAX_WAITS);
     RAISE(limit, LIMIT_PER_THREAD * threads);
     if (count <= limit)
         return (struct thinning){0};
@@ -46,7 +48,7 @@ static void find_thinnings(struct chooser *chooser, struct wait_totals totals)
     RAISE(run.from_ns, analysis->all_started_ns);
     for (int part = 0; part < RANGE_PARTS; part++)
         chooser->thinnings[part] =
-            thinning_for(analysis, totals.counts[part], totals.ns[part],
+            thinning_for(analysis, part, totals.counts[part], totals.ns[part],
                          selected_ns(part == IN_RANGE ? &analysis->options.selection : &run,
                                      run.from_ns, run.to_ns));
 }

@@ -157,10 +157,15 @@
     X(NOTE_TEXTS_OMIT_IO, "These files leave MPI-IO out of a rank's time in MPI.")                 \
     X(NOTE_ARCHIVE_AS_PROFILE,                                                                     \
       "The archive gives only the calls that its tracer kept, and no bytes.")                      \
+    X(NOTE_PART_FROM_ARCHIVE, "This is only %s%s%s. It comes from the trace and not the profile, " \
+                              "so it lacks calls that were not traced.")                           \
     /* Comparing runs */                                                                           \
     X(NOTE_ON_ONE_RUN, "%c: %s")                                                                   \
-    X(NOTE_ONLY_COMMON_RANKS, "This compares only what both runs have the calls of: %s.")          \
-    X(NOTE_RANK_COUNTS_DIFFER, "A ran on %s rank%s and B on %s; figures are sums over ranks.")     \
+    X(NOTE_ONLY_COMMON_RANKS, "This compares only what all runs have the calls of: %s.")           \
+    X(NOTE_RANK_COUNTS_DIFFER, "The runs have different numbers of ranks; figures are sums over "  \
+                               "ranks, unless they say otherwise.")                                \
+    X(NOTE_WAITING_NOT_COMPARED,                                                                   \
+      "Waiting and its causes are not compared, because of run %c: %s.")                           \
     X(NOTE_SITES_NOT_COMPARED, "Call sites are not compared, since a run has none.")               \
     X(NOTE_COMPARED_BY_SITE, "Calls are compared by site, since run %c has no call paths.")        \
     /* Traces */                                                                                   \
@@ -188,9 +193,9 @@
     X(NOTE_COLLECTIVES_DROPPED,                                                                    \
       "communicators on which, by one clock, a member left a collective before another entered "   \
       "it: %s; their calls are out of step, and unclassified from there on")                       \
-    X(NOTE_CAUSES_ESTIMATED,                                                                       \
-      "the causes of %s of waiting, in very many short waits, are estimated from a part of them; " \
-      "mpitrace waits --max-waits 0 looks into all")                                               \
+    X(NOTE_CAUSES_ESTIMATED, "the causes of %.1f%% of the waiting, in very many short waits, are " \
+                             "estimated from a part of them; "                                     \
+                             "mpitrace waits --max-waits 0 looks into all")                        \
     X(NOTE_WORK_OR_SLEEP, "%s between the polls of loops count as outside MPI, since the trace "   \
                           "does not tell work from "                                               \
                           "sleep; if the program only sleeps there, use --poll-gap")               \
@@ -211,14 +216,14 @@
     X(NOTE_COLLECTIVE_TOTALS, "the bytes of a collective are those to or from all its members, "   \
                               "since this archive does not give the size of one block")            \
     X(NOTE_VIEW_MERGED, CALLS_MERGED VIEW_A_PART)                                                  \
+    X(NOTE_VIEW_WITHOUT_STEPS,                                                                     \
+      "steps are left out of a part of a large trace, to save time; --step WHERE brings them in")  \
     X(NOTE_VIEW_WITHOUT_ARROWS, NO_ARROWS VIEW_A_PART)                                             \
     X(NOTE_VIEW_MERGED_WITHOUT_ARROWS, CALLS_MERGED "; " NO_ARROWS VIEW_A_PART)                    \
     /* Steps */                                                                                    \
     X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
                      "more, equally often on the ranks and through a fair part of the run; if "    \
                      "the program has steps, --step says what begins one")                         \
-    X(NOTE_STEPS_ONLY_SLOW, "the trace holds only the slow steps and a few others, so the "        \
-                            "distribution is not that of the run")                                 \
     X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
                                      "only its own steps, and are not those of TRACE_STEPS")       \
     X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \

@@ -1,6 +1,7 @@
 #include "steps/census.h"
 
 #include "groups/groups.h"
+#include "trace/outline.h"
 
 #include <math.h>
 
@@ -106,19 +107,33 @@ static bool add_rank(struct census *census, uint32_t number, struct error *error
     return read;
 }
 
-bool census_take(struct census *census, struct trace *trace, struct error *error)
+static size_t sample_ranks(const struct trace *trace, uint32_t ranks[SAMPLED_RANKS])
 {
-    *census = (struct census){.places = places_start(trace)};
     ARRAY(uint32_t) traced = {0};
     ARRAY_EACH (thread, &trace->threads)
         if (thread->event_count &&
             (!traced.count || traced.items[traced.count - 1] != thread->rank))
             *ARRAY_PUSH(&traced) = thread->rank;
     size_t count = traced.count < SAMPLED_RANKS ? traced.count : SAMPLED_RANKS;
-    bool read = true;
-    for (size_t i = 0; read && i < count; i++)
-        read = add_rank(census, traced.items[i ? i * (traced.count - 1) / (count - 1) : 0], error);
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = traced.items[i ? i * (traced.count - 1) / (count - 1) : 0];
     ARRAY_FREE(&traced);
+    return count;
+}
+
+void census_prepare(struct trace *trace)
+{
+    uint32_t ranks[SAMPLED_RANKS];
+    gather_outlines(trace, ranks, sample_ranks(trace, ranks));
+}
+
+bool census_take(struct census *census, struct trace *trace, struct error *error)
+{
+    *census = (struct census){.places = places_start(trace)};
+    uint32_t ranks[SAMPLED_RANKS];
+    bool read = true;
+    for (size_t i = 0, count = sample_ranks(trace, ranks); read && i < count; i++)
+        read = add_rank(census, ranks[i], error);
     return read;
 }
 

@@ -23,6 +23,8 @@ struct census {
     int64_t run_ns; /* from the first call that communicates to the last event */
 };
 
+/* All workers call this, so that the first can take the census without reading ranks again. */
+void census_prepare(struct trace *trace);
 /* The caller frees it, also after a failure. */
 bool census_take(struct census *census, struct trace *trace, struct error *error);
 void census_free(struct census *census);

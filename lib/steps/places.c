@@ -3,6 +3,7 @@
 #include "groups/groups.h"
 #include "steps/visits.h"
 #include "trace/events.h"
+#include "trace/outline.h"
 
 typedef ARRAY(struct visited_place) visited_places;
 
@@ -132,7 +133,7 @@ bool places_walk(struct places *places, uint32_t rank, const struct place_visito
     for (uint32_t i = 0; read && i < threads->thread_count; i++) {
         /* A thread's first call follows no other. */
         places->call_count++;
-        read = read_events(places->trace, threads->first_thread + i, &events, error);
+        read = read_outline(places->trace, threads->first_thread + i, &events, error);
     }
     ARRAY_FREE(&walk.visited);
     return read;

@@ -1,8 +1,10 @@
 /* Joins the ranks' steps into those of the job. */
 #include "base/units.h"
 #include "lists/gathered.h"
+#include "steps/census.h"
 #include "steps/choice.h"
 #include "steps/visits.h"
+#include "trace/blocks.h"
 #include "workers/sums.h"
 #include "workers/workers.h"
 
@@ -33,9 +35,8 @@ struct step_joiner {
 static bool count_own_ranks(struct step_joiner *joiner, struct error *error)
 {
     struct trace *trace = joiner->steps->trace;
-    struct exchange block = exchange_in_blocks(trace->ranks.count);
-    uint32_t end = block.first_rank + block.rank_count;
-    for (uint32_t rank = block.first_rank; rank < end && !failed(error); rank++) {
+    struct index_range block = own_ranks_of(trace);
+    for (uint32_t rank = block.first; rank < block.end && !failed(error); rank++) {
         struct rank_steps own;
         count_visits(trace, joiner->steps->place, rank, &own, error);
         joiner->counts[rank] =
@@ -44,7 +45,7 @@ static bool count_own_ranks(struct step_joiner *joiner, struct error *error)
             *(struct ranked_step *)sorted_push(&joiner->own) = (struct ranked_step){*step, rank};
         list_free(&own.list);
     }
-    share_parts(joiner->counts, trace->ranks.count, sizeof *joiner->counts, block.first_rank, end);
+    share_parts(joiner->counts, trace->ranks.count, sizeof *joiner->counts, block.first, block.end);
     return workers_agree(error);
 }
 
@@ -95,8 +96,6 @@ static void add_notes(const struct step_joiner *joiner, bool is_marked)
 {
     struct run_steps *steps = joiner->steps;
     struct notes *notes = &steps->notes;
-    if (steps->trace->has_only_slow_steps)
-        notes_add(notes, NOTE(NOTE_STEPS_ONLY_SLOW));
     if (!steps->has_true_numbers)
         notes_add(notes, NOTE(NOTE_STEPS_FROM_ARCHIVE_START));
     if (joiner->without.count)
@@ -168,6 +167,7 @@ static bool parse_place(struct run_steps *steps, struct error *error)
 
 static bool choose_on_first_worker(struct run_steps *steps, struct error *error)
 {
+    census_prepare(steps->trace);
     if (is_first_worker())
         choose_step(steps->trace, steps, error);
     size_t size = steps->where ? strlen(steps->where) + 1 : 0;
@@ -179,11 +179,17 @@ static bool choose_on_first_worker(struct run_steps *steps, struct error *error)
     return workers_agree(error);
 }
 
-struct run_steps *steps_find(struct trace *trace, const char *where, struct error *error)
+struct run_steps *steps_none(struct trace *trace)
 {
     struct run_steps *steps = allocate(1, sizeof *steps);
     *steps = (struct run_steps){
         .trace = trace, .function = "", .list = LIST_OF(struct step), .has_true_numbers = true};
+    return steps;
+}
+
+struct run_steps *steps_find(struct trace *trace, const char *where, struct error *error)
+{
+    struct run_steps *steps = steps_none(trace);
     bool is_marked = trace->step_place && (!where || !strcmp(where, trace->step_place));
     if (where || is_marked)
         steps->where = copy_text(where ?: trace->step_place);

@@ -57,6 +57,8 @@ struct run_steps {
  * The trace must outlive the result, which the caller frees. Returns NULL with the reason in
  * *error. */
 struct run_steps *steps_find(struct trace *trace, const char *where, struct error *error);
+/* As for a program without steps. */
+struct run_steps *steps_none(struct trace *trace);
 void steps_free(struct run_steps *steps);
 /* Reads when one rank began and ended them. The caller frees the list, also after a failure. */
 bool steps_of_rank(const struct run_steps *steps, uint32_t rank, step_list *list,

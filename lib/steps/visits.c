@@ -6,6 +6,7 @@
 #include "groups/groups.h"
 #include "lists/sorted.h"
 #include "trace/events.h"
+#include "trace/outline.h"
 
 struct site_match {
     bool is_known, is_direct; /* the place makes the call itself */
@@ -197,7 +198,7 @@ static bool read_thread(struct visit_counter *counter, uint32_t index)
     struct trace *trace = counter->trace;
     counter->first_call = 0;
     counter->is_in_step = false;
-    if (!read_events(
+    if (!read_outline(
             trace, index,
             &(struct event_visitor){.enter = on_enter, .leave = on_leave, .context = counter},
             counter->error))

@@ -301,7 +301,8 @@ static bool read_local_definitions(struct trace *trace, struct location *locatio
     OTF2_Reader *otf2 = trace->reader->otf2;
     SCOPED char *path = file_of(trace, location, "def");
     uint64_t max_records, count = 0;
-    location->has_local_definitions = true;
+    location->defined_in = trace->reader->opening;
+    trace->reader->locations_opened++;
     /* OTF2's own writers need not make this file, but Score-P's events mean nothing without it. */
     bool is_optional = !trace->reader->is_from_score_p;
     bool is_absent = trace->reader->plain_files && access(path, F_OK) != 0;
@@ -394,10 +395,10 @@ bool read_events(struct trace *trace, uint32_t thread, const struct event_visito
                             .has_range = location->has_range};
     SCOPED char *path = file_of(trace, location, "evt");
     bool is_empty = !stream.thread->event_count && (trace->is_ours || access(path, F_OK) != 0);
-    bool read =
-        is_empty ||
-        ((location->has_local_definitions || read_local_definitions(trace, location, error)) &&
-         read_event_file(&stream, location->id, path, error));
+    bool read = is_empty || (refresh_otf2_reader(trace, error) &&
+                             (location->defined_in == trace->reader->opening ||
+                              read_local_definitions(trace, location, error)) &&
+                             read_event_file(&stream, location->id, path, error));
     if (read)
         finish(&stream);
     ARRAY_FREE(&stream.open);

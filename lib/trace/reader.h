@@ -58,7 +58,8 @@ struct calling_context {
 
 struct location {
     OTF2_LocationRef id;
-    bool has_range, has_local_definitions;
+    bool has_range;
+    uint32_t defined_in; /* the opening that has its local definitions */
 };
 
 struct trace_reader {
@@ -82,6 +83,8 @@ struct trace_reader {
     uint64_t offset_ticks;
     double ns_per_tick;
     uint64_t events_read;
+    uint32_t opening, locations_opened; /* which OTF2_Reader this is, from 1, and its use */
+    struct outlines *outlines;          /* or NULL */
 };
 
 /* Times stay within this, so that no difference or shift overflows. */
@@ -108,6 +111,9 @@ struct calling_context add_context(struct trace *trace, uint32_t region, uint32_
 uint32_t site_within(struct trace *trace, const struct span *outer);
 /* Once events can be read. */
 void complete_paths(struct trace *trace);
+
+/* Before each thread is read. It may begin a new opening. */
+bool refresh_otf2_reader(struct trace *trace, struct error *error);
 
 /* OTF2 reads past the end of a cut file without noticing, so check that a file ends as OTF2 ends
  * them. Gives a bound on the number of its records. */

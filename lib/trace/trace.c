@@ -1,6 +1,7 @@
 /* Opens and closes an archive, and checks its files before OTF2 sees them. */
 #include "base/archive_names.h"
 #include "base/files.h"
+#include "trace/outline.h"
 #include "trace/reader.h"
 
 #include <endian.h>
@@ -179,20 +180,20 @@ static const char *why_no_samples(struct trace *trace)
     return trace->sample_period_ns ? NULL : "the archive has no samples";
 }
 
-static bool open_archive(struct trace *trace, struct error *error)
+static bool open_otf2_reader(struct trace *trace, struct error *error)
 {
     struct trace_reader *reader = trace->reader;
-    reader->stem = copy_text(trace->path);
-    reader->stem[strlen(reader->stem) - strlen(ANCHOR_SUFFIX)] = '\0';
-    if (!check_anchor(trace->path, error))
-        return false;
-    OTF2_Error_RegisterCallback(on_otf2_error, NULL);
+    reader->opening++;
+    reader->locations_opened = 0;
     reader->otf2 = OTF2_Reader_Open(trace->path);
     if (!reader->otf2 || OTF2_Reader_SetSerialCollectiveCallbacks(reader->otf2) != OTF2_SUCCESS)
         return fail_damaged(error, trace->path, NULL);
-    if (!read_anchor(trace, error) || !read_definitions(trace, error))
-        return false;
-    trace->why_no_samples = why_no_samples(trace);
+    return true;
+}
+
+static bool open_event_files(struct trace *trace, struct error *error)
+{
+    struct trace_reader *reader = trace->reader;
     /* Selecting takes time that grows with the square of the locations; only SION needs it. */
     if (!reader->plain_files)
         ARRAY_EACH (location, &reader->locations)
@@ -201,6 +202,31 @@ static bool open_archive(struct trace *trace, struct error *error)
         OTF2_Reader_OpenEvtFiles(reader->otf2) != OTF2_SUCCESS)
         return fail_damaged(error, trace->path, NULL);
     return true;
+}
+
+/* OTF2 searches all the locations that it has opened whenever it opens one. */
+bool refresh_otf2_reader(struct trace *trace, struct error *error)
+{
+    enum { LOCATIONS_PER_OPENING = 1024 };
+    if (!trace->reader->plain_files || trace->reader->locations_opened < LOCATIONS_PER_OPENING)
+        return true;
+    OTF2_Reader_Close(trace->reader->otf2);
+    return open_otf2_reader(trace, error) && open_event_files(trace, error);
+}
+
+static bool open_archive(struct trace *trace, struct error *error)
+{
+    struct trace_reader *reader = trace->reader;
+    reader->stem = copy_text(trace->path);
+    reader->stem[strlen(reader->stem) - strlen(ANCHOR_SUFFIX)] = '\0';
+    if (!check_anchor(trace->path, error))
+        return false;
+    OTF2_Error_RegisterCallback(on_otf2_error, NULL);
+    if (!open_otf2_reader(trace, error) || !read_anchor(trace, error) ||
+        !read_definitions(trace, error))
+        return false;
+    trace->why_no_samples = why_no_samples(trace);
+    return open_event_files(trace, error);
 }
 
 struct trace *trace_open(const char *path, struct error *error)
@@ -238,6 +264,7 @@ void trace_close(struct trace *trace)
     ARRAY_FREE(&reader->region_sites);
     map_free(&reader->nestings);
     ARRAY_FREE(&reader->locations);
+    outlines_free(reader->outlines);
     names_free(&reader->texts);
     free(reader->stem);
     free(reader);

@@ -5,6 +5,7 @@
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
 #include "tools/trace/labels.h"
+#include "trace/outline.h"
 
 enum { DEFAULT_TOP = 8 };
 
@@ -74,6 +75,7 @@ static void print_results(const struct run_steps *steps, const struct analysis *
 static void report_on(struct trace *trace, void *context, struct error *error)
 {
     const struct steps_options *options = context;
+    trace_keep_outlines(trace);
     struct analysis *analysis = analyse_selection(trace, &options->analysis, error);
     struct run_steps *steps = analysis ? steps_find(trace, options->part.where, error) : NULL;
     if (steps && (!part_is_set(&options->part) || keep_part(steps, &options->part, error)))

@@ -28,11 +28,11 @@ static struct trace *open_trace(const char *operand, struct error *error)
     return NULL;
 }
 
-void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
-                   trace_work *work, void *options)
+void try_work_on_trace(const char *operand, const struct grouping *grouping,
+                       const struct run_part *part, trace_work *work, void *options,
+                       struct error *error)
 {
-    struct error error = {0};
-    struct trace *trace = open_trace(operand, &error);
+    struct trace *trace = open_trace(operand, error);
     if (trace) {
         trace->progress = show_reading;
         trace->progress_context = "reading the trace";
@@ -40,12 +40,19 @@ void work_on_trace(const char *operand, struct grouping *grouping, const struct 
             groups_make(trace->sites.items, trace->sites.count, &trace->links, grouping);
         trace->groups = &groups;
         start_workers(trace);
-        if (!part || part_settle(part, trace, &error))
-            work(trace, options, &error);
+        if (!part || part_settle(part, trace, error))
+            work(trace, options, error);
         groups_free(&groups);
     }
     workers_dismiss();
     trace_close(trace);
+}
+
+void work_on_trace(const char *operand, struct grouping *grouping, const struct run_part *part,
+                   trace_work *work, void *options)
+{
+    struct error error = {0};
+    try_work_on_trace(operand, grouping, part, work, options, &error);
     if (failed(&error))
         exit_with(&error);
     finish_grouping(grouping);

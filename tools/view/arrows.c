@@ -38,7 +38,11 @@ static const struct packed_column matrix_columns[] = {
 struct arrows arrows_start(struct view_catalog *catalog, const struct selection *selection,
                            uint64_t limit)
 {
-    return (struct arrows){catalog, selection, limit, .matrix_block = 1,
+    return (struct arrows){catalog,
+                           selection,
+                           limit,
+                           .list = SORTED_LIST_OF(struct arrow, 2),
+                           .matrix_block = 1,
                            .matrix = MAP_OF(int64_t[2], struct matrix_cell)};
 }
 
@@ -82,27 +86,23 @@ void arrows_add(void *context, const struct message *message)
     while (arrows->matrix.count > MOST_MATRIX_CELLS)
         double_matrix_block(arrows);
     if (++arrows->under_way > arrows->limit) {
-        ARRAY_FREE(&arrows->list);
+        sorted_free(&arrows->list);
         return;
     }
-    struct arrow *arrow = ARRAY_PUSH(&arrows->list);
-    *arrow = (struct arrow){left_ns, (int64_t)message->bytes, message->tag,
+    struct arrow *arrow = sorted_push(&arrows->list);
+    *arrow = (struct arrow){left_ns,
+                            (int64_t)arrows->under_way,
+                            (int64_t)message->bytes,
+                            message->tag,
                             index_or_none(message->communicator),
                             .send = arrow_end(arrows, &message->send, left_ns)};
     arrow->post = arrow_end(arrows, &message->posted, left_ns);
     arrow->recv = arrow_end(arrows, &message->recv, left_ns);
 }
 
-static int by_departure(const void *first, const void *second)
-{
-    const struct arrow *a = first, *b = second;
-    return ORDER(a->left_ns, b->left_ns);
-}
-
 void arrows_pack(struct arrows *arrows, json_t *tables)
 {
-    ARRAY_SORT(&arrows->list, by_departure);
-    json_object_set_new(tables, "messages", PACK_ARRAY(&arrows->list, arrow_columns));
+    json_object_set_new(tables, "messages", pack_sorted(&arrows->list, arrow_columns, NULL, 0));
     ARRAY(struct matrix_cell) cells = {0};
     for (size_t number = 0; number < arrows->matrix.count; number++)
         *ARRAY_PUSH(&cells) = *(struct matrix_cell *)map_value(&arrows->matrix, number);
@@ -112,6 +112,6 @@ void arrows_pack(struct arrows *arrows, json_t *tables)
 
 void arrows_free(struct arrows *arrows)
 {
-    ARRAY_FREE(&arrows->list);
+    sorted_free(&arrows->list);
     map_free(&arrows->matrix);
 }

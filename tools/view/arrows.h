@@ -1,6 +1,7 @@
 /* The page's messages: each one while they are few enough, and always their matrix. */
 #pragma once
 
+#include "lists/sorted.h"
 #include "tools/view/catalog.h"
 
 /* One end of a message. Its call's end is counted from the time that the message left. */
@@ -9,7 +10,8 @@ struct arrow_end {
 };
 
 struct arrow {
-    int64_t left_ns, bytes, tag, communicator;
+    int64_t left_ns, order; /* its key */
+    int64_t bytes, tag, communicator;
     struct arrow_end send, post, recv;
 };
 
@@ -18,7 +20,7 @@ struct arrows {
     const struct selection *selection;
     uint64_t limit;
     uint64_t sent, under_way; /* in the selection */
-    ARRAY(struct arrow) list; /* empty if more than the limit are under way */
+    struct sorted_list list;  /* empty if more than the limit are under way */
     uint32_t matrix_block;    /* how many ranks share a row or a column */
     struct map matrix;
 };

@@ -3,8 +3,6 @@
 #include "base/array.h"
 #include "base/buffer.h"
 
-#define NO_PATHS SIZE_MAX
-
 static json_t *base64_of(const struct buffer *buffer)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -31,62 +29,80 @@ static void put_repeats(struct buffer *packed, uint64_t repeats)
     }
 }
 
-struct rows {
-    const char *bytes;
-    size_t count, size, path_offset;
+struct column_packer {
+    const struct packed_column *column;
+    struct buffer packed;
+    ARRAY(uint64_t) previous; /* by path */
+    uint64_t repeats;
 };
 
-static uint64_t member(const struct rows *rows, size_t row, size_t offset)
+typedef ARRAY(struct column_packer) column_packers;
+
+static uint64_t member(const void *row, size_t offset)
 {
     uint64_t value;
-    memcpy(&value, rows->bytes + row * rows->size + offset, sizeof value);
+    memcpy(&value, (const char *)row + offset, sizeof value);
     return value;
 }
 
-static json_t *pack_column(const struct rows *rows, size_t offset)
+static column_packers start_packers(const struct packed_column *columns)
 {
-    struct buffer packed = {0};
-    ARRAY(uint64_t) previous = {0};
-    uint64_t repeats = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        uint64_t path = rows->path_offset == NO_PATHS ? 0 : member(rows, row, rows->path_offset);
-        while (previous.count <= path)
-            *ARRAY_PUSH(&previous) = 0;
-        uint64_t step = member(rows, row, offset) - previous.items[path];
-        if (!step) {
-            repeats++;
-            continue;
-        }
-        put_repeats(&packed, repeats);
-        buffer_put_number(&packed, step >> 63 ? ~(step << 1) : step << 1);
-        previous.items[path] += step;
-        repeats = 0;
-    }
-    put_repeats(&packed, repeats);
-    json_t *text = base64_of(&packed);
-    buffer_free(&packed);
-    ARRAY_FREE(&previous);
-    return text;
+    column_packers packers = {0};
+    for (const struct packed_column *column = columns; column && column->name; column++)
+        ARRAY_PUSH(&packers)->column = column;
+    return packers;
 }
 
-static json_t *pack_columns(struct rows rows, const struct packed_column *columns)
+static void pack_row(column_packers *packers, const void *row, uint64_t path)
 {
-    json_t *packed = json_object();
-    for (const struct packed_column *column = columns; column->name; column++)
-        json_object_set_new(packed, column->name, pack_column(&rows, column->offset));
-    return packed;
+    ARRAY_EACH (packer, packers) {
+        while (packer->previous.count <= path)
+            *ARRAY_PUSH(&packer->previous) = 0;
+        uint64_t step = member(row, packer->column->offset) - packer->previous.items[path];
+        if (!step) {
+            packer->repeats++;
+            continue;
+        }
+        put_repeats(&packer->packed, packer->repeats);
+        buffer_put_number(&packer->packed, step >> 63 ? ~(step << 1) : step << 1);
+        packer->previous.items[path] += step;
+        packer->repeats = 0;
+    }
+}
+
+static json_t *finish_packers(column_packers *packers)
+{
+    json_t *columns = json_object();
+    ARRAY_EACH (packer, packers) {
+        put_repeats(&packer->packed, packer->repeats);
+        json_object_set_new(columns, packer->column->name, base64_of(&packer->packed));
+        buffer_free(&packer->packed);
+        ARRAY_FREE(&packer->previous);
+    }
+    ARRAY_FREE(packers);
+    return columns;
 }
 
 json_t *pack_table(const void *rows, size_t count, size_t row_size,
                    const struct packed_column *columns)
 {
-    return json_pack("{sI so}", "rows", (json_int_t)count, "columns",
-                     pack_columns((struct rows){rows, count, row_size, NO_PATHS}, columns));
+    column_packers packers = start_packers(columns);
+    for (size_t row = 0; row < count; row++)
+        pack_row(&packers, (const char *)rows + row * row_size, 0);
+    return json_pack("{sI so}", "rows", (json_int_t)count, "columns", finish_packers(&packers));
 }
 
-void pack_by_path(json_t *table, const void *rows, size_t count, size_t row_size,
-                  const struct packed_column *columns, size_t path_offset)
+json_t *pack_sorted(struct sorted_list *rows, const struct packed_column *columns,
+                    const struct packed_column *more_columns, size_t path_offset)
 {
-    json_object_set_new(table, "byPath",
-                        pack_columns((struct rows){rows, count, row_size, path_offset}, columns));
+    column_packers packers = start_packers(columns), by_path = start_packers(more_columns);
+    json_int_t count = 0;
+    SORTED_EACH (void, row, rows, NULL) {
+        pack_row(&packers, row, 0);
+        pack_row(&by_path, row, member(row, path_offset));
+        count++;
+    }
+    sorted_free(rows);
+    return json_pack("{sI so so*}", "rows", count, "columns", finish_packers(&packers), "byPath",
+                     more_columns ? finish_packers(&by_path) : NULL);
 }

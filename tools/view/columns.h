@@ -3,6 +3,8 @@
  * 2d for d > 0, -2d - 1 for d < 0, and for a run of equal rows 0 and then their number. */
 #pragma once
 
+#include "lists/sorted.h"
+
 #include <jansson.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,10 +19,12 @@ struct packed_column {
 json_t *pack_table(const void *rows, size_t count, size_t row_size,
                    const struct packed_column *columns);
 
-/* Adds "byPath": {name: text}, whose differences are from the last row of the same path, since a
- * path tends to repeat itself. The member at `path_offset` holds small numbers from 0. */
-void pack_by_path(json_t *table, const void *rows, size_t count, size_t row_size,
-                  const struct packed_column *columns, size_t path_offset);
+/* The same, for rows that come in the order of a sorted list, which it empties. If there are
+ * `more_columns`, it adds "byPath": {name: text}, whose differences are from the last row of the
+ * same path, since a path tends to repeat itself. The member at `path_offset` holds small numbers
+ * from 0. */
+json_t *pack_sorted(struct sorted_list *rows, const struct packed_column *columns,
+                    const struct packed_column *more_columns, size_t path_offset);
 
 #define PACK_ARRAY(array, columns)                                                                 \
     pack_table((array)->items, (array)->count, sizeof *(array)->items, columns)

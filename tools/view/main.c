@@ -6,18 +6,22 @@
 #include "tools/common/result_file.h"
 #include "tools/trace/caveats.h"
 #include "tools/trace/input.h"
+#include "tools/view/causes.h"
 #include "tools/view/ending.h"
 #include "tools/view/page.h"
 #include "tools/view/run.h"
+#include "tools/view/steps.h"
+#include "trace/outline.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { DEFAULT_MAX_CALLS = 2000000, LISTED_RANK_RANGES = 8 };
+enum { DEFAULT_MAX_CALLS = 2000000, EVENTS_PER_CALL = 3, LISTED_RANK_RANGES = 8 };
 
 struct view_options {
     struct analysis_options analysis;
     struct grouping grouping;
+    struct run_part part;
     const char *output;
     struct folders source_folders;
     bool no_source;
@@ -78,6 +82,8 @@ static json_t *command_json(const struct trace *trace, const struct view_options
         add_option(words, "--library", pattern->text);
     ARRAY_EACH (folder, &options->source_folders.list)
         add_path_option(words, "--source-dir", *folder);
+    if (options->part.where)
+        add_option(words, "--step", options->part.where);
     if (options->no_source)
         add_option(words, "--no-source", NULL);
     if (options->analysis.poll_gap_ns)
@@ -94,12 +100,13 @@ static void note_aggregates(struct notes *notes, const struct contents *contents
     } lanes[] = {
         {&contents->spans, "calls and regions"},
         {&contents->waits, "waits"},
+        {&contents->costs, "shares of waits"},
         {&contents->restated, "polls"},
         {&contents->samples, "samples"},
         {&contents->gaps, "gaps"},
         {&contents->critical_path, "pieces of the critical path"},
     };
-    bool has_arrows = contents->arrows.under_way <= contents->arrows.list.count;
+    bool has_arrows = contents->arrows.under_way <= contents->arrows.limit;
     for (size_t i = 0; i < COUNT_OF(lanes); i++) {
         const struct view_lane *lane = lanes[i].lane;
         if (!lane->slice_ns)
@@ -117,35 +124,59 @@ static void note_aggregates(struct notes *notes, const struct contents *contents
         notes_add(notes, NOTE(NOTE_VIEW_WITHOUT_ARROWS));
 }
 
+/* Finding the steps of a large run would take longer than all else in a view of a part. */
+static bool looks_for_steps(const struct trace *trace, const struct view_options *options)
+{
+    const struct run_part *part = &options->part;
+    return !(part_is_set(part) || part->selection->ranks.count) || part_has_steps(part) ||
+           part->where || trace->step_place ||
+           trace->event_count / EVENTS_PER_CALL <= options->max_calls;
+}
+
 static json_t *describe_run(struct trace *trace, const struct view_options *options,
                             struct sources *sources, struct error *error)
 {
+    bool with_steps = looks_for_steps(trace, options);
+    if (with_steps)
+        trace_keep_outlines(trace);
     struct analysis *analysis = analyse_selection(trace, &options->analysis, error);
     if (!analysis)
         return NULL;
     const struct selection *selection = &options->analysis.selection;
     struct contents contents;
     contents_gather(&contents, trace, analysis, selection, options->max_calls);
-    struct wait_report *report = wait_report_make(analysis);
-    workers_dismiss();
-    progress_clear();
-    json_t *run = run_json(&contents, report, options->no_source ? NULL : sources);
-    json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
-    add_ending(run, trace, &contents.stuck_communicators);
-    json_object_set_new(run, "command", command_json(trace, options));
-    json_object_set_new(run, "maxCalls", json_integer(DEFAULT_MAX_CALLS));
-    json_object_set_new(run, "part", part_json(selection));
-    json_object_set_new(run, "sources",
-                        sources_read(sources, &options->source_folders, trace->date_s));
-    struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
-    add_wait_notes(&of_analysis, trace, analysis_caveats(analysis), report);
-    wait_report_free(report);
-    note_aggregates(&notes, &contents);
-    say_notes(&notes);
-    notes_add_all(&notes, &of_analysis);
-    add_caveats_json(run, analysis_caveats(analysis), &notes);
-    notes_free(&of_analysis);
-    notes_free(&notes);
+    struct run_steps *steps =
+        with_steps ? steps_find(trace, options->part.where, error) : steps_none(trace);
+    json_t *run = NULL;
+    if (steps) {
+        struct wait_report *report = report_with_costs(&contents);
+        struct step_report *step_report = step_report_make(steps, analysis, NULL);
+        workers_dismiss();
+        progress_clear();
+        run = run_json(&contents, report, steps_json(&contents, steps, step_report),
+                       options->no_source ? NULL : sources);
+        step_report_free(step_report);
+        json_object_set_new(run, "title", json_owned(name_after_run(trace->path, "")));
+        add_ending(run, trace, &contents.stuck_communicators);
+        json_object_set_new(run, "command", command_json(trace, options));
+        json_object_set_new(run, "maxCalls", json_integer(DEFAULT_MAX_CALLS));
+        json_object_set_new(run, "part", part_json(selection));
+        json_object_set_new(run, "sources",
+                            sources_read(sources, &options->source_folders, trace->date_s));
+        struct notes notes = {0}, of_analysis = caveat_notes(trace, analysis_caveats(analysis));
+        add_wait_notes(&of_analysis, trace, analysis_caveats(analysis), report);
+        notes_add_all(&of_analysis, &steps->notes);
+        wait_report_free(report);
+        note_aggregates(&notes, &contents);
+        if (!with_steps)
+            notes_add(&notes, NOTE(NOTE_VIEW_WITHOUT_STEPS));
+        say_notes(&notes);
+        notes_add_all(&notes, &of_analysis);
+        add_caveats_json(run, analysis_caveats(analysis), &notes);
+        notes_free(&of_analysis);
+        notes_free(&notes);
+    }
+    steps_free(steps);
     contents_free(&contents);
     analysis_free(analysis);
     return run;
@@ -190,12 +221,12 @@ int main(int argc, char **argv)
     struct view_options options = {ANALYSIS_DEFAULTS, DEFAULT_GROUPING,
                                    .max_calls = DEFAULT_MAX_CALLS};
     options.analysis.with_events = options.analysis.with_messages = true;
-    struct run_part part = {.selection = &options.analysis.selection};
+    options.part.selection = &options.analysis.selection;
     const struct tool_option option_table[] = {
         {"output", "FILE", option_text, &options.output,
          "the file to write, by default the run folder's name with .html; - is standard output",
          'o'},
-        SELECTION_OPTIONS(&part),
+        SELECTION_OPTIONS(&options.part),
         GROUPING_OPTIONS(&options.grouping),
         {"source-dir", "FOLDER", option_folder, &options.source_folders,
          "look for source files here first; may be repeated", 0},
@@ -207,13 +238,15 @@ int main(int argc, char **argv)
         WORKER_OPTIONS,
         {0},
     };
-    const struct command command =
-        TRACE_COMMAND("view", option_table,
-                      "Write a trace as one HTML file, with its timeline, waits and source lines.");
+    const struct command command = TRACE_COMMAND(
+        "view", option_table,
+        "Write a trace as one HTML file, with its causes, timeline and source lines.");
     char **operands = parse_options(&command, argc, argv);
     if (!options.max_calls)
         usage_error(&command, "--max-calls must be at least 1");
-    work_on_trace(operands[0], &options.grouping, &part, write_view, &options);
+    /* A page that has each call must have the causes of each wait. */
+    RAISE(options.analysis.max_waits, options.max_calls);
+    work_on_trace(operands[0], &options.grouping, &options.part, write_view, &options);
     ARRAY_FREE(&options.analysis.selection.ranks);
     ARRAY_FREE(&options.source_folders.list);
     return EXIT_SUCCESS;

@@ -283,6 +283,7 @@ json_t *report_json(const struct results *results)
         in_seconds(report->total.startup_ns));
     json_object_set_new(path, "activities", json_section(path_activities_table(results)));
     json_object_set_new(all, "causes", json_section(causes_table(results)));
+    json_object_set_new(all, "estimated_s", json_real(in_seconds(report->causes.estimated_ns)));
     json_object_set_new(all, "unexplained_s", json_real(in_seconds(report->causes.unexplained_ns)));
     add_caveats_json(all, results->caveats, results->notes);
     return all;
