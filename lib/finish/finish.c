@@ -5,6 +5,7 @@
 #include "finish/pairing/pairing.h"
 #include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
+#include "finish/reports.h"
 #include "finish/survey/kept_steps.h"
 
 /* The survey and the references share one opening of the journal. */
@@ -22,8 +23,10 @@ static void read_journal(struct finishing_rank *rank)
 
 static void read_kept_steps(struct finishing_rank *rank)
 {
-    if (!rank->references)
-        read_journal(rank);
+    if (rank->references)
+        return;
+    keep_set_up_if_alone(rank);
+    read_journal(rank);
 }
 
 static void take_answers_and_send_digests(struct finishing_rank *rank)
@@ -34,6 +37,7 @@ static void take_answers_and_send_digests(struct finishing_rank *rank)
 
 static void write_and_flush_events(struct finishing_rank *rank)
 {
+    note_missing_arrows(rank);
     write_events(rank);
     begin_to_sync_events(rank);
 }
@@ -46,22 +50,27 @@ static const struct finishing_phase {
     const char *activity;
 } phases[] = {
     {ON_RANK_ZERO, ALWAYS, prepare_folder, NULL, NULL},
-    {ON_EVERY_RANK, ALWAYS, read_journal, receive_verdicts, "reading journals"},
-    {ON_RANK_ZERO, FOR_SLOW_STEPS, choose_steps, receive_kept_steps, NULL},
+    {ON_EVERY_RANK, ALWAYS, read_journal, receive_reports, "reading journals"},
+    {UP_THE_TREE, FOR_SLOW_STEPS, pass_reports_up, receive_reports, NULL},
+    {ON_RANK_ZERO, FOR_SLOW_STEPS, choose_steps, NULL, NULL},
+    {DOWN_THE_TREE, FOR_SLOW_STEPS, pass_kept_steps_down, receive_kept_steps, NULL},
     {ON_EVERY_RANK, FOR_SLOW_STEPS, read_kept_steps, NULL, "reading the slow steps"},
     {UP_THE_TREE, ALWAYS, send_entries_up, receive_entries, NULL},
     {ON_RANK_ZERO, ALWAYS, answer_entries, NULL, NULL},
     {DOWN_THE_TREE, ALWAYS, send_answers_down, receive_answers, NULL},
     {ON_EVERY_RANK, ALWAYS, take_answers_and_send_digests, receive_digests, NULL},
     {ON_EVERY_RANK, FOR_ARCHIVE, send_runs, receive_runs, "pairing messages"},
-    {ON_EVERY_RANK, FOR_ARCHIVE, pair_messages, receive_causes, NULL},
-    {ON_EVERY_RANK, ALWAYS, write_and_flush_events, receive_locations, "writing events"},
-    {ON_EVERY_RANK, FOR_ARCHIVE, sync_events, receive_sync_failure, "syncing events"},
+    {ON_EVERY_RANK, FOR_ARCHIVE, pair_messages, NULL, NULL},
+    {ON_EVERY_RANK, ALWAYS, write_and_flush_events, receive_reports, "writing events"},
+    {ON_EVERY_RANK, FOR_ARCHIVE, sync_events, receive_reports, "syncing events"},
+    {UP_THE_TREE, ALWAYS, pass_reports_up, receive_reports, NULL},
     {ON_RANK_ZERO, ALWAYS, complete_archive, NULL, NULL},
-    {ON_EVERY_RANK, ALWAYS, send_profile, receive_profile, NULL},
+    {ON_EVERY_RANK, ALWAYS, send_profile, receive_reports, NULL},
+    {UP_THE_TREE, ALWAYS, pass_reports_up, receive_reports, NULL},
     {ON_RANK_ZERO, ALWAYS, complete_profile, NULL, NULL},
     {ON_RANK_ZERO, ALWAYS, publish, NULL, NULL},
     {ON_EVERY_RANK, ALWAYS, remove_journal, NULL, NULL},
+    {ON_EVERY_RANK, ALWAYS, remove_files_of_node, NULL, NULL},
 };
 
 struct job_in_phase {
@@ -100,6 +109,7 @@ static void free_job(struct finishing_job *job)
         free((void *)job->ranks[i].written);
     }
     scratch_close(&job->scratch);
+    buffer_free(&job->reports);
     notes_free(&job->notes);
     step_ballot_free(job->ballot);
     numbering_free(job->numbering);

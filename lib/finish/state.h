@@ -21,7 +21,8 @@ enum job_flags {
     JOB_FOLDER_REMADE = 256,
     JOB_HAS_THREADS = 512,       /* some rank has several in the archive */
     JOB_CONFUSED_BRIDGES = 1024, /* some rank has ORDER_CONFUSED_BRIDGES */
-    JOB_SLOW_STEPS = 2048        /* the archive keeps only those */
+    JOB_SLOW_STEPS = 2048,       /* the archive keeps only those */
+    JOB_FIRST_CAUSE = 1 << 16    /* from here on they are why messages have no arrows; pairing/ */
 };
 
 /* What the ranks in one process share. */
@@ -32,6 +33,7 @@ struct finishing_job {
     char *journal_folder, *draft_folder;
     struct scratch scratch;
     struct finishing_rank *ranks;
+    struct buffer reports; /* reports.c */
 
     /* Only where rank 0 is. */
     struct notes notes;                /* for the profile and the user; any phase may add one */
@@ -52,6 +54,11 @@ struct finishing_rank {
     struct pairing *pairing;            /* pairing/ */
     const struct profile_rank *written; /* otf2/: just threads, traced calls, messages and usage */
 };
+
+static inline bool has_rank_zero(const struct finishing_job *job)
+{
+    return job->rounds.exchange->first_rank == 0;
+}
 
 /* Opened for one step at a time, so that one process can serve thousands of ranks. The caller
  * closes it. NULL after a failure. */

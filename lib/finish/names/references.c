@@ -8,6 +8,7 @@ struct references {
     struct map uses, comms; /* with the survey's keys, to a reference and a comm_reference */
     uint32_t node_entry;
     struct timeline timeline;
+    bool is_first_on_node;
 };
 
 static struct buffer key_of(enum entry_kind kind)
@@ -154,6 +155,7 @@ void take_answers(struct finishing_rank *rank)
     if (rank->survey->present) {
         struct cursor answer = answer_to(rank, rank->references->node_entry);
         cursor_read(&answer, &rank->references->timeline, sizeof rank->references->timeline);
+        rank->references->is_first_on_node = cursor_number(&answer) == rank->rank;
     }
     catalog_free(rank->catalog);
 }
@@ -188,4 +190,9 @@ const struct comm_reference *reference_to_comm(const struct finishing_rank *rank
 const struct timeline *rank_timeline(const struct finishing_rank *rank)
 {
     return &rank->references->timeline;
+}
+
+bool is_first_on_node(const struct finishing_rank *rank)
+{
+    return rank->references->is_first_on_node;
 }

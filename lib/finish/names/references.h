@@ -26,3 +26,4 @@ struct reference reference_to(const struct finishing_rank *rank, enum entry_kind
                               uint64_t number);
 const struct comm_reference *reference_to_comm(const struct finishing_rank *rank, uint32_t id);
 const struct timeline *rank_timeline(const struct finishing_rank *rank);
+bool is_first_on_node(const struct finishing_rank *rank);

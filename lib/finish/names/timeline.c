@@ -35,6 +35,7 @@ void answer_nodes(struct catalog *catalog, struct numbering *numbering)
             end_ns > numbering->begin_wall_ns ? end_ns - numbering->begin_wall_ns : 0};
         timeline.scale.origin.ns -= numbering->begin_wall_ns;
         buffer_append(&(*entry)->answer, &timeline, sizeof timeline);
+        buffer_put_number(&(*entry)->answer, node->lowest_rank);
     }
     ARRAY_FREE(&nodes);
 }

@@ -8,7 +8,8 @@ struct timeline {
     uint64_t job_end_ns;    /* the last moment that any rank is known to have run */
 };
 
-/* Answers each node's entry with a struct timeline, and sets the numbering's times. */
+/* Answers each node's entry with a struct timeline and its lowest rank, and sets the numbering's
+ * times. */
 void answer_nodes(struct catalog *catalog, struct numbering *numbering);
 
 static inline uint64_t timeline_ns(const struct timeline *timeline, uint64_t ticks)

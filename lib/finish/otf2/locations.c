@@ -1,5 +1,6 @@
 #include "finish/otf2/locations.h"
 
+#include "finish/reports.h"
 #include "finish/survey/survey.h"
 
 void send_locations(struct finishing_rank *rank, const struct location_report *locations,
@@ -16,7 +17,7 @@ void send_locations(struct finishing_rank *rank, const struct location_report *l
     buffer_put_number(&message, rank->survey->why_no_samples.code);
     buffer_put_text(&message, rank->survey->why_no_samples.text ?: "");
     buffer_append(&message, locations, count * sizeof *locations);
-    rank_send(rank, 0, message);
+    report_to_rank_zero(rank, REPORT_LOCATIONS, message);
 }
 
 void receive_locations(struct finishing_rank *rank, uint32_t from, struct cursor *message)

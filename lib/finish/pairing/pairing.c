@@ -320,21 +320,16 @@ void pair_messages(struct finishing_rank *rank)
     /* A wildcard that was lost has no channel, so the walk did not meet it. */
     causes |= (lost[RECEIVE_FAILED].count > 0) << STATE_RECEIVE_FAILED |
               (lost[RECEIVE_FREED].count > 0) << STATE_RECEIVE_FREED;
-    if (causes) {
-        struct buffer message = {0};
-        buffer_put_number(&message, causes);
-        rank_send(rank, 0, message);
-    }
+    rank->job->rounds.own_flags |= causes * JOB_FIRST_CAUSE;
     map_free(&contradicted);
     sorter_free(&self->own_ends);
     sorter_free(&self->peers_ends);
 }
 
-void receive_causes(struct finishing_rank *rank, uint32_t from, struct cursor *message)
+void note_missing_arrows(struct finishing_rank *rank)
 {
-    (void)from;
     struct notes *notes = &rank->job->notes;
-    uint64_t causes = cursor_number(message);
+    uint32_t causes = rank->rank ? 0 : rank->job->rounds.flags / JOB_FIRST_CAUSE;
     if (causes & CAUSE_CONTRADICTION)
         notes_add(notes, NOTE(NOTE_PAIRS_CONTRADICTED));
     if (causes & 1u << STATE_AMONG_THREADS)

@@ -18,7 +18,7 @@ void receive_digests(struct finishing_rank *rank, uint32_t from, struct cursor *
 void send_runs(struct finishing_rank *rank);
 void receive_runs(struct finishing_rank *rank, uint32_t from, struct cursor *message);
 void pair_messages(struct finishing_rank *rank);
-void receive_causes(struct finishing_rank *rank, uint32_t from, struct cursor *message);
+void note_missing_arrows(struct finishing_rank *rank);
 void pairing_free(struct pairing *pairing);
 
 enum pairing_result {

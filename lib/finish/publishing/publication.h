@@ -36,6 +36,7 @@ void receive_profile(struct finishing_rank *rank, uint32_t from, struct cursor *
 void complete_profile(struct finishing_rank *rank);
 void publish(struct finishing_rank *rank);
 void remove_journal(struct finishing_rank *rank);
+void remove_files_of_node(struct finishing_rank *rank);
 /* Returns whether the run folder has whole results. */
 bool clean_up_and_tell_user(const struct finishing_job *job);
 

@@ -1,6 +1,7 @@
 /* A rank's share of the profile, which it sends to rank 0. */
 #include "finish/names/references.h"
 #include "finish/publishing/publication.h"
+#include "finish/reports.h"
 #include "profile/writer.h"
 
 static uint64_t ns_in(const struct finishing_rank *rank, uint64_t ticks)
@@ -142,7 +143,7 @@ void send_profile(struct finishing_rank *rank)
     ARRAY_FREE(&figures.rows);
     ARRAY_FREE(&figures.peers);
     ARRAY_FREE(&figures.files);
-    rank_send(rank, 0, message);
+    report_to_rank_zero(rank, REPORT_PROFILE, message);
 }
 
 void receive_profile(struct finishing_rank *rank, uint32_t from, struct cursor *message)

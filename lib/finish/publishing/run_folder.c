@@ -2,11 +2,12 @@
  * run folder, and the journal goes only after that. */
 #include "base/archive_names.h"
 #include "base/files.h"
-#include "finish/names/numbering.h"
+#include "finish/names/references.h"
 #include "finish/otf2/locations.h"
 #include "finish/otf2/output.h"
 #include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
+#include "finish/reports.h"
 #include "finish/survey/survey.h"
 #include "hpct/text_files.h"
 #include "journal/write/writer.h"
@@ -87,7 +88,7 @@ void sync_events(struct finishing_rank *rank)
     fail_to_write_archive(rank->job, &rank->error);
     struct buffer message = {0};
     buffer_put_text(&message, rank->error.text);
-    rank_send(rank, 0, message);
+    report_to_rank_zero(rank, REPORT_SYNC_FAILURE, message);
 }
 
 void receive_sync_failure(struct finishing_rank *rank, uint32_t from, struct cursor *message)
@@ -215,4 +216,12 @@ void remove_journal(struct finishing_rank *rank)
         journal_remove_rings(rank->survey->ring_folder, rank->rank);
     if (own && !keep)
         journal_discard(own);
+}
+
+/* By now the node's ranks and its keeper have let go of them. Rank 0 removes whatever is left. */
+void remove_files_of_node(struct finishing_rank *rank)
+{
+    if (!(rank->job->rounds.flags & JOB_KEEP_JOURNAL) && rank->survey->node &&
+        is_first_on_node(rank))
+        journal_remove_retired_node(rank->job->finishing->folder, rank->survey->node);
 }

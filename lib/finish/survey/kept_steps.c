@@ -1,6 +1,7 @@
 #include "finish/survey/kept_steps.h"
 
 #include "base/units.h"
+#include "finish/reports.h"
 
 #define LAST_POSSIBLE_STEP (STEPS_LEFT_OUT - 1)
 #define ALL_JUDGED STEPS_LEFT_OUT
@@ -13,9 +14,8 @@ struct usual_candidate {
 };
 
 struct step_ballot {
-    ARRAY(uint32_t) voters;
     uint64_t last_step, first_unjudged;
-    uint64_t judges; /* the voters that have any verdict */
+    uint64_t judges; /* the ranks that have any verdict */
     rank_list slow;
     struct map candidates; /* from a step's number to its struct usual_candidate */
 };
@@ -42,19 +42,19 @@ void send_verdicts(struct finishing_rank *rank, const struct journal *journal)
     buffer_put_number(&message, first_unjudged_in(journal));
     ARRAY_EACH (step, &journal->definitions.judged_steps)
         buffer_append(&message, step, sizeof *step);
-    rank_send(rank, 0, message);
+    report_to_rank_zero(rank, REPORT_VERDICTS, message);
     rank->job->rounds.own_flags |= JOB_SLOW_STEPS;
 }
 
 void receive_verdicts(struct finishing_rank *rank, uint32_t from, struct cursor *message)
 {
+    (void)from;
     struct step_ballot *ballot = rank->job->ballot;
     if (!ballot) {
         ballot = rank->job->ballot = allocate(1, sizeof *ballot);
         ballot->first_unjudged = ALL_JUDGED;
         ballot->candidates = (struct map)MAP_OF(uint64_t, struct usual_candidate);
     }
-    *ARRAY_PUSH(&ballot->voters) = from;
     uint64_t last_step = cursor_number(message), first_unjudged = cursor_number(message);
     RAISE(ballot->last_step, last_step);
     if (last_step)
@@ -133,19 +133,30 @@ void choose_steps(struct finishing_rank *rank)
         rank_list_add(&kept, usual, usual);
     if (ballot->last_step)
         note_choice(rank->job, &kept, usual);
-    ARRAY_EACH (voter, &ballot->voters) {
+    rank->kept_steps = kept;
+}
+
+void pass_kept_steps_down(struct finishing_rank *rank)
+{
+    const struct rounds *rounds = &rank->job->rounds;
+    for (uint32_t child = rank->rank + rounds->stride;
+         child < rank->job->size && rounds_parent(rounds, child) == rank->rank;
+         child += rounds->stride) {
         struct buffer message = {0};
-        rank_list_encode(&kept, &message);
-        rank_send(rank, *voter, message);
+        rank_list_encode(&rank->kept_steps, &message);
+        rank_send(rank, child, message);
     }
-    ARRAY_FREE(&kept);
 }
 
 void receive_kept_steps(struct finishing_rank *rank, uint32_t from, struct cursor *message)
 {
     (void)from;
     rank->kept_steps = rank_list_decode(message);
-    /* A rank that died before its first step has only its set-up to show. */
+}
+
+/* A rank that died before its first step has only its set-up to show. */
+void keep_set_up_if_alone(struct finishing_rank *rank)
+{
     if (rank->survey->ending == ENDING_CUT_SHORT && !rank->survey->has_steps)
         rank_list_add(&rank->kept_steps, 0, 0);
 }
@@ -203,7 +214,6 @@ void step_ballot_free(struct step_ballot *ballot)
 {
     if (!ballot)
         return;
-    ARRAY_FREE(&ballot->voters);
     ARRAY_FREE(&ballot->slow);
     map_free(&ballot->candidates);
     free(ballot);

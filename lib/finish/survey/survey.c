@@ -96,6 +96,7 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;
     ARRAY_EACH (name, &definitions->files)
         names_add_text(&survey->files, *name);
+    survey->node = journal_node(journal->folder, rank->rank);
     survey->host = copy_text(definitions->process.host);
     survey->clock_identity = definitions->process.clock_identity;
     if (definitions->process.ring_folder[0])
@@ -182,6 +183,7 @@ void survey_free(const struct survey *finished)
         id_set_free(&survey->lost_receives[loss]);
     map_free(&survey->collective_counts);
     free(survey->why_no_samples.text);
+    free(survey->node);
     free(survey->host);
     free(survey->ring_folder);
     free(survey);

@@ -26,6 +26,7 @@ struct survey {
     struct gate_state gate;
     enum profile_ending ending;
     uint64_t clock_identity;
+    char *node;               /* as journal_node gives it */
     char *host, *ring_folder; /* the latter is NULL unless the rank has one of its own */
 
     /* extent.c */

@@ -52,3 +52,11 @@ bool journal_is_starting(const char *folder, uint32_t rank)
 {
     return version_in(folder)->is_starting(folder, rank);
 }
+
+char *journal_node(const char *folder, uint32_t rank)
+{
+    if (!folder)
+        return own_node_name();
+    const char *node = node_of_rank(list_nodes(folder, false), rank);
+    return node ? copy_text(node) : NULL;
+}

@@ -25,5 +25,8 @@ bool journal_is_vacant(const char *run_folder, uint32_t rank);
 bool journal_exists(const char *folder, uint32_t rank);
 /* Whether the rank has not got through MPI_Init, so that its journal cannot be opened. */
 bool journal_is_starting(const char *folder, uint32_t rank);
+/* The name of the node whose files have the rank, or with a NULL folder of this process's node.
+ * NULL if there is none. The caller frees it. */
+char *journal_node(const char *folder, uint32_t rank);
 /* For a journal of version 1, whose rings may lie in a folder of the node's. */
 void journal_remove_rings(const char *ring_folder, uint32_t rank);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "journal/store/node.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +42,15 @@ bool journal_folder_retire(const char *run_folder)
     SCOPED char *folder = journal_folder_in(run_folder),
                 *retired = format_text(RETIRED_FOLDER, run_folder);
     return rename(folder, retired) == 0 || errno == ENOENT;
+}
+
+void journal_remove_retired_node(const char *run_folder, const char *node)
+{
+    SCOPED char *retired = format_text(RETIRED_FOLDER, run_folder);
+    for (enum node_file file = 0; file < NODE_FILES; file++) {
+        SCOPED char *path = node_path(retired, node, file);
+        remove(path);
+    }
 }
 
 void journal_remove_retired_folder(const char *run_folder)

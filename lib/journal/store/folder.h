@@ -23,6 +23,8 @@ bool journal_freeze(const char *folder, const char *frozen_folder);
  * journal; one that is gone counts as retired. Its files go once the keepers have let go of them.
  */
 bool journal_folder_retire(const char *run_folder);
+/* Just the files of one node, which journal_node has named. */
+void journal_remove_retired_node(const char *run_folder, const char *node);
 void journal_remove_retired_folder(const char *run_folder);
 
 /* True for the first process of the job that asks about the topic, which becomes the name of a
