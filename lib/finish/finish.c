@@ -11,6 +11,12 @@
 /* The survey and the references share one opening of the journal. */
 static void read_journal(struct finishing_rank *rank)
 {
+    struct finishing_job *job = rank->job;
+    if (job->rounds.flags & JOB_JOURNAL_FROZEN) {
+        char *frozen_folder = journal_folder_in(job->draft_folder);
+        free(job->journal_folder);
+        job->journal_folder = frozen_folder;
+    }
     struct journal *journal = survey_rank(rank);
     if (journal && journal->definitions.steps.only_slow && !journal->kept_steps) {
         send_verdicts(rank, journal);
@@ -141,7 +147,9 @@ bool finish(const struct finishing *finishing)
             rounds_run_phase(&job->rounds, self.phase->kind, self.phase->activity, run_task, &self);
     if (finishing->clear_progress)
         finishing->clear_progress();
-    bool whole = clean_up_and_tell_user(job);
+    if (finishing->agree)
+        finishing->agree(&job->rounds.breakdown);
+    bool whole = (has_rank_zero(job) || !finishing->agree) && clean_up_and_tell_user(job);
     free_job(job);
     return whole;
 }

@@ -22,6 +22,7 @@ enum job_flags {
     JOB_HAS_THREADS = 512,       /* some rank has several in the archive */
     JOB_CONFUSED_BRIDGES = 1024, /* some rank has ORDER_CONFUSED_BRIDGES */
     JOB_SLOW_STEPS = 2048,       /* the archive keeps only those */
+    JOB_JOURNAL_FROZEN = 4096,   /* the draft has a copy, which is read instead */
     JOB_FIRST_CAUSE = 1 << 16    /* from here on they are why messages have no arrows; pairing/ */
 };
 

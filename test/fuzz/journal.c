@@ -186,10 +186,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     REQUIRE(make_folders(folder));
     write_files(folder, cursor_on(bytes + 1, size - 1), !(bytes[0] & KEEP_CHECKSUMS));
     show_status(folder);
+    SCOPED char *draft_name = new_draft_name();
     struct exchange exchange = exchange_in_process(size_to_finish(folder));
     if (exchange.size && !(bytes[0] & SKIP_FINISHING))
         finish(&(struct finishing){.folder = run,
                                    .shown_folder = run,
+                                   .draft_name = draft_name,
                                    .exchange = &exchange,
                                    .salvage = bytes[0] & SALVAGE});
     REQUIRE(remove_tree(scratch));

@@ -1,4 +1,5 @@
 """mpitrace recover, after every way in which a job can die."""
+import json
 import os
 import random
 import shutil
@@ -8,7 +9,7 @@ import pytest
 
 import journals
 from faults import ABORT, EXIT, KILL, KILLED, PUBLISHED, SEGFAULT, TERMINATED, await_keepers, events, told
-from harness import line_of
+from harness import BIN, BUILD, line_of
 
 STUCK = [0, "MPI_Recv", "busy.c", line_of("busy.c", "/* stuck */")]
 
@@ -110,3 +111,33 @@ def test_a_damaged_rank_is_refused_or_salvaged(rig):
     rig.tool("recover", "--salvage")
     assert Counter(rank for rank, name, *_ in rig.archive().calls if name == "MPI_Send") == {0: 300}
     assert (rig.latest / "journal").exists()
+
+
+def results_of(job, folder):
+    printed = job.run(["otf2-print", "--show-all", folder / "traces.otf2"]).stdout
+    profile = job.report("summary", folder)
+    return ([line for line in printed.splitlines() if "identifier" not in line.lower()],
+            json.dumps(profile).replace(folder.name, ""), sorted(path.name for path in folder.iterdir()))
+
+
+def test_several_processes_recover_what_one_does(job):
+    """With 32 ranks in three blocks, reports pass through a rank that is not the first of its block."""
+    alone, shared, damaged = (job.folder / name for name in ("alone", "shared", "damaged"))
+    job.run([BUILD / "bench/journals", alone, 32])
+    shutil.copytree(alone, shared)
+    shutil.copytree(alone, damaged)
+    said = job.tool("recover", alone).stderr
+    assert job.mpirun(3, BIN / "mpitrace", "recover", shared).stderr == said.replace("alone", "shared")
+    assert results_of(job, shared) == results_of(job, alone)
+
+    [log] = (damaged / "journal").glob("*.log")
+    size = log.stat().st_size
+    log.write_bytes(log.read_bytes()[:size // 2] + bytes(size - size // 2))
+    refusal = job.mpirun(3, BIN / "mpitrace", "recover", damaged, check=False)
+    assert refusal.returncode and told(refusal) == told(job.tool("recover", damaged, check=False))
+
+
+def test_recover_may_have_more_processes_than_the_job_had(rig):
+    rig.work(ending=KILLED, steps=300)
+    rig.mpirun(3, BIN / "mpitrace", "recover")
+    assert len(rig.check_sends()[0].pairs) == 600 and not (rig.latest / "journal").exists()

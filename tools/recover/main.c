@@ -1,4 +1,5 @@
-/* mpitrace recover: finishes a job as MPI_Finalize would have, with all ranks in one process. */
+/* mpitrace recover: finishes a job as MPI_Finalize would have, with all ranks in one process or
+ * shared among those that a launcher has started. */
 #include "base/safe_text.h"
 #include "finish/finish.h"
 #include "hang/findings.h"
@@ -9,15 +10,25 @@
 #include "run/operand.h"
 #include "tools/common/options.h"
 #include "tools/common/output.h"
+#include "workers/workers.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 struct choices {
     bool salvage, force;
+};
+
+/* What the first worker has found out. */
+struct recovery {
+    char folder[PATH_MAX], draft_name[NAME_MAX];
+    uint32_t size; /* 0 if there is nothing to do */
+    size_t journal_count;
+    bool may_live, alone_on_node;
 };
 
 /* Refuses a job that is alive, unless it is forced. Returns whether any rank may be. */
@@ -75,46 +86,72 @@ static bool is_complete(const char *folder)
     return true;
 }
 
-static bool recover(const char *folder, struct choices choices, struct error *error)
+static void prepare(struct recovery *recovery, struct choices choices, struct error *error)
 {
+    const char *folder = recovery->folder;
     /* Held until the exit. It only saves work: publishing needs no lock. */
     int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool alone_on_node = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
-    if (fd >= 0 && !alone_on_node && errno == EWOULDBLOCK)
-        return fail(error, "another mpitrace recover is at work in %s", folder);
-    if (is_complete(folder))
-        return true;
-    if (run_state(folder, error) == RUN_MISSING)
-        return false;
-    SCOPED char *journal_folder = journal_folder_in(folder), *shown_folder = shell_word(folder);
+    recovery->alone_on_node = fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
+    if (fd >= 0 && !recovery->alone_on_node && errno == EWOULDBLOCK)
+        fail(error, "another mpitrace recover is at work in %s", folder);
+    if (failed(error) || is_complete(folder) || run_state(folder, error) == RUN_MISSING)
+        return;
+    SCOPED char *journal_folder = journal_folder_in(folder), *draft_name = new_draft_name();
+    snprintf(recovery->draft_name, sizeof recovery->draft_name, "%s", draft_name);
     journal_await_keepers(journal_folder);
     struct journal_ranks ranks = {0};
     journal_list(journal_folder, &ranks, error);
-    bool may_live = job_may_live(journal_folder, &ranks, folder, choices.force, error);
+    recovery->may_live = job_may_live(journal_folder, &ranks, folder, choices.force, error);
     bool standalone = false;
     uint32_t size =
         failed(error) ? 0 : job_size(journal_folder, &ranks, folder, &standalone, error);
     /* The keeper of a missing rank may still be waiting for its node's mount. */
-    may_live |= !standalone && ranks.list.count < size;
+    recovery->may_live |= !standalone && ranks.list.count < size;
+    recovery->journal_count = ranks.list.count;
     ARRAY_FREE(&ranks.list);
     /* MPI_Finalize or another recover may have ended meanwhile. */
-    if (is_complete(folder)) {
+    if (is_complete(folder))
         *error = (struct error){0};
-        return true;
-    }
-    if (size)
+    else if ((recovery->size = size))
         findings_keep(folder, choices.salvage);
-    struct exchange exchange = exchange_in_process(size);
-    bool whole = size && finish(&(struct finishing){.folder = folder,
-                                                    .shown_folder = shown_folder,
-                                                    .exchange = &exchange,
-                                                    .salvage = choices.salvage,
-                                                    .job_may_live = may_live,
-                                                    .alone_on_node = alone_on_node,
-                                                    .show_progress = progress_show,
-                                                    .clear_progress = progress_clear});
-    if (whole && !may_live)
-        unlink_meeting_link(folder);
+}
+
+/* Otherwise a worker that cannot see them would take its ranks for untraced. */
+static void check_same_journals(const struct recovery *recovery, struct error *error)
+{
+    SCOPED char *journal_folder = journal_folder_in(recovery->folder);
+    struct journal_ranks ranks = {0};
+    journal_folder_refresh(recovery->folder);
+    journal_list(journal_folder, &ranks, &(struct error){0});
+    if (ranks.list.count < recovery->journal_count)
+        fail(error,
+             "process %u sees only %zu of the %zu journals in %s; start mpitrace recover on nodes "
+             "that share that folder",
+             worker_number(), ranks.list.count, recovery->journal_count, recovery->folder);
+    ARRAY_FREE(&ranks.list);
+}
+
+static bool recover(const struct recovery *recovery, struct choices choices, struct error *error)
+{
+    if (!is_first_worker())
+        check_same_journals(recovery, error);
+    if (!workers_agree(error))
+        return false;
+    SCOPED char *shown_folder = shell_word(recovery->folder);
+    struct exchange exchange = exchange_in_blocks(recovery->size);
+    bool whole =
+        finish(&(struct finishing){.folder = recovery->folder,
+                                   .shown_folder = shown_folder,
+                                   .draft_name = recovery->draft_name,
+                                   .exchange = &exchange,
+                                   .salvage = choices.salvage,
+                                   .job_may_live = recovery->may_live,
+                                   .alone_on_node = recovery->alone_on_node,
+                                   .show_progress = is_first_worker() ? progress_show : NULL,
+                                   .clear_progress = progress_clear,
+                                   .agree = workers_agree});
+    if (whole && !recovery->may_live)
+        unlink_meeting_link(recovery->folder);
     return whole;
 }
 
@@ -137,13 +174,23 @@ int main(int argc, char **argv)
                                                "killed, crashed or standalone job left.",
                                     .epilogue = RUN_FOLDER_HELP,
                                     .options = options,
-                                    .max_operands = 1};
+                                    .max_operands = 1,
+                                    .is_parallel = true};
     char **operands = parse_options(&command, argc, argv);
     /* A limit on file sizes is then an error like any other. */
     signal(SIGXFSZ, SIG_IGN);
     struct error error = {0};
-    SCOPED char *folder = find_run_folder(operands[0], &error);
-    bool recovered = folder && recover(folder, choices, &error);
+    struct recovery recovery = {0};
+    SCOPED char *folder = is_first_worker() ? find_run_folder(operands[0], &error) : NULL;
+    if (folder) {
+        snprintf(recovery.folder, sizeof recovery.folder, "%s", folder);
+        prepare(&recovery, choices, &error);
+    }
+    if (!workers_agree(&error))
+        exit_with(&error);
+    workers_share(&recovery, sizeof recovery);
+    bool recovered = !recovery.size || recover(&recovery, choices, &error);
+    leave_the_word_to_first_worker();
     if (failed(&error))
         exit_with(&error);
     return recovered ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -76,7 +76,7 @@ static void tell_user(const struct finishing_job *job)
 bool clean_up_and_tell_user(const struct finishing_job *job)
 {
     const struct finishing *finishing = job->finishing;
-    bool is_first = finishing->exchange->first_rank == 0,
+    bool is_first = has_rank_zero(job),
          retired_journal = job->publication && job->publication->retired_journal;
     if (retired_journal)
         remove_finishing_leftovers(finishing->folder);

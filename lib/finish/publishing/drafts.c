@@ -33,11 +33,15 @@ static char *node_prefix(void)
     return format_text(DRAFT_PREFIX "%016" PRIx64 "-", hash_text(clock_identity(), host));
 }
 
+char *new_draft_name(void)
+{
+    SCOPED char *prefix = node_prefix();
+    return format_text("%s%016" PRIx64, prefix, random_number());
+}
+
 char *draft_folder_for(const struct finishing *finishing)
 {
-    SCOPED char *prefix = node_prefix(),
-                *name = finishing->own ? copy_text(JOB_DRAFT)
-                                       : format_text("%s%016" PRIx64, prefix, random_number());
+    const char *name = finishing->own ? JOB_DRAFT : finishing->draft_name;
     return format_text("%s/%s/%s", finishing->folder, name, name);
 }
 

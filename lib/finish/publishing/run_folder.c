@@ -19,13 +19,12 @@
 #include <unistd.h>
 
 /* Each phase opens the journal again, and must find the same calls. */
-static bool read_frozen_journal(struct finishing_job *job)
+static bool freeze_journal(struct finishing_job *job)
 {
     SCOPED char *frozen_folder = journal_folder_in(job->draft_folder);
     if (!journal_freeze(job->journal_folder, frozen_folder))
         return false;
-    free(job->journal_folder);
-    job->journal_folder = copy_text(frozen_folder);
+    job->rounds.own_flags |= JOB_JOURNAL_FROZEN;
     return true;
 }
 
@@ -41,7 +40,7 @@ void prepare_folder(struct finishing_rank *rank)
     if (job->finishing->job_may_live)
         job->rounds.own_flags |= JOB_KEEP_JOURNAL;
     remove_abandoned_drafts(job->finishing);
-    if (!make_folders(events) || (job->finishing->job_may_live && !read_frozen_journal(job))) {
+    if (!make_folders(events) || (job->finishing->job_may_live && !freeze_journal(job))) {
         fail(&job->publication->archive_error, "cannot write in %s: %m",
              job->finishing->shown_folder);
         job->rounds.own_flags |= JOB_NO_ARCHIVE;
