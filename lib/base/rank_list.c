@@ -40,11 +40,23 @@ static int by_first(const void *a, const void *b)
 
 void rank_list_tidy(rank_list *list)
 {
+    if (list->count < 2)
+        return;
     ARRAY_SORT(list, by_first);
     size_t count = list->count;
     list->count = 0;
     for (size_t i = 0; i < count; i++)
         rank_list_add(list, list->items[i].first, list->items[i].last);
+}
+
+/* Finishing keeps a list for each communicator, and most have one range. */
+static struct rank_range *push_range(rank_list *list)
+{
+    if (!list->items) {
+        list->items = allocate(1, sizeof *list->items);
+        list->capacity = 1;
+    }
+    return ARRAY_PUSH(list);
 }
 
 void rank_list_append(rank_list *list, uint64_t number)
@@ -62,7 +74,7 @@ void rank_list_append(rank_list *list, uint64_t number)
             list->capacity = 2 * count;
         }
     }
-    *ARRAY_PUSH(list) = (struct rank_range){number, number};
+    *push_range(list) = (struct rank_range){number, number};
 }
 
 bool rank_list_contains(const rank_list *list, uint64_t number)
@@ -161,6 +173,6 @@ rank_list rank_list_decode(struct cursor *cursor)
 {
     rank_list list = {0};
     for (struct cursor ranges = cursor_bytes(cursor); ranges.left;)
-        cursor_read(&ranges, ARRAY_PUSH(&list), sizeof *list.items);
+        cursor_read(&ranges, push_range(&list), sizeof *list.items);
     return list;
 }

@@ -25,6 +25,9 @@ static void read_journal(struct finishing_rank *rank)
         pairing_start(rank);
     }
     journal_close(journal);
+    survey_forget_comms(rank->survey);
+    if (rank->references)
+        references_add_comms(rank);
 }
 
 static void read_kept_steps(struct finishing_rank *rank)

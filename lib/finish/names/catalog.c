@@ -4,7 +4,7 @@ void comm_value_encode(const struct comm_value *value, struct buffer *encoded)
 {
     buffer_put_number(encoded, value->holders);
     rank_list_encode(&value->collectives, encoded);
-    buffer_append(encoded, &value->counts, sizeof value->counts);
+    member_counts_encode(&value->counts, encoded);
     buffer_put_number(encoded, value->precedence);
     buffer_put_bytes(encoded, value->definition.next, value->definition.left);
 }
@@ -14,7 +14,7 @@ struct comm_value comm_value_decode(struct cursor cursor)
     struct comm_value value;
     value.holders = cursor_number(&cursor);
     value.collectives = rank_list_decode(&cursor);
-    cursor_read(&cursor, &value.counts, sizeof value.counts);
+    value.counts = member_counts_decode(&cursor);
     value.precedence = cursor_number(&cursor);
     value.definition = cursor_bytes(&cursor);
     return value;

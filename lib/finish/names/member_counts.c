@@ -22,6 +22,28 @@ void member_counts_merge(struct member_counts *counts, const struct member_count
     RAISE(counts->most_refusals, others->most_refusals);
 }
 
+/* Adding 1 makes UINT64_MAX short. */
+void member_counts_encode(const struct member_counts *counts, struct buffer *encoded)
+{
+    const uint64_t numbers[] = {counts->finals,         counts->least_begun + 1,
+                                counts->most_begun,     counts->first_failed + 1,
+                                counts->least_refusals, counts->most_refusals};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        buffer_put_number(encoded, numbers[i]);
+}
+
+struct member_counts member_counts_decode(struct cursor *cursor)
+{
+    struct member_counts counts;
+    counts.finals = cursor_number(cursor);
+    counts.least_begun = cursor_number(cursor) - 1;
+    counts.most_begun = cursor_number(cursor);
+    counts.first_failed = cursor_number(cursor) - 1;
+    counts.least_refusals = cursor_number(cursor);
+    counts.most_refusals = cursor_number(cursor);
+    return counts;
+}
+
 uint64_t first_out_of_step(const struct member_counts *counts, uint64_t members)
 {
     bool refused_alike = counts->least_refusals == counts->most_refusals;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "journal/format/collective_count.h"
 
 /* Sums up the struct collective_count of some members. */
@@ -18,5 +19,7 @@ struct member_counts {
 
 struct member_counts member_counts_of(struct collective_count count);
 void member_counts_merge(struct member_counts *counts, const struct member_counts *others);
+void member_counts_encode(const struct member_counts *counts, struct buffer *encoded);
+struct member_counts member_counts_decode(struct cursor *cursor);
 /* The first number that may mean different calls on different members, or UINT64_MAX. */
 uint64_t first_out_of_step(const struct member_counts *counts, uint64_t members);

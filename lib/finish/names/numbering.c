@@ -141,38 +141,59 @@ static void answer_sites(struct finishing_rank *rank, struct numbering *numberin
     ARRAY_FREE(&all);
 }
 
+struct comm_place {
+    uint32_t depth, id, entry;
+    uint64_t name;
+};
+
+typedef ARRAY(struct comm_place) comm_order;
+
 /* Parents come before their children, and siblings roughly in the order made. */
 static int by_depth(const void *left, const void *right)
 {
-    const struct comm_definition *a = &((const struct archive_comm *)left)->definition;
-    const struct comm_definition *b = &((const struct archive_comm *)right)->definition;
+    const struct comm_place *a = left, *b = right;
     return ORDER(a->depth, b->depth) ?: ORDER(a->id, b->id) ?: ORDER(a->name, b->name);
 }
 
-static void collect_comms(struct finishing_rank *rank, struct numbering *numbering)
+static struct comm_definition definition_in(struct cursor record, uint32_t job_size)
 {
-    bool has_world = false;
+    cursor_number(&record);
+    return comm_definition_decode(&record, job_size);
+}
+
+/* Readers expect it, used or not. */
+static void add_world(struct finishing_rank *rank)
+{
+    struct buffer key = {0}, value = {0},
+                  record = define_comm(&(struct comm_definition){
+                      .name = WORLD_NAME,
+                      .local = {.count = (int32_t)rank->job->size, .stride = 1},
+                      .label = "MPI_COMM_WORLD"});
+    buffer_put_number(&key, ENTRY_COMM);
+    buffer_put_number(&key, WORLD_NAME);
+    comm_value_encode(&(struct comm_value){.definition = cursor_over(&record)}, &value);
+    if (names_find(&rank->catalog->keys, key.bytes, key.size) == NAMES_NONE)
+        catalog_add(rank->catalog, cursor_over(&key), cursor_over(&value));
+    buffer_free(&key);
+    buffer_free(&value);
+    buffer_free(&record);
+}
+
+static comm_order order_comms(struct finishing_rank *rank)
+{
+    comm_order order = {0};
     for (uint32_t i = 0; i < rank->catalog->entries.count; i++) {
         if (catalog_kind(rank->catalog, i) != ENTRY_COMM)
             continue;
         struct comm_value value =
             comm_value_decode(cursor_over(&rank->catalog->entries.items[i].value));
+        struct comm_definition comm = definition_in(value.definition, rank->job->size);
+        *ARRAY_PUSH(&order) = (struct comm_place){comm.depth, comm.id, i, comm.name};
         ARRAY_FREE(&value.collectives);
-        cursor_number(&value.definition);
-        struct comm_definition definition =
-            comm_definition_decode(&value.definition, rank->job->size);
-        definition.label = names_keep(&numbering->texts, definition.label);
-        has_world |= definition.name == WORLD_NAME;
-        *ARRAY_PUSH(&numbering->comms) = (struct archive_comm){definition, .entry = i};
+        comm_definition_free(&comm);
     }
-    /* Readers expect it, used or not. */
-    if (!has_world)
-        *ARRAY_PUSH(&numbering->comms) =
-            (struct archive_comm){{.name = WORLD_NAME,
-                                   .local = {.count = (int32_t)rank->job->size, .stride = 1},
-                                   .label = "MPI_COMM_WORLD"},
-                                  .entry = NO_REFERENCE};
-    ARRAY_SORT(&numbering->comms, by_depth);
+    ARRAY_SORT(&order, by_depth);
+    return order;
 }
 
 /* Leaves those that every member has in its trace, under a number that they agree on. */
@@ -197,23 +218,42 @@ static void keep_shared_collectives(struct finishing_rank *rank, struct comm_val
 static void answer_comms(struct finishing_rank *rank, struct numbering *numbering)
 {
     uint32_t counts[COMM_GROUP + 1] = {[COMM_GROUP] = 1}, comm_count = 0;
-    collect_comms(rank, numbering);
-    ARRAY_EACH (comm, &numbering->comms) {
-        const struct comm_definition *definition = &comm->definition;
-        comm->comm = definition->kind == COMM_GROUP ? NO_REFERENCE : comm_count++;
-        comm->of_its_kind = counts[definition->kind]++;
-        if (comm->entry == NO_REFERENCE)
-            continue;
-        struct catalog_entry *entry = &rank->catalog->entries.items[comm->entry];
+    add_world(rank);
+    comm_order order = order_comms(rank);
+    ARRAY_EACH (place, &order) {
+        struct catalog_entry *entry = &rank->catalog->entries.items[place->entry];
         struct comm_value value = comm_value_decode(cursor_over(&entry->value));
-        keep_shared_collectives(rank, &value,
-                                (uint64_t)definition->local.count + definition->remote.count);
-        comm->creation_recorded = rank_list_contains(&value.collectives, 1);
-        answer_with(rank, comm->entry, comm->comm, comm->of_its_kind);
+        struct comm_definition definition = definition_in(value.definition, rank->job->size);
+        uint64_t members = (uint64_t)definition.local.count + definition.remote.count;
+        uint32_t comm = definition.kind == COMM_GROUP ? NO_REFERENCE : comm_count++,
+                 of_its_kind = counts[definition.kind]++;
+        keep_shared_collectives(rank, &value, members);
+        answer_with(rank, place->entry, comm, of_its_kind);
         rank_list_encode(&value.collectives, &entry->answer);
+        buffer_put_bytes(&numbering->comms, value.definition.next, value.definition.left);
+        buffer_put_number(&numbering->comms, comm);
+        buffer_put_number(&numbering->comms, of_its_kind);
+        buffer_put_number(&numbering->comms, rank_list_contains(&value.collectives, 1));
+        comm_definition_free(&definition);
         ARRAY_FREE(&value.collectives);
         buffer_free(&entry->value);
     }
+    ARRAY_FREE(&order);
+}
+
+bool next_archive_comm(const struct finishing_job *job, struct archive_comm *comm)
+{
+    const struct buffer *all = &job->numbering->comms;
+    struct cursor rest = cursor_on(all->bytes + comm->end, all->size - comm->end);
+    comm_definition_free(&comm->definition);
+    if (!rest.left)
+        return false;
+    comm->definition = definition_in(cursor_bytes(&rest), job->size);
+    comm->comm = cursor_number(&rest);
+    comm->of_its_kind = cursor_number(&rest);
+    comm->creation_recorded = cursor_number(&rest);
+    comm->end = all->size - rest.left;
+    return true;
 }
 
 static void take_notes(struct finishing_rank *rank)
@@ -262,8 +302,8 @@ static bool definitions_may_be_large(const struct finishing_job *job)
         BYTES_EACH;
     ARRAY_EACH (text, &numbering->texts.list)
         bytes += text->size;
-    ARRAY_EACH (comm, &numbering->comms)
-        bytes += BYTES_EACH +
+    EACH_ARCHIVE_COMM (comm, job)
+        bytes += BYTES_EACH + strlen(comm->definition.label) +
                  4 * ((uint64_t)comm->definition.local.count + comm->definition.remote.count);
     return bytes > SMALL_BYTES || (job->rounds.flags & JOB_LARGE_FILES);
 }
@@ -293,8 +333,6 @@ void numbering_free(const struct numbering *finished)
     struct numbering *numbering = (struct numbering *)finished;
     if (!numbering)
         return;
-    ARRAY_EACH (comm, &numbering->comms)
-        comm_definition_free(&comm->definition);
     names_free(&numbering->texts);
     profile_job_free(&numbering->profile);
     ARRAY_FREE(&numbering->text_ranks);
@@ -302,6 +340,6 @@ void numbering_free(const struct numbering *finished)
     ARRAY_FREE(&numbering->sites);
     ARRAY_FREE(&numbering->sampled_sites);
     ARRAY_FREE(&numbering->links.list);
-    ARRAY_FREE(&numbering->comms);
+    buffer_free(&numbering->comms);
     free(numbering);
 }

@@ -15,8 +15,9 @@ struct archive_region {
 
 struct archive_comm {
     struct comm_definition definition;
-    uint32_t entry, comm, of_its_kind;
+    uint32_t comm, of_its_kind;
     bool creation_recorded;
+    size_t end; /* of its bytes in the numbering */
 };
 
 /* Texts point into `texts`. */
@@ -31,10 +32,17 @@ struct numbering {
     frame_list sites;
     struct path_links links;
     rank_list sampled_sites;
-    ARRAY(struct archive_comm) comms;
+    struct buffer comms;                   /* packed; see EACH_ARCHIVE_COMM */
     int64_t begin_wall_ns, clock_error_ns; /* the latter is -1 if unknown */
 };
 
 /* Answers every entry of rank 0's catalog, and sets the job's numbering. */
 void answer_entries(struct finishing_rank *rank);
 void numbering_free(const struct numbering *finished);
+
+/* Goes through the numbering's communicators, parents first. The loop must run to its end. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `comm` is being declared */
+#define EACH_ARCHIVE_COMM(comm, job)                                                               \
+    for (struct archive_comm comm[1] = {0}; next_archive_comm(job, comm);)
+/* NOLINTEND(bugprone-macro-parentheses) */
+bool next_archive_comm(const struct finishing_job *job, struct archive_comm *comm);

@@ -4,8 +4,14 @@
 
 #include "journal/format/site_keys.h"
 
+struct asked_comm {
+    uint32_t id, entry;
+};
+
 struct references {
-    struct map uses, comms; /* with the survey's keys, to a reference and a comm_reference */
+    struct map uses, comms;     /* with the survey's keys, to a reference and a comm_reference */
+    struct buffer comm_entries; /* keys and values that are not yet in the catalog */
+    ARRAY(struct asked_comm) asked_comms;
     uint32_t node_entry;
     struct timeline timeline;
     bool is_first_on_node;
@@ -78,8 +84,10 @@ static void describe_comm(struct finishing_rank *rank, const struct definitions 
     struct member_counts counts = member_counts_of(count ? *count : (struct collective_count){0});
     comm_value_encode(
         &(struct comm_value){1, *collectives, counts, precedence, cursor_over(&record)}, &value);
-    struct comm_reference *reference = map_at(&rank->references->comms, id, NULL);
-    reference->entry = add(rank, key, value.bytes, value.size);
+    ARRAY_PUSH(&rank->references->asked_comms)->id = *id;
+    buffer_put_bytes(&rank->references->comm_entries, key.bytes, key.size);
+    buffer_put_bytes(&rank->references->comm_entries, value.bytes, value.size);
+    buffer_free(&key);
     buffer_free(&record);
     buffer_free(&value);
 }
@@ -132,6 +140,16 @@ void references_start(struct finishing_rank *rank, const struct journal *journal
     describe_job(rank, &journal->definitions);
 }
 
+void references_add_comms(struct finishing_rank *rank)
+{
+    struct cursor entries = cursor_over(&rank->references->comm_entries);
+    ARRAY_EACH (comm, &rank->references->asked_comms) {
+        struct cursor key = cursor_bytes(&entries), value = cursor_bytes(&entries);
+        comm->entry = catalog_add(rank->catalog, key, value);
+    }
+    buffer_free(&rank->references->comm_entries);
+}
+
 static struct cursor answer_to(const struct finishing_rank *rank, uint32_t entry)
 {
     return cursor_over(&rank->catalog->entries.items[entry].answer);
@@ -145,9 +163,9 @@ void take_answers(struct finishing_rank *rank)
         reference->in_profile = cursor_number(&answer);
         reference->in_archive = cursor_number(&answer);
     }
-    for (size_t i = 0; i < rank->references->comms.count; i++) {
-        struct comm_reference *reference = map_value(&rank->references->comms, i);
-        struct cursor answer = answer_to(rank, reference->entry);
+    ARRAY_EACH (comm, &rank->references->asked_comms) {
+        struct comm_reference *reference = map_at(&rank->references->comms, &comm->id, NULL);
+        struct cursor answer = answer_to(rank, comm->entry);
         reference->comm = cursor_number(&answer);
         reference->of_its_kind = cursor_number(&answer);
         reference->collectives = rank_list_decode(&answer);
@@ -157,6 +175,7 @@ void take_answers(struct finishing_rank *rank)
         cursor_read(&answer, &rank->references->timeline, sizeof rank->references->timeline);
         rank->references->is_first_on_node = cursor_number(&answer) == rank->rank;
     }
+    ARRAY_FREE(&rank->references->asked_comms);
     catalog_free(rank->catalog);
 }
 
@@ -166,6 +185,8 @@ void references_free(struct finishing_rank *rank)
     if (references) {
         for (size_t i = 0; i < references->comms.count; i++)
             ARRAY_FREE(&((struct comm_reference *)map_value(&references->comms, i))->collectives);
+        buffer_free(&references->comm_entries);
+        ARRAY_FREE(&references->asked_comms);
         map_free(&references->uses);
         map_free(&references->comms);
         catalog_free(rank->catalog);

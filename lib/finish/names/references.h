@@ -10,13 +10,15 @@ struct reference {
 };
 
 struct comm_reference {
-    uint32_t entry;
     uint32_t comm, of_its_kind; /* as Comm, and as RmaWin, IoHandle or Group */
     rank_list collectives;      /* those that all members have in the trace */
 };
 
 /* Enters what the survey found into the rank's catalog. `journal` is NULL if the rank has none. */
 void references_start(struct finishing_rank *rank, const struct journal *journal);
+/* Communicators can be very many, so they enter it only once the journal and the survey have given
+ * up theirs. */
+void references_add_comms(struct finishing_rank *rank);
 /* Once the catalog is answered. It empties the catalog. */
 void take_answers(struct finishing_rank *rank);
 void references_free(struct finishing_rank *rank);

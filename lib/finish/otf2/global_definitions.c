@@ -211,10 +211,10 @@ static void define_groups(struct definer *self, struct map *groups)
     OTF2_GroupRef count = 0;
     define_group(self, count++, OTF2_GROUP_TYPE_COMM_LOCATIONS,
                  &(struct members){.count = (int32_t)self->job->size, .stride = 1}, false);
-    ARRAY_EACH (comm, &self->numbering->comms)
+    EACH_ARCHIVE_COMM (comm, self->job)
         if (comm->definition.kind == COMM_GROUP)
             define_group(self, count++, OTF2_GROUP_TYPE_COMM_GROUP, &comm->definition.local, false);
-    ARRAY_EACH (comm, &self->numbering->comms) {
+    EACH_ARCHIVE_COMM (comm, self->job) {
         const struct members *sides[] = {&comm->definition.local, &comm->definition.remote};
         bool world_ranks = has_world_ranks(self->job, &comm->definition);
         for (int side = 0; comm->definition.kind != COMM_GROUP && side <= (sides[1]->count > 0);
@@ -238,7 +238,7 @@ static OTF2_GroupRef group_of(const struct map *groups, const struct members *me
 static void define_comms(struct definer *self, const struct map *groups)
 {
     struct map by_name = MAP_OF(uint64_t, OTF2_CommRef);
-    ARRAY_EACH (comm, &self->numbering->comms) {
+    EACH_ARCHIVE_COMM (comm, self->job) {
         const struct comm_definition *definition = &comm->definition;
         if (definition->kind == COMM_GROUP)
             continue;
@@ -258,7 +258,7 @@ static void define_comms(struct definer *self, const struct map *groups)
         *(OTF2_CommRef *)map_at(&by_name, &definition->name, NULL) = comm->comm;
     }
     map_free(&by_name);
-    ARRAY_EACH (comm, &self->numbering->comms)
+    EACH_ARCHIVE_COMM (comm, self->job)
         if (comm->definition.kind == COMM_WINDOW)
             DEFINE(RmaWin, comm->of_its_kind,
                    comm->definition.label[0] ? string(self, comm->definition.label)
@@ -307,8 +307,8 @@ static void define_attributes(struct definer *self)
 
 static void define_files(struct definer *self)
 {
-    struct map files = MAP_OF(const char *, bool);
-    ARRAY_EACH (comm, &self->numbering->comms) {
+    struct map files = MAP_OF(OTF2_StringRef, bool);
+    EACH_ARCHIVE_COMM (comm, self->job) {
         if (comm->definition.kind != COMM_FILE)
             continue;
         if (!files.count)
@@ -316,8 +316,8 @@ static void define_files(struct definer *self)
                    OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL,
                    NULL);
         bool added;
-        OTF2_IoFileRef file = map_number(&files, map_at(&files, &comm->definition.label, &added));
         OTF2_StringRef name = string(self, comm->definition.label);
+        OTF2_IoFileRef file = map_number(&files, map_at(&files, &name, &added));
         if (added)
             DEFINE(IoRegularFile, file, name, 0);
         DEFINE(IoHandle, comm->of_its_kind, name, file, 0,

@@ -163,25 +163,31 @@ struct journal *survey_rank(struct finishing_rank *rank)
     return NULL;
 }
 
+void survey_forget_comms(const struct survey *described)
+{
+    struct survey *survey = (struct survey *)described;
+    for (size_t i = 0; i < survey->comms.count; i++)
+        ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
+    map_free(&survey->comms);
+    map_free(&survey->collective_counts);
+}
+
 void survey_free(const struct survey *finished)
 {
     struct survey *survey = (struct survey *)finished;
     if (!survey)
         return;
-    for (size_t i = 0; i < survey->comms.count; i++)
-        ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
+    survey_forget_comms(survey);
     notes_free(&survey->notes);
     tallies_free(&survey->tallies);
     names_free(&survey->files);
     ARRAY_FREE(&survey->unfinished_calls.list);
     map_free(&survey->uses);
-    map_free(&survey->comms);
     map_free(&survey->digests);
     id_set_free(&survey->half_traced);
     id_set_free(&survey->open_receives);
     for (int loss = 0; loss < RECEIVE_LOSSES; loss++)
         id_set_free(&survey->lost_receives[loss]);
-    map_free(&survey->collective_counts);
     free(survey->why_no_samples.text);
     free(survey->node);
     free(survey->host);

@@ -91,4 +91,6 @@ struct journal *survey_rank(struct finishing_rank *rank);
 /* Where a call that never returned ends, in the archive's time: with its rank if that end was seen,
  * and else with the job. */
 uint64_t end_of_unfinished_calls(const struct finishing_rank *rank);
+/* Empties `comms` and `collective_counts`, which only references_start reads. */
+void survey_forget_comms(const struct survey *described);
 void survey_free(const struct survey *finished);
