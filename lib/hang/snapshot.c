@@ -169,14 +169,13 @@ static void view_ring(struct viewer *self, struct rank_status *rank, uint32_t in
 {
     const struct ring_view *ring = &self->journal->rings.items[index];
     struct thread_status *thread = ARRAY_PUSH(&rank->threads);
-    *thread =
-        (struct thread_status){.number = ring->source == RING_UNSEEN ? index : ring->header.thread,
-                               .head = ring->header.head,
-                               .ring = index,
-                               .activity = rank->finalized ? FINALIZING : UNSEEN,
-                               .function = rank->finalized ? "MPI_Finalize" : NULL,
-                               .from_copy = ring->source == RING_COPY,
-                               .site = NO_INDEX};
+    *thread = (struct thread_status){.number = index,
+                                     .head = ring->header.head,
+                                     .ring = index,
+                                     .activity = rank->finalized ? FINALIZING : UNSEEN,
+                                     .function = rank->finalized ? "MPI_Finalize" : NULL,
+                                     .from_copy = ring->source == RING_COPY,
+                                     .site = NO_INDEX};
     if (ring->source == RING_UNSEEN)
         return;
     thread->function = NULL;

@@ -13,7 +13,7 @@ static ARRAY(struct ring *) spare_rings;
 static uint64_t thread_count;
 static pthread_key_t ending_key;
 
-/* The ring goes to the next new thread as it is, so short-lived threads cost no files. */
+/* The ring goes to the next new thread as it is, so short-lived threads share a location. */
 static void thread_ends(void *context)
 {
     struct thread_details *details = context;

@@ -37,15 +37,23 @@ def test_a_loop_of_polls_is_one_event_for_each_site(job, program):
     assert sum(path.stat().st_size for path in job.latest.rglob("*")) < 64 << 10
 
 
-def test_short_lived_threads_each_get_a_location_and_leak_nothing(job, program):
+def test_short_lived_threads_share_locations_and_leak_nothing(job, program):
     count = 4000 if FULL_SIZE else 200
     done = job.mpirun(2, program, "brief_threads", count, timeout=600)
     assert largest("descriptors", done) <= 4
     assert job.report("summary")["paired_messages"] == count + 2
     locations = [line for line in archive.otf2_print("-G", job.latest / "traces.otf2") if line.startswith("LOCATION ")]
-    assert len(locations) == count + 4
+    assert 4 <= len(locations) <= 5 and len(list((job.latest / "traces").iterdir())) == 2 * len(locations)
+    assert len(job.archive().pairs) == count + 2 and "not recorded" not in job.tool("waits").stdout
     if not SANITIZERS:
         assert largest("peak_kib", done) - largest("peak_kib", job.mpirun(2, program, "brief_threads", 0)) < 16 << 10
+
+
+def test_finishing_takes_little_memory_for_a_communicator(job, program):
+    count = 30000
+    done = job.mpirun(2, program, "communicators", count)
+    assert f"{2 * 3 * count} in the trace" in done.stderr
+    assert SANITIZERS or largest("finalize_kib", done) * 1024 < 450 * count + (8 << 20)
 
 
 def test_threads_that_race_on_one_channel_get_no_wrong_arrow(job, program):

@@ -47,10 +47,10 @@ struct event_writer {
     struct profile_rank *counts;
     ARRAY(struct location_report) locations;
 
-    bool in_location; /* not before the thread has an event */
+    uint32_t ring;    /* a location is a ring, which threads that follow each other share */
+    bool in_location; /* not before the ring has an event */
     struct location_report location;
-    uint64_t thread, now_ns;
-    struct map written_threads;
+    uint64_t now_ns;
     bool in_bracket, knows_bracket_begin, after_drop;
     uint64_t bracket_begin_ns;
     uint64_t new_step; /* whose number the next Enter gets, or 0 */

@@ -51,16 +51,10 @@ static void end_bracket(struct event_writer *self, uint64_t ticks)
 
 static void open_location(struct event_writer *self)
 {
-    /* A journal that lost slots may name a thread twice, and a location can be written only once.
-     */
-    uint32_t thread = (uint32_t)self->thread & INT32_MAX;
-    while (map_find(&self->written_threads, &thread))
-        thread = self->counts->threads++;
-    map_at(&self->written_threads, &thread, NULL);
     self->location.rank = self->rank->rank;
-    self->location.thread = thread;
+    self->location.thread = self->ring;
     self->in_location = true;
-    encoder_begin_location(self->encoder, thread);
+    encoder_begin_location(self->encoder, self->ring);
 }
 
 static void close_location(struct event_writer *self)
@@ -282,11 +276,10 @@ static void cross_boundary(struct event_writer *self, const struct slot *slot)
         self->bracket_begin_ns = ns_of(self, boundary.begin_ticks);
         return;
     }
-    if (boundary.thread != self->thread)
+    if (ends_ring) {
         close_location(self);
-    if (ends_ring)
-        start_samples_of_ring(self, self->samples.reader.ring + 1);
-    self->thread = boundary.thread;
+        start_samples_of_ring(self, ++self->ring);
+    }
     self->after_drop = slot_kind(slot) == SLOT_GAP;
     self->location.dropped_calls += boundary.dropped_calls;
 }
@@ -319,8 +312,8 @@ static void write_locations(struct event_writer *self)
     close_location(self);
     sample_reader_free(&self->samples.reader);
     /* Every rank has its first location. */
-    self->thread = 0;
-    if (!map_find(&self->written_threads, &(uint32_t){0}) && !failed(&rank->error)) {
+    self->ring = 0;
+    if ((!self->locations.count || self->locations.items[0].thread) && !failed(&rank->error)) {
         open_location(self);
         close_location(self);
     }
@@ -346,15 +339,13 @@ void write_events(struct finishing_rank *rank)
     struct event_writer self = {.rank = rank,
                                 .timeline = *rank_timeline(rank),
                                 .finalize_function = rank->survey->finalize_function,
-                                .counts = allocate(1, sizeof *self.counts),
-                                .written_threads = MAP_OF(uint32_t, bool)};
+                                .counts = allocate(1, sizeof *self.counts)};
     rank->written = self.counts;
     self.counts->threads = rank->survey->threads;
     self.counts->usage = recorded_usage(rank);
     if (rank->survey->can_write && !(rank->job->rounds.flags & JOB_NO_ARCHIVE))
         write_locations(&self);
     send_locations(rank, self.locations.items, self.locations.count);
-    map_free(&self.written_threads);
     ARRAY_FREE(&self.locations);
     ARRAY_FREE(&self.stack);
 }

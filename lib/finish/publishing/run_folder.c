@@ -76,13 +76,13 @@ static bool has_event_files(const struct finishing_rank *rank)
 void begin_to_sync_events(struct finishing_rank *rank)
 {
     if (has_event_files(rank) && rank->job->finishing->exchange->rank_count > 1)
-        each_location_file(rank->job, rank->rank, rank->written->threads, begin_to_sync_path);
+        each_location_file(rank->job, rank->rank, rank->survey->rings, begin_to_sync_path);
 }
 
 void sync_events(struct finishing_rank *rank)
 {
     if (!has_event_files(rank) ||
-        each_location_file(rank->job, rank->rank, rank->written->threads, sync_path))
+        each_location_file(rank->job, rank->rank, rank->survey->rings, sync_path))
         return;
     fail_to_write_archive(rank->job, &rank->error);
     struct buffer message = {0};

@@ -48,6 +48,7 @@ uint64_t end_of_unfinished_calls(const struct finishing_rank *rank)
 void extent_end(struct surveyor *self)
 {
     self->survey->end_seen = self->journal->life.end_seen;
+    self->survey->rings = self->journal->rings.count;
     self->survey->concurrent_threads = concurrent_threads(self);
     self->survey->finalize_function = finalize_function(&self->journal->definitions);
     ARRAY_EACH (ring, &self->journal->rings)

@@ -90,7 +90,7 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     extent_end(&surveyor);
     uses_end(survey);
     losses_end(&surveyor);
-    job->rounds.own_flags |= survey->traced && survey->threads > 1 ? JOB_HAS_THREADS : 0;
+    job->rounds.own_flags |= survey->traced && survey->rings > 1 ? JOB_HAS_THREADS : 0;
     job->rounds.own_flags |= survey->order_end & ORDER_CONFUSED_BRIDGES ? JOB_CONFUSED_BRIDGES : 0;
     job->rounds.own_flags |= survey->gate.started ? JOB_STARTED : 0;
     survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;

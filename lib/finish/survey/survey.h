@@ -30,7 +30,7 @@ struct survey {
     char *host, *ring_folder; /* the latter is NULL unless the rank has one of its own */
 
     /* extent.c */
-    uint32_t threads;
+    uint32_t threads, rings;
     uint32_t concurrent_threads; /* the most at a time that call MPI */
     uint32_t finalize_function;  /* MPI_Finalize's number in the journal */
     struct slots unfinished_calls;

@@ -68,6 +68,16 @@ static void brief_threads(void)
     printf("descriptors %d\n", entries_in("/proc/self/fd") - descriptors);
 }
 
+static void communicators(void)
+{
+    for (int i = 0; i < count; i++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(WORLD, &comm);
+        MPI_Barrier(comm);
+        MPI_Comm_free(&comm);
+    }
+}
+
 /* Both threads use one channel, and a message's size says which it is. */
 static void *race(void *first)
 {
@@ -159,6 +169,8 @@ int main(int argc, char **argv)
         brief_threads();
     } else if (!strcmp(scenario, "racing_threads")) {
         one_channel();
+    } else if (!strcmp(scenario, "communicators")) {
+        communicators();
     } else if (!strcmp(scenario, "tags")) {
         tags();
     } else if (!strcmp(scenario, "tags_outside")) {
@@ -167,8 +179,9 @@ int main(int argc, char **argv)
         large(!strcmp(scenario, "large_message"));
     }
     MT_trace_stop();
+    struct rusage before, usage;
+    getrusage(RUSAGE_SELF, &before);
     MPI_Finalize();
-    struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("peak_kib %ld\n", usage.ru_maxrss);
+    printf("peak_kib %ld\nfinalize_kib %ld\n", usage.ru_maxrss, usage.ru_maxrss - before.ru_maxrss);
 }
