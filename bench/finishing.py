@@ -1,26 +1,53 @@
 #!/usr/bin/env python3
-"""Times the finishing path on made-up journals, with GNU time: bench/finishing.py BUILD [RANKS...]
+"""Takes made-up journals through finishing, as `mpirun -np N mpitrace recover`, and counts the memory
+and the messages of the largest process.
 
-journals.c describes the job. The largest size needs 3 GiB in the temporary folder."""
+journals.c describes the job. The build must be staged. Set TMPDIR to a disk for the large sizes."""
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+LAUNCHER_SETTINGS = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+                     "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 
-def main(build: Path, sizes: list[str]) -> None:
-    subprocess.run(["make", "-s", "-C", build, "bench/journals", "mpitrace-keeper", "mpitrace-recover"], check=True)
-    for ranks in sizes:
-        with tempfile.TemporaryDirectory() as parent:
-            folder = Path(parent, "run")
-            subprocess.run([build / "bench/journals", folder, ranks], check=True)
-            done = subprocess.run(["/usr/bin/time", "-f", "%e s (%U user, %S system), %M KiB",
-                                   build / "mpitrace-recover", folder], stderr=subprocess.PIPE, text=True)
-            if done.returncode:
-                sys.exit(done.stderr)
-            counts, *_, cost = done.stderr.splitlines()
-            print(f"{cost}: {counts.removeprefix('mpitrace: ')}", flush=True)
+
+def configured(build: Path, variable: str) -> list[str]:
+    lines = (build / "GNUmakefile").read_text().splitlines()
+    return next(line.split()[2:] for line in lines if line.startswith(f"{variable} ="))
+
+
+def measure(build: Path, scratch: Path, ranks: int, processes: int) -> None:
+    folder, counts, counter = scratch / "run", scratch / "counts", scratch / "counter.so"
+    subprocess.run([*configured(build, "MPICC"), "-D_GNU_SOURCE", "-shared", "-fPIC",
+                    Path(__file__).with_name("messages_taken.c"), "-o", counter, "-ldl"], check=True)
+    subprocess.run([build / "bench/journals", folder, str(ranks)], check=True)
+    recover = next((build / "stage").rglob("mpitrace-recover"))
+    begin = time.monotonic()
+    done = subprocess.run(["timeout", "7200", *configured(build, "MPIEXEC"), "-np", str(processes), "env",
+                           f"LD_PRELOAD={counter}", f"COUNTS={counts}", recover, folder],
+                          env=LAUNCHER_SETTINGS | os.environ, stderr=subprocess.PIPE, text=True)
+    seconds = time.monotonic() - begin
+    if done.returncode or not (folder / "traces.otf2").exists():
+        sys.exit(done.stderr)
+    kib, messages, size = map(max, zip(*(map(int, line.split()) for line in counts.read_text().splitlines())))
+    print(f"{done.stderr.splitlines()[0].removeprefix('mpitrace: ')}\n  {processes} processes, {seconds:.1f} s; the most "
+          f"in one: {kib / 1024:.0f} MiB of memory, {messages} messages taken, with {size >> 10} KiB", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("ranks", type=int, nargs="*", default=[1024, 4096, 65536], help="multiples of 32")
+    parser.add_argument("--processes", type=int, default=8)
+    chosen = parser.parse_args()
+    for ranks in chosen.ranks:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(chosen.build.resolve(), Path(scratch), ranks, chosen.processes)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["1024", "4096", "16384"]) if sys.argv[1:] else sys.exit(__doc__)
+    main()
