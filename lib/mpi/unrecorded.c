@@ -85,14 +85,14 @@ DLSYM_STAND_IN("hint 34; stp x0, x1, [sp, -32]!; .cfi_adjust_cfa_offset 32\n"
 #define mpitrace_dlsym real_dlsym
 #endif
 
-struct redirection {
+struct watched_image {
     const struct dl_phdr_info *image, *tracer;
     bool watches_dlsym;
 };
 
 static bool redirect_reference(const struct symbol_use *reference, void *context)
 {
-    const struct redirection *job = context;
+    const struct watched_image *job = context;
     if (reference->defined_there || is_forwarding_slot(job->tracer, reference->slot))
         return false;
     const struct stand_in *row = stand_in_for(reference->name);
@@ -137,6 +137,6 @@ void redirect_to_stand_ins(const struct images *images)
                              (!image->dlpi_name[0] || image_refers_to(image, is_use_of_mpi, NULL));
         if (is_programs(image, tracer))
             image_refers_to(image, redirect_reference,
-                            &(struct redirection){image, tracer, watches_dlsym});
+                            &(struct watched_image){image, tracer, watches_dlsym});
     }
 }

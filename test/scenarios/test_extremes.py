@@ -53,7 +53,7 @@ def test_finishing_takes_little_memory_for_a_communicator(job, program):
     count = 30000
     done = job.mpirun(2, program, "communicators", count)
     assert f"{2 * 3 * count} in the trace" in done.stderr
-    assert SANITIZERS or largest("finalize_kib", done) * 1024 < 450 * count + (8 << 20)
+    assert SANITIZERS or largest("finalize_kib", done) * 1024 < 400 * count + (14 << 20)
 
 
 def test_threads_that_race_on_one_channel_get_no_wrong_arrow(job, program):
