@@ -88,6 +88,14 @@ def test_a_step_that_is_too_long_for_the_ring_is_told(job):
     assert profiled(job)["MPI_Comm_rank"] == 10002
 
 
+def test_past_the_disk_budget_the_newest_slow_steps_are_kept(job):
+    late = " ".join(f"late={step}" for step in range(20, 1000, 10))
+    said = run(job, f"steps=1000 {late}", TRACE_MAX_SIZE="400K")
+    assert "reached its disk budget" in said and "order" not in said
+    assert {40, 41, 1980, 1981} <= set(arrows(job.archive()))
+    assert profiled(job)["MPI_Sendrecv"] == 2000
+
+
 def test_only_steps_inside_brackets_are_judged_and_all_are_counted(job):
     said = run(job, "steps=900 start=500 late=200 late=700", TRACE_ALL_EVENTS="no", **SMALL_RING)
     assert "kept 5 of 900 steps; slow: 700-701;" in said

@@ -73,7 +73,9 @@ static void drop(const struct slot *slots, const struct slot *end, void *context
     size_t gap = writer->held_steps.count;
     while (gap && writer->held_steps.items[gap - 1].last >= self->ring->sieve.step)
         gap--;
-    writer->residue.gap = gap;
+    /* Once held steps are dropped too, nothing lies between the gaps. */
+    if (!writer->dropping)
+        writer->residue.gap = gap;
     struct ring_header *first = writer->rings.items[0]->header;
     RAISE(first->first_whole_step, self->ring->sieve.step + 1);
     residue_absorb(&writer->residue, NULL, slots, end);
