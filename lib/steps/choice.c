@@ -32,6 +32,7 @@ struct nest {
 
 struct search {
     struct census census;
+    bool is_cut;        /* the trace begins or ends in mid-step */
     bool *is_candidate; /* by place */
     uint32_t inner;
     uint64_t inner_visits, loop_events; /* the latter at any place of the inner loop */
@@ -64,7 +65,7 @@ static bool is_cut_short(const struct trace *trace)
 static void find_candidates(struct search *search)
 {
     const struct census *census = &search->census;
-    bool is_cut = is_cut_short(census->places.trace), *is_candidate = search->is_candidate;
+    bool is_cut = search->is_cut, *is_candidate = search->is_candidate;
     bool some_is_on_all = false;
     ARRAY_EACH (count, &census->counts)
         some_is_on_all |= repeats(census, count, is_cut) && count->rank_count == census->rank_count;
@@ -185,9 +186,9 @@ static bool encloses_inner(const struct search *search, uint32_t place)
         return false;
     if (nest->within > search->inner_visits / 2)
         return true;
+    int edges = nest->opens_loop + (nest->loop_events_until_last == search->loop_events);
     if (nest->count_changes >= LEAST_COUNT_CHANGES && nest->count_changes > nest->visits / 8)
-        return !count_of(search, place)->path_changes &&
-               nest->opens_loop != (nest->loop_events_until_last == search->loop_events);
+        return !count_of(search, place)->path_changes && (edges == 1 || (edges && search->is_cut));
     return nest->most_count <= (is_uneven_within(search, search->inner, place)
                                     ? MOST_EXCHANGES_OF_STEP
                                     : MOST_STAGES_OF_STEP);
@@ -236,7 +237,7 @@ static void search_outwards(struct search *search, struct run_steps *steps, stru
 
 bool choose_step(struct trace *trace, struct run_steps *steps, struct error *error)
 {
-    struct search search = {0};
+    struct search search = {.is_cut = is_cut_short(trace)};
     if (census_take(&search.census, trace, error)) {
         search.is_candidate = allocate(search.census.counts.count, sizeof *search.is_candidate);
         search_outwards(&search, steps, error);

@@ -34,7 +34,7 @@ static int64_t mean_ns(const struct like_steps *like)
     int64_t sum_ns = 0;
     for (size_t i = 0; i < like->count; i++)
         sum_ns += step_ns(like->steps[i]);
-    return sum_ns / (int64_t)like->count;
+    return sum_ns / (int64_t)(like->count ?: 1);
 }
 
 static bool calls_mpi(const struct activities *activities)
@@ -53,12 +53,15 @@ struct lateness {
 };
 
 static struct lateness lateness_of(const struct activities *slow, const struct activities *usual,
-                                   uint32_t repetitions, int64_t notable_ns)
+                                   uint32_t repetitions, int64_t notable_ns, bool is_fatal)
 {
     struct lateness lateness = {0};
     activity_times excess = activities_excess(slow, usual, repetitions);
     ARRAY_EACH (time, &excess) {
         if (time->what.kind == ACTIVITY_WAITING || time->what.kind == ACTIVITY_UNKNOWN)
+            continue;
+        /* A thread that hangs in a call is descheduled there without being late. */
+        if (is_fatal && time->what.kind == ACTIVITY_DESCHEDULED)
             continue;
         /* On a busy machine, a thread that has more work is also descheduled for longer. */
         if (!lateness.ns ||
@@ -82,14 +85,16 @@ struct step_cause compare_steps(const struct trace *trace, const struct analysis
     int64_t delay_ns = (mean_ns(slow) - mean_ns(usual)) * (int64_t)count;
     int64_t latest_ns = delay_ns > 0 ? delay_ns / LEAST_LATENESS_SHARE : 0;
     int64_t notable_ns = latest_ns / 2 + mean_ns(usual) * (int64_t)count / 2;
+    bool is_fatal = trace->recovered && slow->steps[0]->is_partial;
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *thread = &trace->threads.items[i];
         struct activities *in_slow = activities_in(analysis, i, slow, count);
         struct activities *in_usual = activities_in(analysis, i, usual, count * repetitions);
         /* A thread that sits out the step only seems to take longer over whatever it does. */
-        struct lateness lateness = !thread->number || calls_mpi(in_slow)
-                                       ? lateness_of(in_slow, in_usual, repetitions, notable_ns)
-                                       : (struct lateness){0};
+        struct lateness lateness =
+            !thread->number || calls_mpi(in_slow)
+                ? lateness_of(in_slow, in_usual, repetitions, notable_ns, is_fatal)
+                : (struct lateness){0};
         activities_free(in_slow);
         activities_free(in_usual);
         if (lateness.ns > delay_ns / 2 && thread->rank != counted_rank) {

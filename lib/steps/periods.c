@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_PERIODS = 3, SUGGESTING_STEPS = 96, LEAST_HITS = 4, HITS_PER_MISS = 4 };
+enum { MOST_PERIODS = 3, SUGGESTING_STEPS = 96, LEAST_HITS = 4, HITS_PER_MISS = 4, MOST_PARTS = 5 };
 
 /* The logarithm of the odds against chance: a hundred to one for all suggestions together. */
 #define LEAST_EVIDENCE 13.0
@@ -94,6 +94,34 @@ static int64_t base_ns(const struct period_search *search, struct step_range ran
     return ns;
 }
 
+/* Noise may hide some steps of a period, so that a multiple of it fits better. Then the steps in
+ * between are longer too. */
+static bool divides_into(const struct period_search *search, uint64_t parts)
+{
+    struct step_range range = range_of_period(search->stages->steps, &search->best);
+    if (range.stride % parts)
+        return false;
+    int64_t least_ns = (step_quantile_ns(range, 0.5) + base_ns(search, range)) / 2;
+    for (range.first %= range.stride / parts; range.first < range.stride;
+         range.first += range.stride / parts)
+        if (step_quantile_ns(range, 0.5) < least_ns)
+            return false;
+    return true;
+}
+
+static void shorten_period(struct period_search *search)
+{
+    const step_list *steps = search->stages->steps;
+    struct step_period *best = &search->best;
+    for (uint64_t parts = 2; parts <= MOST_PARTS; parts++)
+        while (best->every > parts && divides_into(search, parts)) {
+            best->every /= parts;
+            size_t first = (best->first - steps->items[0].number) % best->every;
+            best->first = steps->items[first].number;
+            best->count = (steps->count - first + best->every - 1) / best->every;
+        }
+}
+
 void find_periods(const struct stages *stages, struct step_report *report)
 {
     /* The larger ones see through noise, and the smaller ones find a slight difference. */
@@ -106,6 +134,7 @@ void find_periods(const struct stages *stages, struct step_report *report)
         }
         if (!search.best.every)
             return;
+        shorten_period(&search);
         struct step_range range = range_of_period(stages->steps, &search.best);
         search.best.ns = step_quantile_ns(range, 0.5);
         search.best.extra_ns = search.best.ns - base_ns(&search, range);

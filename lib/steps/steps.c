@@ -85,6 +85,10 @@ static void settle_times(struct run_steps *steps)
             RAISE(steps->setup_ns, steps->list.items[0].begin_ns - thread->begin_ns);
             RAISE(steps->tail_ns, thread->end_ns - now_ns);
         }
+    if (!steps->place && steps->list.items[0].number > 1)
+        steps->setup_ns = -1;
+    if (!steps->list.items[steps->list.count - 1].is_partial)
+        steps->tail_ns = -1;
 }
 
 static bool was_traced(const struct trace *trace, const struct trace_rank *rank)

@@ -39,9 +39,10 @@ struct run_steps {
     char *where;         /* as TRACE_STEPS takes it; NULL if the program has no steps */
     const char *function;
     struct repetition shorter, longer; /* what else might be taken for the step */
-    step_list list;            /* in order; numbers are missing where steps were not recorded */
-    bool has_true_numbers;     /* those of TRACE_STEPS, and not counted from the archive's start */
-    int64_t setup_ns, tail_ns; /* the recorded time before the first step and after the last */
+    step_list list;        /* in order; numbers are missing where steps were not recorded */
+    bool has_true_numbers; /* those of TRACE_STEPS, and not counted from the archive's start */
+    /* The recorded time before the first step and after the last; -1 if other steps lie there. */
+    int64_t setup_ns, tail_ns;
     struct notes notes;
 };
 

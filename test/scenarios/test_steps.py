@@ -175,6 +175,16 @@ def test_drift_periods_and_outliers_are_told_apart(job):
 
 
 @written
+def test_a_period_shows_through_a_few_steps_that_break_it(job):
+    def body(program, step):
+        plain(program, step)
+        program.compute(12 * (step % 20 == 19 and step not in (39, 79, 199)))
+
+    assert [(period["first"], period["every"]) for period in job.report("steps", looping(job, body, 290))["periods"]] == [
+        (19, 20)]
+
+
+@written
 def test_noise_is_no_drift_and_no_period(job):
     rng = random.Random(1)
     found = job.report("steps", looping(job, lambda p, step: (plain(p, step), p.compute(rng.expovariate(1))), 500))
@@ -198,10 +208,11 @@ def test_a_task_farm_has_no_steps(job):
 def test_a_crashed_run_ends_in_its_last_step(job):
     program = Program(RECOVERED="true")
     for step in range(20):
-        plain(program, step)
-    program.archive.call(0, "Sendrecv", 10, program.now[0], 60000, unfinished=1)
+        solver(program, step)
+    program.archive.call(0, "Allreduce", 10, program.now[0], 60000, unfinished=1)
+    program.archive.off_cpu(0, 1000, 50000, "preempted")
     found = job.report("steps", program.write(job, finalize=False))
-    assert [(slow["number"], slow["bound"]) for slow in found["slow"]] == [(21, "or more")]
+    assert [found["slow"][0][key] for key in ("number", "bound", "rank")] == [21, "or more", None]
 
 
 @written

@@ -16,9 +16,11 @@ struct diff_options {
     struct report_form form;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `run` is being declared */
 #define EACH_RUN(run, comparison)                                                                  \
     for (struct compared_run *run = (comparison)->runs;                                            \
          run < (comparison)->runs + (comparison)->run_count; run++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static bool is_whole(const struct profile_source *source)
 {

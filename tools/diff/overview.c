@@ -95,11 +95,14 @@ static bool row_exceeds(const struct comparison *comparison, enum figure_row row
 static bool row_is_shown(const struct comparison *comparison, enum figure_row row)
 {
     bool is_known = false, ranks_differ = false;
+    bool has_startup = comparison->reports[0].threshold.metric == METRIC_ELAPSED;
     for (size_t i = 0; i < comparison->run_count; i++) {
         is_known |= isfinite(figure_of_run(comparison, i, row));
+        has_startup |= comparison->runs[i].summary.sum.startup_ns > 0;
         ranks_differ |= more_ranks(comparison, i) != 1;
     }
-    return is_known && (row != ROW_SCALING || ranks_differ);
+    return is_known && (row != ROW_SCALING || ranks_differ) &&
+           (row != ROW_WITH_STARTUP || has_startup);
 }
 
 static void print_figures(const struct comparison *comparison)

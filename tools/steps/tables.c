@@ -224,22 +224,25 @@ static json_t *json_repetition(const struct repetition *other)
                         : json_null();
 }
 
+static json_t *json_time(const struct run_steps *steps, int64_t ns)
+{
+    return steps->list.count && ns >= 0 ? json_real(in_seconds(ns)) : json_null();
+}
+
 void print_steps_json(const struct step_results *results)
 {
     const struct run_steps *steps = results->steps;
     SCOPED char *some = steps_setting_for(results);
     SCOPED char *slow = slow_steps_setting_for(results);
-    double known = steps->list.count ? 1 : NAN;
     json_t *head = json_pack(
         "{so so so so so so so so so so s{so so} so}", "path", json_text(steps->trace->path),
         "where", json_text(steps->where), "shorter", json_repetition(&steps->shorter), "longer",
-        json_repetition(&steps->longer), "setup_s",
-        json_figure(known * in_seconds(steps->setup_ns)), "tail_s",
-        json_figure(known * in_seconds(steps->tail_ns)), "usual_s",
-        json_figure(known * in_seconds(results->report->usual_ns)), "distribution",
-        json_row(distribution_table(results)), "drift", json_row(drift_table(results)), "periods",
-        json_section(periods_table(results)), "settings", "TRACE_STEPS", json_text(some),
-        "TRACE_SLOW_STEPS", json_text(slow), "notes", json_notes(results->notes));
+        json_repetition(&steps->longer), "setup_s", json_time(steps, steps->setup_ns), "tail_s",
+        json_time(steps, steps->tail_ns), "usual_s", json_time(steps, results->report->usual_ns),
+        "distribution", json_row(distribution_table(results)), "drift",
+        json_row(drift_table(results)), "periods", json_section(periods_table(results)), "settings",
+        "TRACE_STEPS", json_text(some), "TRACE_SLOW_STEPS", json_text(slow), "notes",
+        json_notes(results->notes));
     putchar('{');
     json_dumpf(head, stdout, JSON_STYLE | JSON_EMBED);
     json_decref(head);

@@ -23,6 +23,12 @@ static void print_function(const char *function)
     putchar('\n');
 }
 
+static void print_time(const char *name, int64_t ns)
+{
+    if (ns >= 0)
+        printf("%-7s%9s\n", name, format_ns(ns).text);
+}
+
 static void print_totals(const struct run_steps *steps)
 {
     int64_t sum_ns = 0;
@@ -32,8 +38,10 @@ static void print_totals(const struct run_steps *steps)
            plural(steps->list.count));
     print_text(stdout, steps->where);
     print_function(steps->function);
-    printf("\n%-7s%9s\n%-7s%9s\n%-7s%9s\n", "Set-up", format_ns(steps->setup_ns).text, "Steps",
-           format_ns(sum_ns).text, "Tail", format_ns(steps->tail_ns).text);
+    putchar('\n');
+    print_time("Set-up", steps->setup_ns);
+    print_time("Steps", sum_ns);
+    print_time("Tail", steps->tail_ns);
 }
 
 static void print_cause(const struct trace *trace, const struct step_cause *cause, const char *when)
