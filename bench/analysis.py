@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Times `mpitrace waits` beside `otf2-print --silent`, on traced runs and on many ranks.
 
-The targets, at the larger size: at most twice otf2-print's time and under 512 MiB; ten times the
-calls in about ten times as long; 4,096 ranks with 1,024 descriptors. Exits with 1 if one is missed.
+The targets, at the larger size: on two cores at most 1.5 times otf2-print's time, and 1.6 times
+faster than on one; under 300 MiB in all; ten times the calls in about ten times as long; 4,096 ranks
+with 1,024 descriptors. Exits with 1 if one is missed. TMPDIR needs 10 GB on a disk.
 """
 import argparse
 import os
@@ -15,13 +16,13 @@ import time
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
-PATTERNS = ["ping_pong", "halo", "new_tags", "sendrecv", "allreduce"]
-MAX_RATIO, MAX_MIB, MAX_GROWTH, DESCRIPTORS = 2.0, 512, 13.0, 1024
+PATTERNS = ["ping_pong", "halo", "new_tags", "swapped_tags", "sendrecv", "allreduce"]
+MAX_RATIO, LEAST_SPEEDUP, MAX_MIB, MAX_GROWTH, DESCRIPTORS = 1.5, 1.6, 300, 13.0, 1024
 Command = list[str | Path]
 
 
 def measure(command: Command) -> tuple[float, float]:
-    """Seconds and peak MiB."""
+    """Seconds, and the peak MiB of its largest process."""
     begin = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -37,18 +38,20 @@ def best_of(repeats: int, *commands: Command) -> list[tuple[float, float]]:
 
 
 def time_pattern(options: argparse.Namespace, program: Path, pattern: str) -> bool:
-    seconds, run = [], program.parent / "run"
+    seconds, run, cores = [], program.parent / "run", sorted(os.sched_getaffinity(0))
     for calls in options.calls // 10, options.calls:
         subprocess.run(["timeout", "600", options.mpiexec, "-np", "2", "env", f"TRACE_DIR={run}", options.mpitrace,
                         "run", program, pattern, str(calls)], check=True, capture_output=True)
         anchor = run / "mpitrace-latest/traces.otf2"
-        (floor, _), (ours, mib) = best_of(options.repeats, ["otf2-print", "--silent", anchor],
-                                          [options.mpitrace, "waits", anchor])
+        waits = [["taskset", "-c", ",".join(map(str, cores[:count])), options.mpitrace, "waits", anchor] for count in (1, 2)]
+        (floor, _), (one, one_mib), (two, two_mib) = best_of(options.repeats, ["otf2-print", "--silent", anchor], *waits)
         shutil.rmtree(run)
-        seconds.append(ours)
-        growth = f"{ours / seconds[0]:7.1f}" if len(seconds) > 1 else ""
-        print(f"{pattern:10} {calls:11,} {floor:12.2f} {ours:8.2f} {ours / floor:6.2f} {mib:5.0f}{growth}", flush=True)
-    return ours <= MAX_RATIO * floor and mib < MAX_MIB and ours <= MAX_GROWTH * seconds[0]
+        seconds.append(two)
+        mib = max(one_mib, 2 * two_mib)
+        growth = f"{two / seconds[0]:7.1f}" if len(seconds) > 1 else ""
+        print(f"{pattern:12} {calls:11,} {floor:12.2f} {one:9.2f} {two:10.2f} {two / floor:6.2f} {one / two:9.2f} {mib:5.0f}{growth}",
+              flush=True)
+    return two <= MAX_RATIO * floor and one >= LEAST_SPEEDUP * two and mib < MAX_MIB and two <= MAX_GROWTH * seconds[0]
 
 
 def time_ranks(options: argparse.Namespace, folder: Path) -> None:
@@ -66,7 +69,7 @@ def time_ranks(options: argparse.Namespace, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mpitrace", type=lambda path: Path(path).resolve(), help="the installed program")
-    parser.add_argument("--calls", type=int, default=10_000_000)
+    parser.add_argument("--calls", type=int, default=100_000_000)
     parser.add_argument("--ranks", type=int, default=4096)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--patterns", nargs="+", choices=PATTERNS, default=PATTERNS)
@@ -76,7 +79,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         program = Path(name) / "patterns"
         subprocess.run([options.mpicc, "-g", "-O2", BENCH / "patterns.c", "-o", program], check=True)
-        print("pattern          calls otf2-print s  waits s  ratio   MiB growth")
+        print("pattern            calls otf2-print s  1 core s  2 cores s  ratio  speed-up   MiB growth")
         missed = [pattern for pattern in options.patterns if not time_pattern(options, program, pattern)]
         time_ranks(options, Path(name))
     if missed:

@@ -5,7 +5,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-static int me, size, in, out;
+static int me, size, in, out, both[2];
 
 static int ping_pong(int step)
 {
@@ -33,6 +33,18 @@ static int halo(int step)
     return halo_with_tag(0);
 }
 
+/* Each two new tags are received in the other order. */
+static int swapped_tags(int step)
+{
+    MPI_Request requests[4];
+    for (int i = 0; i < 2; i++) {
+        MPI_Irecv(&both[i], 1, MPI_INT, me ^ 1, 2 * step + 1 - i, WORLD, &requests[i]);
+        MPI_Isend(&out, 1, MPI_INT, me ^ 1, 2 * step + i, WORLD, &requests[2 + i]);
+    }
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+    return 5;
+}
+
 static int sendrecv(int step)
 {
     (void)step;
@@ -50,11 +62,8 @@ static int allreduce(int step)
 static const struct {
     const char *name;
     int (*step)(int step);
-} patterns[] = {{"ping_pong", ping_pong},
-                {"halo", halo},
-                {"new_tags", halo_with_tag},
-                {"sendrecv", sendrecv},
-                {"allreduce", allreduce}};
+} patterns[] = {{"ping_pong", ping_pong},       {"halo", halo},         {"new_tags", halo_with_tag},
+                {"swapped_tags", swapped_tags}, {"sendrecv", sendrecv}, {"allreduce", allreduce}};
 
 int main(int argc, char **argv)
 {

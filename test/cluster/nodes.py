@@ -65,14 +65,17 @@ class ClusterRig(Rig):
         """Starts a job. Upper-case keywords are environment variables, and the others are options of busy.c."""
         traced = ["env", *(f"{k}={v}" for k, v in words.items() if k.isupper()), "mpitrace", "run", self.busy,
                   *(f"{k}={v}" for k, v in words.items() if k.islower())]
+        return self.start_on_nodes(launcher, traced)
+
+    def start_on_nodes(self, launcher, command):
         if launcher == "srun":
             self.has_used_slurm = True
-            return self.start(["srun", "--kill-on-bad-exit", f"--nodes={len(NODES)}", f"--ntasks={RANKS}", *traced],
+            return self.start(["srun", "--kill-on-bad-exit", f"--nodes={len(NODES)}", f"--ntasks={RANKS}", *command],
                               timeout=120)
         hosts = ",".join(f"{node}:{NODE_OF_RANK.count(node)}" for node in NODES)
         options = ["-x", "PATH", "-x", "TRACE_DIR", "-H", hosts] if OPEN_MPI else [
             "-launcher", "ssh", "-launcher-exec", self.cluster / "rsh", "-hosts", hosts]
-        return self.start([MPIEXEC, *options, "-np", RANKS, *traced], node="head", timeout=120)
+        return self.start([MPIEXEC, *options, "-np", RANKS, *command], node="head", timeout=120)
 
     def submit(self, script, *options):
         """Returns the id of the batch job. Its output goes to slurm-*.out in the test's folder."""

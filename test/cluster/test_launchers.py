@@ -6,6 +6,7 @@ import pytest
 import archive
 from faults import ABORT, SEGFAULT, wait_until
 from nodes import LAUNCHERS, LEISURELY, NODES, RANKS
+from scenarios.random_archives import random_archive
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
@@ -43,3 +44,20 @@ def test_a_running_job_has_two_files_a_node_and_is_seen_to_live(rig):
     assert refusal.returncode == 1 and "still running" in refusal.stderr
     rig.await_success(job)
     rig.check_whole()
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_an_analysis_across_the_nodes_gives_what_one_process_does(rig, launcher):
+    run = random_archive(5).write(rig.scratch / "random")
+    process = rig.start_on_nodes(launcher, ["mpitrace", "waits", run, "--json", "--memory=64K"])
+    printed, said = process.communicate()
+    assert process.returncode == 0, said
+    assert printed == rig.tool("waits", run, "--json").stdout
+
+
+def test_a_batch_script_and_a_step_of_one_task_analyse_alone(rig):
+    run = random_archive(0).write(rig.scratch / "random")
+    rig.submit(f"#!/bin/bash\nsrun -N1 -n1 mpitrace waits {run} >step.txt\nexec mpitrace waits {run} >script.txt\n",
+               f"--ntasks={RANKS}")
+    rig.await_slurm()
+    assert {(rig.folder / name).read_text() for name in ("step.txt", "script.txt")} == {rig.tool("waits", run).stdout}

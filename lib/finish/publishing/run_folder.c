@@ -2,11 +2,12 @@
  * run folder, and the journal goes only after that. */
 #include "base/archive_names.h"
 #include "base/files.h"
-#include "finish/names/numbering.h"
+#include "finish/names/references.h"
 #include "finish/otf2/locations.h"
 #include "finish/otf2/output.h"
 #include "finish/publishing/drafts.h"
 #include "finish/publishing/publication.h"
+#include "finish/reports.h"
 #include "finish/survey/survey.h"
 #include "hpct/text_files.h"
 #include "journal/write/writer.h"
@@ -18,13 +19,12 @@
 #include <unistd.h>
 
 /* Each phase opens the journal again, and must find the same calls. */
-static bool read_frozen_journal(struct finishing_job *job)
+static bool freeze_journal(struct finishing_job *job)
 {
     SCOPED char *frozen_folder = journal_folder_in(job->draft_folder);
     if (!journal_freeze(job->journal_folder, frozen_folder))
         return false;
-    free(job->journal_folder);
-    job->journal_folder = copy_text(frozen_folder);
+    job->rounds.own_flags |= JOB_JOURNAL_FROZEN;
     return true;
 }
 
@@ -40,7 +40,7 @@ void prepare_folder(struct finishing_rank *rank)
     if (job->finishing->job_may_live)
         job->rounds.own_flags |= JOB_KEEP_JOURNAL;
     remove_abandoned_drafts(job->finishing);
-    if (!make_folders(events) || (job->finishing->job_may_live && !read_frozen_journal(job))) {
+    if (!make_folders(events) || (job->finishing->job_may_live && !freeze_journal(job))) {
         fail(&job->publication->archive_error, "cannot write in %s: %m",
              job->finishing->shown_folder);
         job->rounds.own_flags |= JOB_NO_ARCHIVE;
@@ -76,18 +76,18 @@ static bool has_event_files(const struct finishing_rank *rank)
 void begin_to_sync_events(struct finishing_rank *rank)
 {
     if (has_event_files(rank) && rank->job->finishing->exchange->rank_count > 1)
-        each_location_file(rank->job, rank->rank, rank->written->threads, begin_to_sync_path);
+        each_location_file(rank->job, rank->rank, rank->survey->rings, begin_to_sync_path);
 }
 
 void sync_events(struct finishing_rank *rank)
 {
     if (!has_event_files(rank) ||
-        each_location_file(rank->job, rank->rank, rank->written->threads, sync_path))
+        each_location_file(rank->job, rank->rank, rank->survey->rings, sync_path))
         return;
     fail_to_write_archive(rank->job, &rank->error);
     struct buffer message = {0};
     buffer_put_text(&message, rank->error.text);
-    rank_send(rank, 0, message);
+    report_to_rank_zero(rank, REPORT_SYNC_FAILURE, message);
 }
 
 void receive_sync_failure(struct finishing_rank *rank, uint32_t from, struct cursor *message)
@@ -215,4 +215,12 @@ void remove_journal(struct finishing_rank *rank)
         journal_remove_rings(rank->survey->ring_folder, rank->rank);
     if (own && !keep)
         journal_discard(own);
+}
+
+/* By now the node's ranks and its keeper have let go of them. Rank 0 removes whatever is left. */
+void remove_files_of_node(struct finishing_rank *rank)
+{
+    if (!(rank->job->rounds.flags & JOB_KEEP_JOURNAL) && rank->survey->node &&
+        is_first_on_node(rank))
+        journal_remove_retired_node(rank->job->finishing->folder, rank->survey->node);
 }

@@ -90,12 +90,13 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     extent_end(&surveyor);
     uses_end(survey);
     losses_end(&surveyor);
-    job->rounds.own_flags |= survey->traced && survey->threads > 1 ? JOB_HAS_THREADS : 0;
+    job->rounds.own_flags |= survey->traced && survey->rings > 1 ? JOB_HAS_THREADS : 0;
     job->rounds.own_flags |= survey->order_end & ORDER_CONFUSED_BRIDGES ? JOB_CONFUSED_BRIDGES : 0;
     job->rounds.own_flags |= survey->gate.started ? JOB_STARTED : 0;
     survey->ending = definitions->ending & ENDED_IN_FINALIZE ? ENDING_FINALIZED : ENDING_CUT_SHORT;
     ARRAY_EACH (name, &definitions->files)
         names_add_text(&survey->files, *name);
+    survey->node = journal_node(journal->folder, rank->rank);
     survey->host = copy_text(definitions->process.host);
     survey->clock_identity = definitions->process.clock_identity;
     if (definitions->process.ring_folder[0])
@@ -162,26 +163,33 @@ struct journal *survey_rank(struct finishing_rank *rank)
     return NULL;
 }
 
+void survey_forget_comms(const struct survey *described)
+{
+    struct survey *survey = (struct survey *)described;
+    for (size_t i = 0; i < survey->comms.count; i++)
+        ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
+    map_free(&survey->comms);
+    map_free(&survey->collective_counts);
+}
+
 void survey_free(const struct survey *finished)
 {
     struct survey *survey = (struct survey *)finished;
     if (!survey)
         return;
-    for (size_t i = 0; i < survey->comms.count; i++)
-        ARRAY_FREE((rank_list *)map_value(&survey->comms, i));
+    survey_forget_comms(survey);
     notes_free(&survey->notes);
     tallies_free(&survey->tallies);
     names_free(&survey->files);
     ARRAY_FREE(&survey->unfinished_calls.list);
     map_free(&survey->uses);
-    map_free(&survey->comms);
     map_free(&survey->digests);
     id_set_free(&survey->half_traced);
     id_set_free(&survey->open_receives);
     for (int loss = 0; loss < RECEIVE_LOSSES; loss++)
         id_set_free(&survey->lost_receives[loss]);
-    map_free(&survey->collective_counts);
     free(survey->why_no_samples.text);
+    free(survey->node);
     free(survey->host);
     free(survey->ring_folder);
     free(survey);

@@ -26,10 +26,11 @@ struct survey {
     struct gate_state gate;
     enum profile_ending ending;
     uint64_t clock_identity;
+    char *node;               /* as journal_node gives it */
     char *host, *ring_folder; /* the latter is NULL unless the rank has one of its own */
 
     /* extent.c */
-    uint32_t threads;
+    uint32_t threads, rings;
     uint32_t concurrent_threads; /* the most at a time that call MPI */
     uint32_t finalize_function;  /* MPI_Finalize's number in the journal */
     struct slots unfinished_calls;
@@ -90,4 +91,6 @@ struct journal *survey_rank(struct finishing_rank *rank);
 /* Where a call that never returned ends, in the archive's time: with its rank if that end was seen,
  * and else with the job. */
 uint64_t end_of_unfinished_calls(const struct finishing_rank *rank);
+/* Empties `comms` and `collective_counts`, which only references_start reads. */
+void survey_forget_comms(const struct survey *described);
 void survey_free(const struct survey *finished);
