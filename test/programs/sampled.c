@@ -20,7 +20,7 @@ static double cpu_ms(void)
 }
 
 /* clang-format off */
-#define WORK(ms) for (double end = cpu_ms() + (ms); cpu_ms() < end;) for (volatile int i = 0; i < 300000; i++)
+#define WORK(ms) for (double end = cpu_ms() + (ms); cpu_ms() < end;) for (volatile int i = 0; i < 300000; i++) continue
 
 #ifdef PLUGIN
 void PLUGIN(int ms) { WORK(ms); }

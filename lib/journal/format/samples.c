@@ -12,8 +12,8 @@ void sample_block_put(struct buffer *blocks, struct sample_block block,
     buffer_put_number(&record, block.from_ticks);
     buffer_put_number(&record, block.to_ticks - block.from_ticks);
     uint64_t ticks = block.from_ticks;
-    for (const struct stored_sample *sample = samples;
-         sample < samples + count && sample->ticks <= block.to_ticks; sample++) {
+    for (size_t i = 0; i < count && samples[i].ticks <= block.to_ticks; i++) {
+        const struct stored_sample *sample = &samples[i];
         buffer_put_number(&record, (sample->ticks - ticks) << KIND_BITS | sample->kind);
         ticks = sample->ticks;
         if (sample->kind == STORED_RUNNING) {

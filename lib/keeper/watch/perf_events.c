@@ -87,6 +87,7 @@ static struct sampling_refusal open_buffer(struct event_buffer *buffer,
         mmap(NULL, page_bytes() + data_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     int cause = errno;
     close(fd);
+    /* ENODEV means that the thread has just ended. */
     if (pages == MAP_FAILED && cause != ENODEV)
         return (struct sampling_refusal){OBSTACLE_NO_BUFFER, cause};
     buffer->control = pages == MAP_FAILED ? NULL : pages;
