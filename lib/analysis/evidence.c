@@ -7,9 +7,16 @@
 enum { NOTABLE_REMAINDER = 2 };
 enum { WHOLE_WEIGHT = 1 << 30 };
 
+/* In a library, the function that was called says more than a helper that was inlined into it. */
 static uint32_t named_site(const struct trace *trace, uint32_t site)
 {
-    return trace->groups ? leading_site(trace->groups, site) : site;
+    const struct call_groups *groups = trace->groups;
+    if (!groups)
+        return site;
+    while (groups->by != GROUP_BY_SITE && groups->sites.items[site].caller == NO_CALLER &&
+           groups->sites.items[site].outer != NO_CALLER)
+        site = groups->sites.items[site].outer;
+    return leading_site(groups, site);
 }
 
 void find_functions(struct analysis *analysis)

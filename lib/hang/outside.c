@@ -32,14 +32,14 @@ void take_latest_samples(struct job_status *job, struct thread_status *thread,
     site_describer_free(&describer);
 }
 
-/* The innermost of the user's own, where library code was inlined into that. */
+/* Of the inlined frames, the innermost that is the user's own, or else the outermost. */
 static const struct frame *telling_frame(const struct job_status *job, uint32_t site)
 {
-    const struct path_tree *tree = &job->resolver.tree;
-    for (uint32_t at = job->sites[site]; at != NO_CALLER; at = tree->links.list.items[at].caller)
-        if (!tree->links.list.items[at].is_library)
-            return &tree->frames.items[at];
-    return &tree->frames.items[job->sites[site]];
+    const struct path_link *links = job->resolver.tree.links.list.items;
+    uint32_t at = job->sites[site];
+    while (links[at].is_library && links[at].caller != NO_CALLER)
+        at = links[at].caller;
+    return &job->resolver.tree.frames.items[at];
 }
 
 /* The line with the most samples in the function with the most. NULL if it sleeps or has none. */
