@@ -117,12 +117,13 @@ def test_each_rank_syncs_its_own_events(rig):
     assert "journal" in (rig.folder / "seen").read_text().split()
 
 
-def test_a_forced_recover_reads_one_moment_of_a_busy_job(rig):
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_forced_recover_reads_one_moment_of_a_busy_job(rig, processes):
     job = rig.start(rig.command(until_told=2000, TRACE_BUFFER_SIZE="16K"))
     try:
         wait_until(lambda: (rig.folder / "sends.1").exists())
         # The keeper saves again between the reading of the calls and their writing.
-        rig.tool("recover", "--force", env=rig.trip("fopen */0.evt", "sleep 1.5"))
+        rig.mpirun(processes, BIN / "mpitrace", "recover", "--force", **rig.trip("fopen */0.evt", "sleep 1.5"))
         found, summary = rig.archive(), rig.report("summary")
     finally:
         (rig.folder / "stop").touch()
