@@ -119,7 +119,7 @@ struct map blame_waits(struct comparisons *comparisons, charge_visitor *visit, v
         sweep.charges.count = 0;
         compare(&sweep, wait, number++);
         scale_charges(&sweep.charges, ns);
-        history_add(&sweep.histories[thread_of(wait->call)], wait, &sweep.charges);
+        history_add(analysis, sweep.histories, wait, &sweep.charges);
         if (!wait->counted_ns)
             continue;
         if (wait->counted_ns != ns)

@@ -47,7 +47,7 @@ static void find_meetings(struct comparisons *comparisons, struct sorted_list *c
                                       from_ns, wait->begin_ns, wait->end_ns},
                 wait->cause);
         *(struct blamed_wait *)list_push(&comparisons->waits) = *wait;
-        history_add(&histories[thread], wait, &(charge_list){0});
+        history_add(analysis, histories, wait, &(charge_list){0});
     }
     histories_free(analysis, histories);
 }

@@ -3,7 +3,8 @@
 #include "base/hash.h"
 #include "workers/workers.h"
 
-enum { KEPT_WAITS = 32 };
+/* Very many threads keep fewer each, so that the histories stay within about 45 MiB. */
+enum { MOST_KEPT_WAITS = 32, LEAST_KEPT_WAITS = 4, KEPT_WAITS_IN_ALL = 1 << 19 };
 
 static int by_suspect(const void *left, const void *right)
 {
@@ -58,7 +59,8 @@ static void keep_charges(struct past_wait *wait, const charge_list *charges)
 
 static void fold_older_half(wait_history *history)
 {
-    struct past_wait *waits = history->items, *last = &waits[KEPT_WAITS / 2];
+    size_t half = history->count / 2;
+    struct past_wait *waits = history->items, *last = &waits[half];
     struct past_wait folded = {waits->begin_ns, last->end_ns, .cause = NO_CALL};
     charge_list charges = {0};
     history_charges(history, folded.begin_ns, folded.end_ns, 1, &charges);
@@ -69,7 +71,7 @@ static void fold_older_half(wait_history *history)
     keep_charges(&folded, &charges);
     ARRAY_FREE(&charges);
     *last = folded;
-    history->count -= KEPT_WAITS / 2;
+    history->count -= half;
     memmove(waits, last, history->count * sizeof *waits);
 }
 
@@ -86,9 +88,13 @@ void histories_free(const struct analysis *analysis, wait_history *histories)
     free(histories);
 }
 
-void history_add(wait_history *history, const struct blamed_wait *wait, const charge_list *charges)
+void history_add(const struct analysis *analysis, wait_history *histories,
+                 const struct blamed_wait *wait, const charge_list *charges)
 {
-    if (history->count == KEPT_WAITS)
+    wait_history *history = &histories[thread_of(wait->call)];
+    if (history->count == MOST_KEPT_WAITS ||
+        (history->count >= LEAST_KEPT_WAITS && history->count == history->capacity &&
+         2 * history->count * analysis->trace->threads.count > KEPT_WAITS_IN_ALL))
         fold_older_half(history);
     struct past_wait past = {wait->begin_ns, wait->end_ns, .cause = wait->cause};
     keep_charges(&past, charges);

@@ -32,7 +32,8 @@ wait_history *histories_new(const struct analysis *analysis);
 void histories_free(const struct analysis *analysis, wait_history *histories);
 
 /* `charges` are as scale_charges leaves them. */
-void history_add(wait_history *history, const struct blamed_wait *wait, const charge_list *charges);
+void history_add(const struct analysis *analysis, wait_history *histories,
+                 const struct blamed_wait *wait, const charge_list *charges);
 /* When one last waited for the other, or both for the same call; INT64_MIN if it does not tell. */
 int64_t last_meeting_ns(const wait_history *histories, uint32_t thread, uint32_t other,
                         int64_t until_ns);

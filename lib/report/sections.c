@@ -26,6 +26,7 @@ static void print_as_text(struct table *table, size_t max_rows)
     else
         table_print(table, stdout, max_rows);
     table_free(table);
+    free(table->rows.owned);
 }
 
 static void print_as_csv(struct table *table)
@@ -37,6 +38,7 @@ static void print_as_csv(struct table *table)
         table_print_csv_rows(table, stdout);
         table_free(table);
     }
+    free(table->rows.owned);
 }
 
 json_t *json_section(struct table table)
@@ -58,6 +60,7 @@ void print_long_section_json(struct table table)
         json_decref(rows);
     }
     printf("\n]");
+    free(table.rows.owned);
 }
 
 void print_section(struct table table, size_t max_rows)
@@ -65,6 +68,8 @@ void print_section(struct table table, size_t max_rows)
     if (table.rows.count || table_row_count(&table)) {
         putchar('\n');
         print_as_text(&table, max_rows);
+    } else {
+        free(table.rows.owned);
     }
 }
 

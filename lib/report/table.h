@@ -45,6 +45,7 @@ struct table {
         size_t count;
         void (*add)(struct table *table, const void *subject, size_t row);
         const void *subject;
+        void *owned; /* if set, it is freed once they are printed */
     } rows;
 };
 

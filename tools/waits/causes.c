@@ -156,6 +156,22 @@ static void table_activity(struct table *table, const struct trace *trace,
 }
 
 /* A row for each activity on each rank. */
+struct rank_costs {
+    const struct trace *trace;
+    int64_t whole_ns;
+    struct rank_cost rows[];
+};
+
+static void add_rank_cost(struct table *table, const void *subject, size_t number)
+{
+    const struct rank_costs *costs = subject;
+    const struct rank_cost *row = &costs->rows[number];
+    table_integer(table, row->time.rank);
+    table_real(table, in_seconds(row->time.ns));
+    table_real(table, ratio(row->time.ns, costs->whole_ns));
+    table_activity(table, costs->trace, &row->cause->cost);
+}
+
 static struct table table_by_rank(const struct trace *trace, const cause_list *list,
                                   int64_t whole_ns)
 {
@@ -172,20 +188,17 @@ static struct table table_by_rank(const struct trace *trace, const cause_list *l
                                             PATH_COLUMNS("from_"),
                                             PATH_COLUMNS("to_"),
                                             {0}};
-    ARRAY(struct rank_cost) rows = {0};
+    size_t count = 0;
+    ARRAY_EACH (cause, list)
+        count += cause->ranks.list.count;
+    struct rank_costs *costs = allocate(1, sizeof *costs + count * sizeof *costs->rows);
+    *costs = (struct rank_costs){trace, whole_ns};
+    struct rank_cost *row = costs->rows;
     ARRAY_EACH (cause, list)
         ARRAY_EACH (time, &cause->ranks.list)
-            *ARRAY_PUSH(&rows) = (struct rank_cost){cause, *time};
-    ARRAY_SORT(&rows, by_time);
-    struct table table = {.columns = columns};
-    ARRAY_EACH (row, &rows) {
-        table_integer(&table, row->time.rank);
-        table_real(&table, in_seconds(row->time.ns));
-        table_real(&table, ratio(row->time.ns, whole_ns));
-        table_activity(&table, trace, &row->cause->cost);
-    }
-    ARRAY_FREE(&rows);
-    return table;
+            *row++ = (struct rank_cost){cause, *time};
+    qsort(costs->rows, count, sizeof *costs->rows, by_time);
+    return (struct table){columns, .rows = {count, add_rank_cost, costs, costs}};
 }
 
 struct table causes_table(const struct results *results)

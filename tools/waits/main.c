@@ -38,7 +38,7 @@ static void report_on(struct trace *trace, void *context, struct error *error)
     if (options->form.csv || table >= 0)
         print_section_alone(table_makers[table < 0 ? 0 : table](&results), &options->form, &notes);
     else if (options->form.json)
-        print_json(report_json(&results));
+        print_report_json(&results);
     else
         print_report(&results, rows_to_show(&options->form, DEFAULT_TOP));
     notes_free(&notes);

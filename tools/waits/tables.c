@@ -1,5 +1,4 @@
-/* The report as tables, and as JSON made of them. */
-#include "tools/trace/caveats.h"
+/* The report as tables. Those with rows for each rank are made as they are printed. */
 #include "tools/waits/waits.h"
 
 /* clang-format off */
@@ -43,21 +42,24 @@ static bool has_unclassified(const struct results *results)
     return results->report->unclassified.count;
 }
 
+static void add_rank(struct table *table, const void *ranks, size_t row)
+{
+    const struct rank_total *total = (const struct rank_total *)ranks + row;
+    table_integer(table, total->rank);
+    table_integer(table, total->threads);
+    table_split(table, &total->time);
+    table_real(table, in_seconds(total->time.awaits_threads_ns));
+    table_real(table, in_seconds(total->time.startup_ns));
+}
+
 static struct table table_of_ranks(const struct results *results, const struct rank_total *ranks,
                                    size_t count)
 {
     static const struct column all[] = {
         RANK_COLUMNS, SPLIT_COLUMNS("Unclassified"), RANK_EXTRAS, {0}};
     static const struct column fewer[] = {RANK_COLUMNS, SPLIT_COLUMNS(NULL), RANK_EXTRAS, {0}};
-    struct table table = {.columns = has_unclassified(results) ? all : fewer};
-    for (size_t i = 0; i < count; i++) {
-        table_integer(&table, ranks[i].rank);
-        table_integer(&table, ranks[i].threads);
-        table_split(&table, &ranks[i].time);
-        table_real(&table, in_seconds(ranks[i].time.awaits_threads_ns));
-        table_real(&table, in_seconds(ranks[i].time.startup_ns));
-    }
-    return table;
+    return (struct table){has_unclassified(results) ? all : fewer,
+                          .rows = {count, add_rank, ranks}};
 }
 
 struct table ranks_table(const struct results *results)
@@ -78,7 +80,7 @@ struct table ranks_by_wait_table(const struct results *results)
         *ARRAY_PUSH(&ranks) = *rank;
     ARRAY_SORT(&ranks, by_wait);
     struct table table = table_of_ranks(results, ranks.items, ranks.count);
-    ARRAY_FREE(&ranks);
+    table.rows.owned = ranks.items;
     return table;
 }
 
@@ -169,18 +171,37 @@ struct table unclassified_table(const struct results *results)
     return table;
 }
 
+static void add_path_rank(struct table *table, const void *subject, size_t row)
+{
+    const struct results *results = subject;
+    const struct rank_time *rank = &results->report->path_ranks.list.items[row];
+    table_integer(table, rank->rank);
+    table_time(table, rank->ns, results->report->path_ns);
+}
+
 struct table path_ranks_table(const struct results *results)
 {
     static const struct column columns[] = {{"Rank", "rank", COLUMN_ID, false},
                                             {"On the path", "seconds", COLUMN_SECONDS, false},
                                             {"%", "share", COLUMN_PERCENT, false},
                                             {0}};
-    struct table table = {.columns = columns};
-    ARRAY_EACH (rank, &results->report->path_ranks.list) {
-        table_integer(&table, rank->rank);
-        table_time(&table, rank->ns, results->report->path_ns);
-    }
-    return table;
+    return (struct table){columns,
+                          .rows = {results->report->path_ranks.list.count, add_path_rank, results}};
+}
+
+static void add_path_stretch(struct table *table, const void *subject, size_t row)
+{
+    const struct results *results = subject;
+    const struct path_stretch *piece = &results->report->path_stretches.items[row];
+    SCOPED char *label = stretch_label(results->trace, &piece->stretch);
+    table_integer(table, piece->rank);
+    table_time(table, piece->ns, results->report->path_ns);
+    table_text(table, label);
+    table_text(table, piece->stretch.in_call ? "mpi" : "code");
+    table_call(table, results->trace, piece->stretch.from);
+    table_call(table, results->trace, piece->stretch.to);
+    table_call_path(table, results->trace, piece->stretch.from);
+    table_call_path(table, results->trace, piece->stretch.to);
 }
 
 struct table path_stretches_table(const struct results *results)
@@ -195,96 +216,6 @@ struct table path_stretches_table(const struct results *results)
                                             PATH_COLUMNS("from_"),
                                             PATH_COLUMNS("to_"),
                                             {0}};
-    struct table table = {.columns = columns};
-    ARRAY_EACH (piece, &results->report->path_stretches) {
-        SCOPED char *label = stretch_label(results->trace, &piece->stretch);
-        table_integer(&table, piece->rank);
-        table_time(&table, piece->ns, results->report->path_ns);
-        table_text(&table, label);
-        table_text(&table, piece->stretch.in_call ? "mpi" : "code");
-        table_call(&table, results->trace, piece->stretch.from);
-        table_call(&table, results->trace, piece->stretch.to);
-        table_call_path(&table, results->trace, piece->stretch.from);
-        table_call_path(&table, results->trace, piece->stretch.to);
-    }
-    return table;
-}
-
-static json_t *json_rank_times(const struct rank_times *times)
-{
-    json_t *list = json_array();
-    ARRAY_EACH (time, &times->list)
-        json_array_append_new(list, json_pack("{sI sf}", "rank", (json_int_t)time->rank, "seconds",
-                                              in_seconds(time->ns)));
-    return list;
-}
-
-/* Adds a call's members to an object, as a table's row would have them. */
-static json_t *with_call(json_t *object, const struct column *columns, const struct trace *trace,
-                         struct call_site at)
-{
-    struct table table = {.columns = columns};
-    table_call(&table, trace, at);
-    table_call_path(&table, trace, at);
-    json_t *rows = json_section(table);
-    json_object_update(object, json_array_get(rows, 0));
-    json_decref(rows);
-    return object;
-}
-
-static void add_finding_details(json_t *row, const struct trace *trace,
-                                const struct finding *finding)
-{
-    static const struct column at[] = {CALL_COLUMNS("call", "site"), PATH_COLUMNS(""), {0}};
-    static const struct column from[] = {
-        CALL_COLUMNS("from_call", "from"), PATH_COLUMNS("from_"), {0}};
-    static const struct column to[] = {CALL_COLUMNS("to_call", "to"), PATH_COLUMNS("to_"), {0}};
-    json_t *chain = json_array();
-    ARRAY_EACH (link, &finding->chain) {
-        json_t *wait = json_pack("{sI ss}", "rank", (json_int_t)link->rank, "kind",
-                                 wait_names[link->kind].key);
-        json_array_append_new(chain, with_call(wait, at, trace, link->at));
-    }
-    json_t *origin =
-        json_pack("{sI sf ss}", "rank", (json_int_t)finding->origin_rank, "share",
-                  finding->origin_share, "in", finding->origin.stretch.in_call ? "mpi" : "code");
-    with_call(origin, from, trace, finding->origin.stretch.from);
-    with_call(origin, to, trace, finding->origin.stretch.to);
-    const struct frame *site = activity_site(trace, &finding->origin);
-    const char *region = region_name(trace, finding->origin.region);
-    json_object_set_new(origin, "kind", json_string(activity_key(&finding->origin)));
-    json_object_set_new(origin, "site", site ? json_site(site) : json_null());
-    json_object_set_new(origin, "region", region ? json_text(region) : json_null());
-    json_object_set_new(row, "ranks", json_rank_times(&finding->ranks));
-    json_object_set_new(row, "cause_ranks", json_rank_times(&finding->cause_ranks));
-    json_object_set_new(row, "chain", chain);
-    json_object_set_new(row, "origin", origin);
-}
-
-json_t *report_json(const struct results *results)
-{
-    const struct wait_report *report = results->report;
-    json_t *waits = json_section(waits_table(results));
-    for (size_t i = 0; i < report->findings.count; i++)
-        add_finding_details(json_array_get(waits, i), results->trace, &report->findings.items[i]);
-    json_t *path = json_pack("{sf so so}", "seconds", in_seconds(report->path_ns), "ranks",
-                             json_section(path_ranks_table(results)), "stretches",
-                             json_section(path_stretches_table(results)));
-    json_t *efficiency = json_pack(
-        "{so so so so}", "threads", json_figure(report->thread_efficiency), "parallel",
-        json_figure(report->parallel_efficiency), "load_balance", json_figure(report->load_balance),
-        "communication", json_figure(report->communication_efficiency));
-    json_t *all = json_pack(
-        "{so so so so so so so so sf sf}", "path", json_text(results->trace->path), "ranks",
-        json_section(ranks_table(results)), "kinds", json_section(kinds_table(results)), "waits",
-        waits, "unclassified", json_section(unclassified_table(results)), "regions",
-        json_section(regions_table(results)), "critical_path", path, "efficiency", efficiency,
-        "between_polls_s", in_seconds(results->caveats->between_polls_ns), "startup_s",
-        in_seconds(report->total.startup_ns));
-    json_object_set_new(path, "activities", json_section(path_activities_table(results)));
-    json_object_set_new(all, "causes", json_section(causes_table(results)));
-    json_object_set_new(all, "estimated_s", json_real(in_seconds(report->causes.estimated_ns)));
-    json_object_set_new(all, "unexplained_s", json_real(in_seconds(report->causes.unexplained_ns)));
-    add_caveats_json(all, results->caveats, results->notes);
-    return all;
+    return (struct table){
+        columns, .rows = {results->report->path_stretches.count, add_path_stretch, results}};
 }

@@ -32,4 +32,4 @@ table_maker path_summary_table;
 void print_causes(const struct results *results, size_t top);
 /* At most `top` rows of each list, 0 meaning all. */
 void print_report(const struct results *results, size_t top);
-json_t *report_json(const struct results *results);
+void print_report_json(const struct results *results);
