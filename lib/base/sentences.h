@@ -219,7 +219,7 @@
     X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
                      "more, equally often on the ranks and through a fair part of the run; if "    \
                      "the program has steps, --step says what begins one")                         \
-    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
+    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so step numbers count "   \
                                      "only its own steps, and are not those of TRACE_STEPS")       \
     X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \
       "the steps' place is never visited on %s, where TRACE_STEPS would record nothing")           \

@@ -1,5 +1,4 @@
-/* Six steps of a stencil on a ring of ranks, of which rank 2 has more work. It is also the program
- * of docs/viewer.png. */
+/* Six steps of a stencil on a ring of ranks, of which rank 2 has more work. */
 #include <mpi.h>
 #include <mpt.h>
 #include <unistd.h>

@@ -8,7 +8,7 @@ ATTRIBUTES = {"SOURCE_CODE_LOCATION": "SourceCodeLocationRef", "calls": "Uint64"
               "unfinished": "Uint8", "peer": "Int64", "tag": "Int64", "bytes": "Uint64",
               "communicator": "CommRef", "unpaired": "Uint64", "ambiguous": "Uint64", "meeting": "Uint64",
               "meeting_communicator": "CommRef", "idle_between_calls": "Uint64", "work_between_calls": "Uint64",
-              "duration": "Uint64"}
+              "duration": "Uint64", "lost": "Uint64"}
 GENERATORS = ("running", "asleep", "preempted")
 ON_ENTER = ("SOURCE_CODE_LOCATION", "calls", "time_in_calls", "unfinished", "idle_between_calls", "work_between_calls")
 AT_ENTRY = ("MpiSend", "MpiIsend", "NonBlockingCollectiveRequest", "RmaRequestLock", "IoOperationBegin")

@@ -13,7 +13,7 @@ import pytest
 
 import harness
 import viewer_runs
-from archives import Archive, recv, send
+from archives import Archive, collective, recv, send
 
 pytestmark = pytest.mark.tools
 MS = 10**6
@@ -97,6 +97,33 @@ def test_the_waits_and_the_matrix_of_a_part_are_those_of_the_reports(job):
     assert sorted(page.rows("matrix"), key=lambda cell: cell["from"]) == messages["matrix"]
 
 
+def test_the_costs_are_the_causes_of_waits_and_lose_their_ranks_last(job):
+    def costs(limit):
+        rows, sums = view(job, run, "--max-calls", limit).rows("costs"), Counter()
+        for row in rows:
+            sums[row["cause"], row["rank"]] += row["ns"]
+        return sums, len(rows)
+    archive = Archive(4)
+    for step in range(100):
+        for rank in range(4):
+            archive.call(rank, "Barrier", 1, 10 * step + (9 if rank == step % 4 else 1), 10 * step + 10, collective("BARRIER"))
+    run = archive.write(job.folder / "run")
+    (whole, _), (merged, merged_rows), (least, least_rows) = map(costs, [2_000_000, 100, 1])
+    explained = sorted((ns for (cause, _), ns in whole.items() if cause >= 0), reverse=True)
+    assert explained == [round(cause["seconds"] * 1e9) for cause in job.report("waits", run)["causes"]]
+    assert merged == whole and least.total() == whole.total()
+    assert least_rows <= 8 < merged_rows <= 50 and -1 in [rank for _, rank in least]
+
+
+def test_the_steps_are_those_of_steps(job):
+    run = viewer_runs.sampled(job.folder)
+    page, report = view(job, run), job.report("steps", run)
+    assert [(row["number"], row["length"]) for row in page.rows("steps")] == [
+        (step["number"], round(step["seconds"] * 1e9)) for step in report["steps"]]
+    assert [(step["number"], step["rank"]) for step in page.run["steps"]["slow"]] == [
+        (step["number"], step["rank"]) for step in report["slow"]] != []
+
+
 def test_a_real_run_has_its_source_until_that_is_edited(job):
     source = Path(shutil.copy(harness.PROGRAMS / "uneven.c", job.folder))
     job.mpirun(2, job.compile(source))
@@ -126,7 +153,7 @@ def test_an_aggregate_says_so_and_loses_no_call_and_no_time(job, limit):
         return sums
     run = viewer_runs.ring(job.folder, 8, 100)
     whole, aggregate = view(job, run, "--max-calls", "3200"), view(job, run, "--max-calls", limit)
-    assert len(whole.spans()) == 3200 and not whole.run["notes"]
+    assert len(whole.spans()) == 3200 and "aggregate" not in " ".join(whole.run["notes"])
     assert len(aggregate.spans()) <= max(limit, 8 * 4)
     for table in ("spans", "waits", "criticalPath"):
         assert totals(aggregate, table) == totals(whole, table)

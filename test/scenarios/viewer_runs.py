@@ -97,7 +97,7 @@ def layers(folder):
 
 
 def exchanges(folder):
-    """100 ms: a Waitall for four tags, a Sendrecv, a send whose Irecv is late, and four threads on rank 0."""
+    """100 ms: a Waitall for four tags, a Sendrecv, a send whose Irecv is late, one that is lost, and four threads on rank 0."""
     archive = with_source(folder, Archive(3))
     for tag in range(4):
         archive.call(0, "Irecv", 10, tag, tag + 0.5, posted(tag))
@@ -108,6 +108,7 @@ def exchanges(folder):
     archive.call(0, "Send", 40, 60, 80, send(1, 6, 70001))
     archive.call(1, "Irecv", 41, 75, 76, posted(9))
     archive.call(1, "Wait", 42, 77, 81, recv(0, 6, 70001, request=9))
+    archive.call(2, "Send", 45, 60, 70, unpaired=1, lost=1, peer=0, tag=3, bytes=16, communicator=0)
     for thread in 1, 2, 3:
         archive.call(0, "Comm_size", 50, 90, 95, thread=thread)
     archive.recorded(0, 100, [0, 1, 2, *(thread << 32 for thread in (1, 2, 3))])

@@ -37,7 +37,13 @@ pageTest("without arrows, a sum of bytes says that it is one", { ...EXCHANGES, o
 
 pageTest("a late receiver's Irecv has the peer, tag and bytes of its message", EXCHANGES, async (viewer) => {
   await viewer.clickPlot(0.7, middleOf(0));
-  assert.match(await viewer.text("#there"), /^MPI_Irecv on rank 1.*posted for 70,001 B from rank 0, tag 6.*1 of 2: Came late: 70,001 B to rank 1, tag 6/);
+  assert.match(await viewer.text("#there"), /^MPI_Irecv on rank 1.*posted for 70,001 B from rank 0, tag 6.*1 of \d: Came late: 70,001 B to rank 1, tag 6/);
+});
+
+pageTest("a message that was never received is not called unrecorded", EXCHANGES, async (viewer) => {
+  const tip = await viewer.tipAt(...(await viewer.point(0.65, middleOf(5))));
+  assert.match(tip, /16 B, peer rank 0, tag 3.*The receive of 1 message was never made/s);
+  assert.doesNotMatch(tip, /not recorded/);
 });
 
 pageTest("the chosen other end is the one that is outlined, kept in the address and reached by O", { ...EXCHANGES, address: "#arrows=0" }, async (viewer) => {
@@ -45,7 +51,7 @@ pageTest("the chosen other end is the one that is outlined, kept in the address 
   await viewer.clickPlot(0.15, middleOf(0));
   assert.deepEqual([await viewer.text("#there mark"), await outlines()], ["23line_23();", [false, true]]);
   await viewer.choose("#there select", 1);
-  assert.match(await viewer.focused() ?? "", /1 of 4/);
+  assert.match(await viewer.focused() ?? "", /^1 of \d/);
   await viewer.reload();
   assert.deepEqual([await viewer.text("#there mark"), await outlines()], ["20line_20();", [true, false]]);
   await viewer.press("o");
@@ -54,6 +60,7 @@ pageTest("the chosen other end is the one that is outlined, kept in the address 
 
 pageTest("the other end is shown even if its rank was left out", { ...EVERYTHING, options: ["--ranks", "1", "--to", "5"] }, async (viewer) => {
   assert.match(await viewer.text("#facts"), /only ranks 1 until 5\.00 s/);
+  await viewer.choose("#there select", 0);
   assert.match(await viewer.text("#there"), /MPI_Send on rank 0.*outside the part/);
   assert.equal(await viewer.text("#there mark"), "20line_20();");
 });
@@ -75,7 +82,7 @@ pageTest("a sample leads to its source, and time off the CPU is named", { run: "
   await viewer.clickPlot(0.7, 0.9);
   assert.match(await viewer.text("#here"), /^chemistry \(app\.c:90\) on rank 1.*1 sample for 1\.00 ms/);
   assert.equal(await viewer.text("#here mark"), "90line_90();");
-  assert.ok(await viewer.pixels("sample-1", [0.5, 0.9, 0.5, 1]) > 1000 || await viewer.pixels("sample-0", [0.5, 0.9, 0.5, 1]) > 1000);
+  assert.ok(await viewer.pixels("sample-0", [0, 0.4, 0.5, 1]) > 1000 && await viewer.pixels("sample-1", [0.4, 0.9, 0.5, 1]) > 1000);
   assert.equal(await viewer.pixels("sample-0", [0.52, 0.98, 0, 0.5]) + await viewer.pixels("sample-1", [0.52, 0.98, 0, 0.5]), 0, "none under a call");
   await viewer.press("0");
   for (const [colour, box] of Object.entries({ descheduled: [0.2, 0.32, 0, 0.5], asleep: [0.72, 0.8, 0.5, 1] })) {

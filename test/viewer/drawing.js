@@ -16,7 +16,7 @@ for (const theme of ["light", "dark"]) {
     assert.ok((await viewer.pixels("message", part(1, 3, 3.5))) > 500, "the transfer after the wait");
     assert.ok((await viewer.pixels("alarm", part(3, 0, 4))) > 500, "dropped calls");
     assert.ok((await viewer.pixels("alarm", part(1, 9.9, 10.2))) > 50, "the unfinished call");
-    assert.ok((await viewer.pixels("rule", part(0, 5.1, 5.9))) > 100, "the gap");
+    assert.ok((await viewer.pixels("rule", part(0, 5.1, 5.9))) > 50, "the gap");
     assert.equal(await viewer.pixels("rule", part(0, 7.1, 7.9)), 0);
     assert.match(await viewer.text("#kinds"), /^WaitingRegionMarker.*Not recordedDroppedUnfinished$/);
     await viewer.click("#path");

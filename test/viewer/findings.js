@@ -1,10 +1,6 @@
 // The findings and the tables, and that they follow the range and the filters.
 import assert from "node:assert/strict";
-import { formatTime } from "../../tools/view/page/format.js";
-import { AGGREGATE, EVERYTHING, LAYERS, RING, WHOLE_RUN, pageTest, tool } from "./fixture.js";
-
-/** @param {number} seconds */
-const shown = (seconds) => formatTime(Math.round(seconds * 1e9));
+import { AGGREGATE, EVERYTHING, LAYERS, RING, WHOLE_RUN, pageTest, shownTime, tool } from "./fixture.js";
 
 pageTest("a wait of a real run leads to the source of both ends", { run: "uneven" }, async (viewer) => {
   assert.match(await viewer.text("#facts"), /^4 ranks · .* · 80 calls · 24 messages$/);
@@ -36,10 +32,10 @@ for (const [run, from, to, ranks] of [["ring", "13.5ms", "57ms", "2-6"], ["edges
     const parts = Object.fromEntries((await viewer.texts(".part")).map((text) => /^(\D+)([\d.]+ \S?s)/.exec(text)?.slice(1) ?? []));
     const keys = { "Waiting in MPI": "wait_s", "Rest of MPI": "rest_s", Listening: "listening_s", Unclassified: "unclassified_s", "Outside MPI": "outside_s" };
     for (const [label, key] of Object.entries(keys))
-      assert.equal(parts[label] ?? "0 ns", shown(report.ranks.reduce((/** @type {number} */ sum, /** @type {any} */ rank) => sum + rank[key], 0)), label);
-    assert.deepEqual((await viewer.texts("#waits b")).map((text) => text.split(" · ")[0]), report.waits.map((/** @type {any} */ wait) => shown(wait.seconds)));
+      assert.equal(parts[label] ?? "0 ns", shownTime(report.ranks.reduce((/** @type {number} */ sum, /** @type {any} */ rank) => sum + rank[key], 0)), label);
+    assert.deepEqual((await viewer.texts("#waits b")).map((text) => text.split(" · ")[0]), report.waits.map((/** @type {any} */ wait) => shownTime(wait.seconds)));
     await viewer.click("#tab-ranks");
-    assert.deepEqual(await viewer.texts("#rank-table td:nth-child(2)"), report.ranks.map((/** @type {any} */ rank) => shown(rank.elapsed_s)));
+    assert.deepEqual(await viewer.texts("#rank-table td:nth-child(2)"), report.ranks.map((/** @type {any} */ rank) => shownTime(rank.elapsed_s)));
   });
 }
 
@@ -49,7 +45,7 @@ pageTest("a range without MPI_Init does not list it, and every box says what it 
   await viewer.type("#from", "40-75 ms");
   await viewer.type("#rank-list", "0-1");
   assert.deepEqual(await viewer.texts("#site-table td:first-child"), ["MPI_Test", "MPI_Send"]);
-  assert.doesNotMatch(await viewer.text("#in-view"), /MPI_Init|MPI_Barrier|start-up/);
+  assert.doesNotMatch(await viewer.text("#time, #waits"), /MPI_Init|MPI_Barrier|start-up/);
   for (const tab of ["tree", "matrix", "ranks"]) await viewer.click(`#tab-${tab}`);
   assert.deepEqual(await viewer.texts(".covers"), Array(5).fill("40.0 ms to 75.0 ms · ranks 0-1 · all calls"));
 });
@@ -103,7 +99,7 @@ pageTest("an aggregate is exact for the whole run, and marks each figure that is
   const marks = () => viewer.page.evaluate(() => [...document.querySelectorAll("#waits b, #time b")].map((figure) => getComputedStyle(figure, "::before").content));
   assert.match(await viewer.text("#notes"), /aggregate: 3,200 calls/);
   assert.match(await viewer.text("#facts"), /2,400 calls · 800 messages/);
-  assert.ok((await viewer.text("#waits b")).startsWith(shown(waits[0].seconds)));
+  assert.ok((await viewer.text("#waits b")).startsWith(shownTime(waits[0].seconds)));
   assert.deepEqual(new Set(await marks()), new Set(["none"]));
   await viewer.type("#from", "300 ms");
   assert.deepEqual(new Set(await marks()), new Set(['"≈"']));
@@ -115,7 +111,7 @@ pageTest("the cause of death comes first, and leads to its line", { run: "trunca
   assert.match(await viewer.text("#findings"), /^\s*How it endedRank 1 died in MPI_Recv at endings\.c:\d+: 800 bytes .* buffer of 80\./);
   assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
   await viewer.click("#unfinished a", "MPI_Allreduce");
-  assert.match(await viewer.text("#here"), /Not in it: rank 1\..*MPI_Allreduce\(/);
+  assert.match(await viewer.text("#here"), /Not in this call: rank 1\..*MPI_Allreduce\(/);
   await viewer.click("#ending a");
   assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
 });
@@ -123,9 +119,9 @@ pageTest("the cause of death comes first, and leads to its line", { run: "trunca
 pageTest("a deadlock opens on its cycle, and a stuck barrier says who is missing", { run: "deadlock" }, async (viewer) => {
   assert.deepEqual(await viewer.texts("#ending li span"), ["Rank 2 waits for rank 0", "Rank 0 waits for rank 1", "Rank 1 waits for rank 2"]);
   assert.deepEqual(await viewer.texts("#source h3 a"), ["MPI_Recv on rank 2", "MPI_Barrier on rank 0"]);
-  assert.match(await viewer.text("#unfinished"), /MPI_Barrier at app\.c:20ranks 0,3 since 20\.0 msNot in it: ranks 1-2\./);
+  assert.match(await viewer.text("#unfinished"), /MPI_Barrier at app\.c:20ranks 0,3 since 20\.0 msNot in this call: ranks 1-2\./);
   await viewer.press("o");
-  assert.match(await viewer.text("#here"), /Began at 20\.000000 ms and never returned.*Not in it: ranks 1-2\./);
+  assert.match(await viewer.text("#here"), /Began at 20\.000000 ms and never returned.*Not in this call: ranks 1-2\./);
   assert.equal(await viewer.text("#there h3 a"), "MPI_Recv on rank 1");
   await viewer.click("#tab-sites");
   assert.deepEqual(await viewer.texts("#site-table td:last-child"), ["2 never returned", "1 never returned", "1 never returned", "34.0 ms"]);

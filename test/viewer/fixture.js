@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { formatTime } from "../../tools/view/page/format.js";
 import { BROWSERS, openPage, startBrowser } from "./browser.js";
 import { Viewer } from "./viewer.js";
 
@@ -64,6 +65,9 @@ export function pageTest(promise, given, check) {
     });
   }
 }
+
+/** A time of a report, as the page would show it. @param {number} seconds */
+export const shownTime = (seconds) => formatTime(Math.round(seconds * 1e9));
 
 export const EVERYTHING = { run: "everything" };
 export const RING = { run: "ring" };

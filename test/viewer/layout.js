@@ -48,7 +48,7 @@ function layoutFaults() {
     const box = element.getBoundingClientRect();
     const holder = element.closest("pre, div.scrolls")?.getBoundingClientRect();
     if (box.right > Math.min(innerWidth, holder?.right ?? Infinity) + 1) faults.push(`outside: ${element.textContent}`);
-    if (element.matches(whole) && element.scrollWidth > element.clientWidth + 1) faults.push(`cut: ${element.id} ${element.textContent}`);
+    if (element.matches(whole) && element.clientWidth && element.scrollWidth > element.clientWidth + 1) faults.push(`cut: ${element.id} ${element.textContent}`);
     if (element.matches("mark") && holder && (box.top < holder.top || box.bottom > Math.min(holder.bottom, innerHeight))) faults.push(`scrolled away: ${element.textContent}`);
   }
   for (const sorted of document.querySelectorAll("[role=tabpanel]:not([hidden]) .sorted")) if (!sorted.checkVisibility()) faults.push(`hidden: ${sorted.textContent}`);

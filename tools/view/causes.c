@@ -34,7 +34,7 @@ static int64_t frame_of(struct view_catalog *catalog, const struct activity *wha
         return catalog_frame(catalog, what->site);
     const struct stretch *stretch = &what->stretch;
     struct call_site call = stretch->from.region != TRACE_NONE ? stretch->from : stretch->to;
-    return call.region == TRACE_NONE
+    return call.region == TRACE_NONE || what->kind == ACTIVITY_DESCHEDULED
                ? -1
                : catalog_frame(catalog, leading_site(catalog->trace->groups, call.site));
 }

@@ -10,6 +10,7 @@ static const struct packed_column span_columns[] = {
     {"tag", INTERVAL(details[SPAN_TAG])},
     {"communicator", INTERVAL(details[SPAN_COMMUNICATOR])},
     {"unpaired", INTERVAL(details[SPAN_UNPAIRED])},
+    {"lost", INTERVAL(details[SPAN_LOST])},
     {"ambiguous", INTERVAL(details[SPAN_AMBIGUOUS])},
     {"transfers", INTERVAL(details[SPAN_TRANSFERS])},
     {0},
@@ -89,6 +90,7 @@ static bool add_span(void *context, const struct span *span)
     interval.details[SPAN_TAG] = index_or_none(span->tag);
     interval.details[SPAN_COMMUNICATOR] = index_or_none(span->communicator);
     interval.details[SPAN_UNPAIRED] = (int64_t)span->unpaired;
+    interval.details[SPAN_LOST] = (int64_t)span->lost;
     interval.details[SPAN_AMBIGUOUS] = (int64_t)span->ambiguous;
     lane_add(&contents->spans, &interval);
     return true;

@@ -6,7 +6,15 @@
 #include "tools/view/lane.h"
 
 /* What the details of an interval are, in each lane. A cost has the first of a wait's. */
-enum { SPAN_PEER, SPAN_TAG, SPAN_COMMUNICATOR, SPAN_UNPAIRED, SPAN_AMBIGUOUS, SPAN_TRANSFERS };
+enum {
+    SPAN_PEER,
+    SPAN_TAG,
+    SPAN_COMMUNICATOR,
+    SPAN_UNPAIRED,
+    SPAN_LOST,
+    SPAN_AMBIGUOUS,
+    SPAN_TRANSFERS
+};
 enum { WAIT_CALL_END, WAIT_LATE_THREAD, WAIT_LATE_END };
 enum { STEP_NUMBER };
 

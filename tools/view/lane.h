@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "tools/view/columns.h"
 
-enum { INTERVAL_DETAILS = 6 };
+enum { INTERVAL_DETAILS = 7 };
 
 struct interval {
     int64_t thread, path, variant, other; /* only those that agree in these are merged */

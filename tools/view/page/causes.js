@@ -22,7 +22,7 @@ export const roughness = ({ fewSamples }) => (fewSamples ? `known from only ${co
 function culpritsInWords({ cause, byRank, ns }) {
   if (byRank.has(-1)) return `on ranks that merging hides; in the whole file most on rank ${cause.chiefRank}`;
   const [[chief, chiefNs]] = largestFirst(byRank);
-  const mostly = byRank.size > 1 && chiefNs > MOSTLY * ns ? ` (mostly ${chief})` : "";
+  const mostly = byRank.size > 1 && chiefNs > MOSTLY * ns ? ` (mostly\u00a0${chief})` : "";
   return `on ${namedList("rank", byRank.keys())}${mostly}${cause.peers ? `; ${counted(cause.peers, "other")} took about as long` : ""}`;
 }
 
@@ -32,7 +32,8 @@ function causeEntry(sum, elapsed) {
   const [[site, siteNs]] = largestFirst(sum.bySite);
   const share = siteNs > NEARLY_ALL * ns ? "" : siteNs > ns / 2 ? "mostly " : "partly ";
   return entry(() => around(spanOfPart(costs, longest), { end: causeId(longest), begin: costs.begin[longest] }),
-    cause.label, `${formatTime(ns)} · ${formatShare(ns, elapsed)}`, culpritsInWords(sum), `waited for ${share}in ${siteName(run.sites[site])}`, roughness(cause));
+    cause.label, "", make("span", {}, figure(`${formatTime(ns)} · ${formatShare(ns, elapsed)}`), culpritsInWords(sum)),
+    `waiting ${share}in ${siteName(run.sites[site])}`, roughness(cause));
 }
 
 /** @param {import("./sums.js").TimeSplit} time */

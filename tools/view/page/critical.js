@@ -53,18 +53,22 @@ class PathWalk {
     if (samples.rows && previous !== INSIDE) this.addSamples(part, thread, begin, end);
   }
 
+  /** @param {number} thread @param {number} segment @param {number} call one in it @param {number} begin @param {number} end */
+  addMerged(thread, segment, call, begin, end) {
+    const part = this.partAt(thread, MERGED, MERGED);
+    const ns = (criticalPath.length[segment] - criticalPath.idle[segment]) * shareWithin(criticalPath, segment, begin, end);
+    part.ns += ns;
+    if (ns > part.longest.ns) part.longest = { call, previous: -1, begin, ns };
+    if (!criticalPath.merged[segment]) this.addSamples(part, thread, begin, end);
+  }
+
   /** @param {number} thread @param {number} segment */
   addSegment(thread, segment) {
     const { from, to } = this.scope;
     const end = Math.min(to, endOf(criticalPath, segment));
     let now = Math.max(from, criticalPath.begin[segment]);
-    if (spans.hasMerged || criticalPath.hasMerged) {
-      const part = this.partAt(thread, MERGED, MERGED);
-      part.ns += (criticalPath.length[segment] - criticalPath.idle[segment]) * shareWithin(criticalPath, segment, from, to);
-      if (!criticalPath.merged[segment]) this.addSamples(part, thread, now, end);
-      return;
-    }
     const later = firstAbove(spans.begin, now, spans.first[thread], spans.first[thread + 1]);
+    if (spans.hasMerged || criticalPath.hasMerged) return this.addMerged(thread, segment, seekCall(thread, later, 1), now, end);
     for (let previous = seekCall(thread, later - 1, -1), call = seekCall(thread, later, 1); now < end; previous = call, call = seekCall(thread, call + 1, 1)) {
       const returned = previous < 0 ? now : Math.max(now, Math.min(end, endOf(spans, previous)));
       this.addPiece(thread, INSIDE, previous, now, returned);

@@ -156,7 +156,7 @@ function unpackLane(name) {
   return { ...lane, first, reach, hasMerged: lane.merged.includes(1) };
 }
 
-/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "ambiguous" | "transfers">} */
+/** Calls and regions. @type {Lane & Table<"depth" | "unfinished" | "bytes" | "peer" | "tag" | "communicator" | "unpaired" | "lost" | "ambiguous" | "transfers">} */
 export const spans = unpackLane("spans");
 /** The calls' ends count from the wait's beginning. @type {Lane & Table<"kind" | "callEnd" | "lateThread" | "latePath" | "lateEnd">} */
 export const waits = unpackLane("waits");

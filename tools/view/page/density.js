@@ -45,13 +45,13 @@ export class Density {
     this.pixels = new Uint32Array(this.bytes.buffer);
     this.amounts = new Float64Array(width * LAYER_COUNT);
     /** Changes in the amount from each column on, so that a long interval costs no more than a short one. */
-    this.steps = new Float64Array(width * LAYER_COUNT);
+    this.changes = new Float64Array(width * LAYER_COUNT);
     this.colours = new Uint32Array(Uint8Array.from(LAYERS.flatMap((name) => [...channelsOf(name), 255])).buffer);
   }
 
   /** @param {number} layer @param {number} begin @param {number} length @param {number} weight */
   add(layer, begin, length, weight) {
-    const { amounts, steps, width } = this;
+    const { amounts, changes, width } = this;
     let left = (begin - this.from) * this.scale;
     let right = left + length * this.scale;
     if (right < 0 || left > width) return;
@@ -67,9 +67,9 @@ export class Density {
     amounts[last * LAYER_COUNT + layer] += (right - last) * weight;
     if (last === first + 1) return;
     // Whole multiples of a power of two cancel exactly, and leave no speck behind the interval.
-    const step = Math.ceil(Math.abs(weight) * 65536) / 65536 * Math.sign(weight);
-    steps[(first + 1) * LAYER_COUNT + layer] += step;
-    steps[last * LAYER_COUNT + layer] -= step;
+    const change = Math.ceil(Math.abs(weight) * 65536) / 65536 * Math.sign(weight);
+    changes[(first + 1) * LAYER_COUNT + layer] += change;
+    changes[last * LAYER_COUNT + layer] -= change;
   }
 
   /**
@@ -141,14 +141,14 @@ export class Density {
    * @param {boolean} thin shows the leading kind, stronger for a larger share, in place of a stack
    */
   paint(top, height, threadCount, thin) {
-    const { amounts, steps, width } = this;
+    const { amounts, changes, width } = this;
     const levels = new Float64Array(LAYER_COUNT);
     const shares = new Float64Array(LAYER_COUNT);
     for (let x = 0, total = 0; x < width; x++) {
       const afterOne = total > 0;
       total = 0;
       for (let layer = 0, at = x * LAYER_COUNT; layer < LAYER_COUNT; layer++, at++) {
-        levels[layer] += steps[at];
+        levels[layer] += changes[at];
         const amount = amounts[at] + levels[layer];
         shares[layer] = amount > 0 ? amount / threadCount : 0;
         total += shares[layer];
@@ -160,7 +160,7 @@ export class Density {
         else this.paintStack((top + height - 1) * width + column, height, shares, total);
     }
     amounts.fill(0);
-    steps.fill(0);
+    changes.fill(0);
   }
 
   /** @param {number} at the top pixel @param {number} height @param {Float64Array} shares @param {number} total */

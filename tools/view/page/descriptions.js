@@ -52,20 +52,22 @@ export function argumentsOf(span) {
 /** Whom a collective call that never returned lacks, or "". @param {number} span */
 export function absenteesInWords(span) {
   const { missing, unknown } = absenteesOf(span);
-  return [missing.length && `Not in it: ${namedList("rank", missing)}.`, unknown.length && `Not known of ${namedList("rank", unknown)}.`].filter(Boolean).join(" ");
+  return [missing.length && `Not in this call: ${namedList("rank", missing)}.`, unknown.length && `Not known of ${namedList("rank", unknown)}.`].filter(Boolean).join(" ");
 }
 
 /** @param {number} span */
 export function remarksOn(span) {
   const parts = partsOf(waits, span);
   const wait = parts.find(isWaiting);
+  const unrecorded = spans.unpaired[span] - spans.lost[span];
   const returned = !spans.unfinished[span];
   return [
     absenteesInWords(span),
     wait !== undefined && `Waited ${formatTime(waits.length[wait])} for ${threadName(waits.lateThread[wait])} (${run.waitKinds[waits.kind[wait]]}), ` +
       `then took ${formatTime(waits.callEnd[wait] - waits.length[wait])}.`,
     returned && parts.some((part) => waits.kind[part] === run.unclassifiedKind) && "A partner is unknown, so this may or may not be waiting.",
-    returned && spans.unpaired[span] > 0 && `The other end of ${counted(spans.unpaired[span], "operation")} was not recorded.`,
+    returned && unrecorded > 0 && `The other end of ${counted(unrecorded, "operation")} was not recorded.`,
+    spans.lost[span] > 0 && `The receive of ${counted(spans.lost[span], "message")} was never made or completed, failed or was freed.`,
     spans.ambiguous[span] > 0 && `The place of ${counted(spans.ambiguous[span], "message")} on the channel is unknown.`,
   ].flatMap((text) => text || []);
 }

@@ -5,7 +5,7 @@ import { argumentsOf, describeSample, remarksOn, timingOf } from "./descriptions
 import { byId, fill, make, swatch } from "./dom.js";
 import { chosenEnd, otherEndsOf } from "./ends.js";
 import { around, link } from "./moves.js";
-import { lineOf, threadName } from "./names.js";
+import { briefPlaceOf, threadName } from "./names.js";
 import { keyOf } from "./relations.js";
 import { centreMarks, framesFrom, pathList, sourceOf } from "./source.js";
 import { go, view, watch } from "./state.js";
@@ -18,11 +18,11 @@ import { go, view, watch } from "./state.js";
  * @param {number} [usual] the frame to show until another is chosen
  */
 function fillPane(side, title, lines, innermost, usual = innermost) {
-  if (innermost < 0) return fill(byId(side), make("h3", {}, ...title), ...lines);
+  if (innermost < 0) return fill(byId(side), make("h3", {}, ...title), ...lines, make("p", { class: "empty" }, "This belongs to no line of source."));
   const key = /** @type {const} */ (`${side}Frame`);
   const shown = framesFrom(innermost).includes(view[key]) ? view[key] : usual;
-  const { file, function: name } = placeOfFrame(shown);
-  const place = make("span", { title: `${file} ${name}` }, [lineOf(shown), name].filter(Boolean).join(" in "));
+  const { file, line, function: name } = placeOfFrame(shown);
+  const place = make("span", { title: `${file} ${name}` }, [briefPlaceOf(shown), line && name].filter(Boolean).join(" in "));
   fill(byId(side), make("h3", {}, ...title, place), ...lines, pathList(innermost, shown, key, (frame) => go({ [key]: frame })), ...sourceOf(shown));
   centreMarks(byId(side));
 }

@@ -19,7 +19,7 @@ const MOST_ENDS = 200;
  */
 
 /** @param {string} id @param {string} label @param {CallKey} call @returns {OtherEnd} */
-const callEnd = (id, label, call) => ({ id, label, call, span: findSpan(call) });
+const endAtCall = (id, label, call) => ({ id, label, call, span: findSpan(call) });
 
 /** @param {CallKey} one @param {CallKey} other */
 const isSameCall = (one, other) => one.thread === other.thread && one.end === other.end;
@@ -40,8 +40,8 @@ function partnersOf(span) {
   const lateExchange = late && exchanges.find((exchange) => callsOf(exchange).some((call) => isSameCall(call, late)));
   const others = exchanges.filter((exchange) => !(late && exchange === lateExchange && isSameCall(callsOf(exchange)[0], late)));
   return [
-    ...(late ? [callEnd("late", lateExchange ? `Came late: ${messageLabel(lateExchange)}` : "This call came late.", late)] : []),
-    ...others.slice(0, MOST_ENDS).map((exchange) => callEnd(`${exchange.role}${exchange.message}`, messageLabel(exchange), callsOf(exchange)[0])),
+    ...(late ? [endAtCall("late", lateExchange ? `Came late: ${messageLabel(lateExchange)}` : "This call came late.", late)] : []),
+    ...others.slice(0, MOST_ENDS).map((exchange) => endAtCall(`${exchange.role}${exchange.message}`, messageLabel(exchange), callsOf(exchange)[0])),
   ];
 }
 
@@ -50,8 +50,8 @@ function awaitedCallsOf(span) {
   return awaitedRanks(span).slice(0, MOST_ENDS).flatMap((rank) => {
     const last = lastCalls.get(rank);
     if (last === undefined) return [];
-    const label = spans.unfinished[last] ? `Rank ${rank} never returned from this call.` : `Rank ${rank} stopped outside MPI, after this call.`;
-    return [callEnd(`rank${rank}`, label, keyOf(last))];
+    const label = spans.unfinished[last] ? `Rank ${rank} never returned from this call.` : `This is the last call of rank ${rank} in this file.`;
+    return [endAtCall(`rank${rank}`, label, keyOf(last))];
   });
 }
 

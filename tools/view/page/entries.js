@@ -12,7 +12,7 @@ export const section = (id, title, ...children) => make("section", { id }, make(
 /** The style sheet marks it where it is an estimate. @param {string} text */
 export const figure = (text) => make("b", { class: "figure" }, text);
 
-/** Nothing in it is cut short: it wraps. @param {() => import("./moves.js").Patch} patchOf @param {string} what @param {string} amount @param {...string} more */
+/** Nothing in it is cut short: it wraps. @param {() => import("./moves.js").Patch} patchOf @param {string} what @param {string} amount @param {...Child} more lines */
 export function entry(patchOf, what, amount, ...more) {
   return make("li", {}, link(patchOf, amount && figure(amount), make("span", {}, what), ...more.filter(Boolean).map((line) => make("small", {}, line))));
 }

@@ -2,15 +2,15 @@
 import { causeSection } from "./causes.js";
 import { showCover, sumsAreEstimates } from "./cover.js";
 import { EDGE, INSIDE, MERGED, chiefFrameOf, pathPartsOf } from "./critical.js";
-import { costs, criticalPath, paths, placeOfFrame, run, spans, threads, waits } from "./data.js";
+import { costs, criticalPath, paths, run, spans, threads, waits } from "./data.js";
 import { endingSection, unfinishedSection } from "./death.js";
 import { byId, fill, make, swatch } from "./dom.js";
 import { codeBefore } from "./ends.js";
 import { LISTED, entry, entryList, figure, markedAs, section } from "./entries.js";
 import { focusOf } from "./focus.js";
 import { capitalised, counted, formatCount, formatShare, formatTime, namedList } from "./format.js";
-import { around, rowsAround } from "./moves.js";
-import { briefPlaceOf, siteName } from "./names.js";
+import { around } from "./moves.js";
+import { briefPlaceOf, frameName, siteName } from "./names.js";
 import { spanOfPart } from "./relations.js";
 import { isEstimate } from "./scope.js";
 import { TIME_PARTS, partLabel, splitBar } from "./split.js";
@@ -56,8 +56,8 @@ function pathEntry(part, whole) {
   const sampled = chiefFrameOf(part);
   const frame = sampled >= 0 || previous < 0 ? sampled : paths.leading[spans.path[previous]];
   const end = frame < 0 ? "" : codeBefore(frame);
-  const patchOf = () => (call >= 0 ? around(call, { end, begin }) : previous >= 0 ? around(previous) : rowsAround(threads.rank.indexOf(part.rank)));
-  return entry(patchOf, `On rank ${part.rank}`, formatShare(part.ns, whole), sampled < 0 ? "" : `mostly ${placeOfFrame(sampled).label}`, stretchInWords(part));
+  const patchOf = () => (call >= 0 ? around(call, { end, begin }) : around(previous));
+  return entry(patchOf, `On rank ${part.rank}`, formatShare(part.ns, whole), sampled < 0 ? "" : `mostly ${frameName(sampled)}`, stretchInWords(part));
 }
 
 function pathSection() {
@@ -82,4 +82,6 @@ export function startFindings() {
   fill(byId("whole-job"), endingSection(), notes.length > 0 && make("details", { id: "notes" },
     make("summary", {}, `${counted(notes.length, "note")}: ${notes[0]}`), make("ul", {}, ...notes.map((note) => make("li", {}, note)))));
   watchScope([], showFindings);
+  // A link leads to other findings, which begin at the top.
+  byId("in-view").addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && byId("findings").scrollTo(0, 0));
 }

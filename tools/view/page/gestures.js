@@ -89,7 +89,7 @@ function onTimelinePress(press) {
   followDrag(press, (drag) => showBand(timelineCanvas, boxOf(drag).xs, boxOf(drag).ys), (drag, moved) => {
     if (!moved) {
       const [sample, call] = [sampleAt, spanAt].map((pick) => pick(layout, drag.x0, drag.y0));
-      return Math.max(sample, call) >= 0 && go({ ...(sample >= 0 ? { sample } : { call }), tab: "source" });
+      return Math.max(sample, call) >= 0 && go({ ...(sample >= 0 ? { sample } : { call, end: "" }), tab: "source" });
     }
     const times = boxOf(drag).xs.map((x) => layout.timeAt(x));
     const rows = boxOf(drag).ys.map((y) => layout.rowAt(y));

@@ -15,7 +15,7 @@ for (let span = 0; span < spans.rows; span++)
   if (!isCall(span)) regionDepth = Math.max(regionDepth, spans.depth[span] + 1);
 
 /** The height at which every row is comfortable. It does not follow the filters, so that nothing below it moves. */
-export const WANTED_HEIGHT_PX = AXIS_PX + listed.threads.length * (48 + 14 * Math.min(regionDepth, 4) + (samples.rows ? 16 : 0));
+export const WANTED_HEIGHT_PX = AXIS_PX + listed.threads.length * (60 + 14 * Math.min(regionDepth, 4) + (samples.rows ? 16 : 0));
 
 /**
  * Writes the first of the texts that fits.
@@ -41,7 +41,7 @@ export class Layout {
     this.rowHeight = (this.bottom - AXIS_PX) / this.threads.length;
     this.thin = this.rowHeight < THIN_ROW_PX;
     this.padding = this.thin ? 0 : clamp(Math.floor(this.rowHeight * 0.11), 1, 7);
-    this.bandHeight = !samples.rows || this.thin ? 0 : this.rowHeight >= 44 ? 14 : Math.ceil(this.rowHeight / 6);
+    this.bandHeight = !samples.rows || this.thin ? 0 : this.rowHeight >= 36 ? 13 : Math.ceil(this.rowHeight / 6);
     const inside = Math.floor(this.rowHeight) - 2 * this.padding - this.bandHeight;
     this.laneHeight = inside >= 24 ? 13 : 3;
     this.lanes = this.thin ? 0 : Math.min(regionDepth, Math.max(1, Math.floor((inside * 0.55) / 13)));

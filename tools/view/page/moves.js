@@ -65,7 +65,7 @@ export function rangeAround(span, begin = spans.begin[span]) {
 const ranksWith = (thread) => view.ranks && rankFilter([...ranksIn(view.ranks), threads.rank[thread]]);
 
 /** Makes a thread's row readable, and those of others that the filter lists. @param {number} thread @param {...number} others @returns {Patch} */
-export function rowsAround(thread, ...others) {
+function rowsAround(thread, ...others) {
   const ranks = ranksWith(thread);
   const rows = rowsUnder(ranks);
   const places = [thread, ...others].map((one) => rows.indexOf(one)).filter((row) => row >= 0);

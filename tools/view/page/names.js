@@ -22,6 +22,9 @@ export function briefFunctionOf(frame) {
 /** Without a line, the function says more than an address. @param {number} frame */
 export const briefPlaceOf = (frame) => (!placeOfFrame(frame).line && briefFunctionOf(frame)) || lineOf(frame);
 
+/** "norm (app.c:17)", or without a line the function's brief name. @param {number} frame */
+export const frameName = (frame) => (!placeOfFrame(frame).line && briefFunctionOf(frame)) || placeOfFrame(frame).label;
+
 /** @param {import("./data.js").Site} site */
 export function siteName({ name, frame, library }) {
   const place = briefPlaceOf(frame);

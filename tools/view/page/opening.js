@@ -7,11 +7,15 @@ import { spanOfPart } from "./relations.js";
 import { EVERYTHING } from "./scope.js";
 import { addCalls, noCalls, sumsOf } from "./sums.js";
 
-/** The wait that the top cause cost most, beside that cause; or else the worst wait; or else the longest call. @param {import("./scope.js").Scope} scope */
-export function mostTellingIn(scope) {
+/**
+ * The wait that the top cause cost most, beside that cause; or else the worst wait; or else the longest call.
+ * @param {import("./scope.js").Scope} scope @param {string} [label] of a cause to take in place of the top one
+ */
+export function mostTellingIn(scope, label) {
+  const { list } = causesIn(scope);
   const { findings, bySite } = sumsOf(scope);
   const choices = [
-    ...causesIn(scope).list.slice(0, 1).map(({ longest }) => ({ call: spanOfPart(costs, longest), end: causeId(longest) })),
+    ...[...list.filter(({ cause }) => cause.label === label), ...list].slice(0, 1).map(({ longest }) => ({ call: spanOfPart(costs, longest), end: causeId(longest) })),
     ...findings.slice(0, 1).map(({ longest }) => ({ call: spanOfPart(waits, longest), end: "" })),
   ];
   const longestCall = bySite.filter((_, site) => run.sites[site].kind >= FIRST_MPI_KIND).reduce(addCalls, noCalls()).longest;

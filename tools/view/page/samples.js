@@ -18,7 +18,7 @@ function numberFunctions() {
   const byName = new Map();
   const functionOf = Array.from(frames.place, (place) => entryOf(byName, run.places[place]?.function ?? "", () => ({ ns: 0, number: 0 })));
   for (let sample = 0; sample < samples.rows; sample++) if (samples.kind[sample] === RUNNING) functionOf[samples.path[sample]].ns += samples.ns[sample];
-  [...byName.values()].sort((a, b) => b.ns - a.ns).forEach((entry, number) => (entry.number = number));
+  [...byName.values()].sort((a, b) => b.ns - a.ns).forEach((named, number) => (named.number = number));
   return Int32Array.from(functionOf, ({ number }) => number);
 }
 const FUNCTION_NUMBERS = numberFunctions();
@@ -29,7 +29,7 @@ export function drawnBegin(layout, sample) {
   return Math.min(samples.begin[sample], standsForMore ? endOf(samples, sample) - samples.ns[sample] : Infinity);
 }
 
-/** Neighbours of one function or kind are joined, and a pixel shows the first that reaches it. @param {Layout} layout @param {number} thread */
+/** Neighbours of one function or kind are joined, and a pixel shows the one at its middle. @param {Layout} layout @param {number} thread */
 function stripesOf(layout, thread) {
   /** @type {{sample: number, what: number, left: number, right: number}[]} */
   const stripes = [];
@@ -39,7 +39,7 @@ function stripesOf(layout, thread) {
     const what = samples.kind[sample] === RUNNING ? FUNCTION_NUMBERS[samples.path[sample]] : -samples.kind[sample];
     const [begin, end] = [layout.nearX(drawnBegin(layout, sample)), layout.nearX(endOf(samples, sample))];
     const [left, right] = [Math.max(Math.round(begin), last?.right ?? 0), Math.round(end)];
-    if (last?.what === what && left <= last.right + 1) last.right = Math.max(last.right, right);
+    if (last?.what === what && left <= last.right + Number(what >= 0)) last.right = Math.max(last.right, right);
     else if (right > left) stripes.push({ sample, what, left, right });
     sample = firstAbove(samples.reach, layout.timeAt(right + 0.5), sample + 1, high);
   }

@@ -1,8 +1,8 @@
 // What a figure covers: a range of time, some ranks and some calls.
-import { heldRanks, heldThreads, placeOfFrame, run, threads } from "./data.js";
+import { heldRanks, heldThreads, run, threads } from "./data.js";
 import { focusOf } from "./focus.js";
 import { counted, formatMoment, namedList } from "./format.js";
-import { siteName } from "./names.js";
+import { frameName, siteName } from "./names.js";
 import { ranksIn } from "./typing.js";
 
 /** @typedef {{from: number, to: number, ranks: string, site: number, frame: number}} Scope */
@@ -37,7 +37,7 @@ export const isEstimate = (scope, ...lanes) => (!isWholeRange(scope) || focusOf(
 
 /** The filters by call, in words. @param {Scope} scope */
 export function callFilters({ site, frame }) {
-  return [site >= 0 && siteName(run.sites[site]), frame >= 0 && `calls from ${placeOfFrame(frame).label}`].flatMap((text) => text || []);
+  return [site >= 0 && siteName(run.sites[site]), frame >= 0 && `calls from ${frameName(frame)}`].flatMap((text) => text || []);
 }
 
 /** "400.0 ms to 450.0 ms · ranks 0-3 · only MPI_Send at app.c:20" @param {Scope} scope */

@@ -3,7 +3,7 @@ import { coverPanel } from "./cover.js";
 import { KINDS, placeOfFrame, run } from "./data.js";
 import { byId, make, stackedBar, swatch } from "./dom.js";
 import { exactBytes, formatBytes, formatCount, formatTime } from "./format.js";
-import { briefFunctionOf, lineOf } from "./names.js";
+import { briefFunctionOf, briefPlaceOf, lineOf } from "./names.js";
 import { go, view, watchScope } from "./state.js";
 import { sumsOf } from "./sums.js";
 import { SortedTable, figureCell } from "./table.js";
@@ -14,18 +14,21 @@ import { SortedTable, figureCell } from "./table.js";
 /** Calls that never returned have no known time, and sort as the longest. @type {import("./table.js").Column<CallRow>[]} */
 export const TIME_COLUMNS = [
   { heading: "Waiting", value: (row) => row.wait, show: figureCell(formatTime) },
-  { heading: "Time", style: "wide", value: (row) => (row.unfinished ? Infinity : row.ns), show(_, { ns, wait, unfinished, colour, whole }) {
+  { heading: "Time", style: "wide", value: (row) => (row.unfinished ? Infinity : row.ns), show(_, { ns, wait, unfinished, colour: kindColour, whole }) {
     if (unfinished) return make("span", { class: "stuck", title: `${formatTime(ns)} until the end` }, `${formatCount(unfinished)} never returned`);
     const waited = Math.min(ns, wait);
-    return make("span", {}, make("span", { class: "figure" }, formatTime(ns)), stackedBar([["waiting", waited], [colour, ns - waited]], whole));
+    return make("span", {}, make("span", { class: "figure" }, formatTime(ns)), stackedBar([["waiting", waited], [kindColour, ns - waited]], whole));
   } },
 ];
+
+/** The function around a line, or the object around a function that has no lines. @param {SiteRow} row */
+const surroundingsOf = ({ library, frame }) => [library, placeOfFrame(frame).line ? briefFunctionOf(frame) : lineOf(frame)].filter(Boolean).join(", from ");
 
 /** @type {import("./table.js").Column<SiteRow>[]} */
 const SITE_COLUMNS = [
   { heading: "Call", style: "text", value: (row) => row.name, show: (name, row) => make("span", { title: name }, swatch(row.colour), name) },
-  { heading: "Site", style: "text", value: (row) => lineOf(row.frame), show: (line, row) => make("span", { title: `${line} in ${placeOfFrame(row.frame).function}` }, line) },
-  { heading: "In", style: "text optional", value: (row) => [row.library, briefFunctionOf(row.frame)].filter(Boolean).join(", from "), show: (name) => make("span", { title: name }, name) },
+  { heading: "Site", style: "text", value: (row) => briefPlaceOf(row.frame), show: (place, { frame }) => make("span", { title: `${lineOf(frame)} ${placeOfFrame(frame).function}` }, place) },
+  { heading: "In", style: "text optional", value: surroundingsOf, show: (name) => make("span", { title: name }, name) },
   { heading: "Calls", value: (row) => row.calls, show: figureCell(formatCount) },
   { heading: "Bytes", value: (row) => row.bytes, show: figureCell(formatBytes, exactBytes) },
   { heading: "Mean", style: "optional", value: (row) => (row.unfinished ? Infinity : row.ns / row.calls), show: (ns) => (ns < Infinity ? figureCell(formatTime)(ns) : "unknown") },

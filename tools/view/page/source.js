@@ -1,6 +1,7 @@
 // A frame's source code, and a call path whose frames lead to theirs.
 import { frames, placeOfFrame, run } from "./data.js";
 import { make } from "./dom.js";
+import { frameName } from "./names.js";
 
 /** @param {number} frame */
 export function sourceOf(frame) {
@@ -37,7 +38,7 @@ export function framesFrom(innermost) {
 export function pathList(innermost, shown, key, choose) {
   if (frames.outer[innermost] < 0 && !frames.cut[innermost]) return null;
   const items = framesFrom(innermost).map((frame) => {
-    const button = make("button", { "aria-pressed": `${frame === shown}`, "data-key": `${key}${frame}` }, placeOfFrame(frame).label);
+    const button = make("button", { "aria-pressed": `${frame === shown}`, "data-key": `${key}${frame}` }, frameName(frame));
     button.addEventListener("click", () => choose(frame));
     return make("li", frames.own[frame] ? { class: "own" } : {}, button);
   });

@@ -15,7 +15,7 @@ export const TIME_PARTS = [
   { colour: "mpi", heading: "Rest of MPI", of: (/** @type {TimeSplit} */ time) => Math.max(0, time.mpi - time.wait - time.listening - time.unclassified) },
   WHOLE_TIME.listening && { colour: "listening", heading: "Listening", of: (/** @type {TimeSplit} */ time) => time.listening },
   WHOLE_TIME.unclassified && { colour: "unclassified", heading: "Unclassified", of: (/** @type {TimeSplit} */ time) => time.unclassified },
-  { colour: "outside", heading: "Elsewhere", label: () => (focusOf(view).isAll ? "Outside MPI" : "Everything else"), of: (/** @type {TimeSplit} */ time) => time.elapsed - time.mpi },
+  { colour: "outside", heading: "Outside", label: () => (focusOf(view).isAll ? "Outside MPI" : "Everything else"), of: (/** @type {TimeSplit} */ time) => time.elapsed - time.mpi },
 ].flatMap((part) => part || []);
 
 /** @param {typeof TIME_PARTS[number]} part */

@@ -81,8 +81,8 @@ function applyPatch(patch) {
   const { ranks, empty } = view;
   Object.assign(view, patched(patch));
   if (view.ranks !== ranks || view.empty !== empty) listRows();
-  const width = clamp(Math.round(view.to - view.from), NARROWEST_NS, HOME.to - HOME.from);
-  view.from = clamp(Math.round(view.from), HOME.from, HOME.to - width);
+  const width = clamp(view.to - view.from, NARROWEST_NS, HOME.to - HOME.from);
+  view.from = clamp(view.from, HOME.from, HOME.to - width);
   view.to = view.from + width;
   view.rows = view.rows > 0 && view.rows < listed.threads.length ? Math.ceil(view.rows) : 0;
   view.top = clamp(Math.round(view.top), 0, listed.threads.length - rowsInView());

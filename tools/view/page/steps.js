@@ -22,19 +22,19 @@ const TALLEST_STEP = 4;
 /** The mean, where steps are merged. @param {number} step */
 const stepTime = (step) => (steps.length[step] - steps.idle[step]) / steps.count[step];
 
-/** Zooms to a step, and selects its worst wait beside the cause. @param {number} from @param {number} to */
-const intoStep = (from, to) => ({ ...rangeWithMargin(from, to), ...mostTellingIn({ ...view, from, to }), tab: "source" });
+/** Zooms to a step, and selects its worst wait beside the cause. @param {{begin: number, end: number, cause?: SlowStep["cause"]}} step */
+const intoStep = ({ begin, end, cause }) => ({ ...rangeWithMargin(begin, end), ...mostTellingIn({ ...view, from: begin, to: end }, cause?.label), tab: "source" });
 
 /** @param {SlowStep} step */
 const slowInWords = ({ rank, cause, period }) =>
-  [cause && `rank ${rank}: ${cause.label}`, cause && roughness(cause), period && `as one step in ${period} is`].flatMap((line) => line || []);
+  [cause && `rank ${rank}: ${cause.label}`, cause && roughness(cause), period && `one step in ${period} is longer`].flatMap((line) => line || []);
 
 /** Steps belong to the whole job, so only the range selects among them. */
 export function slowStepSection() {
   const slow = run.steps.slow.filter(({ begin, end }) => begin < view.to && end > view.from);
   if (!slow.length) return null;
   const entries = slow.slice(0, LISTED - 1).map((step) =>
-    entry(() => intoStep(step.begin, step.end), `Step ${formatCount(step.number)}`, formatTime(step.end - step.begin), ...slowInWords(step)));
+    entry(() => intoStep(step), `Step ${formatCount(step.number)}`, formatTime(step.end - step.begin), ...slowInWords(step)));
   const caveats = [
     `A usual one takes ${formatTime(slow[0].usual)}.`,
     (view.ranks || !focusOf(view).isAll) && "They are of all ranks and calls.",
@@ -93,6 +93,6 @@ export function startSteps() {
   addTip(stepCanvas, (event) => stepAt(event)?.lines ?? []);
   stepCanvas.addEventListener("click", (event) => {
     const step = stepAt(event);
-    if (step) go(intoStep(step.begin, step.end));
+    if (step) go(intoStep(step));
   });
 }

@@ -101,13 +101,13 @@ export class Sums {
       const sum = byPath[path];
       const share = shareWithin(spans, span, from, to);
       const ns = (spans.length[span] - spans.idle[span]) * share;
-      const counted = COUNTS_AS_TRACED[path] ? busyWithin(spans, span, countedFrom, countedTo) : 0;
+      const countedNs = COUNTS_AS_TRACED[path] ? busyWithin(spans, span, countedFrom, countedTo) : 0;
       sum.calls += spans.count[span] * (spans.merged[span] ? share : 1);
       sum.bytes += spans.bytes[span] * (spans.merged[span] ? share : 1);
       sum.unfinished += spans.unfinished[span];
       sum.ns += ns;
-      sum.counted += counted;
-      mpi += counted;
+      sum.counted += countedNs;
+      mpi += countedNs;
       const merit = spans.unfinished[span] ? Infinity : meritOf(spans, span, ns);
       if (merit > sum.longestNs) [sum.longest, sum.longestNs] = [span, merit];
     }

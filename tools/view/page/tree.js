@@ -1,9 +1,10 @@
 // The call tree: the time in MPI below each frame, beside the source of the one that is filtered by.
 import { coverPanel } from "./cover.js";
-import { FIRST_MPI_KIND, frames, pathKinds, paths, placeOfFrame, siteOfPath } from "./data.js";
+import { FIRST_MPI_KIND, frames, pathKinds, paths, run, siteOfPath } from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { formatCount } from "./format.js";
 import { entryOf } from "./maps.js";
+import { frameName } from "./names.js";
 import { TIME_COLUMNS } from "./sites.js";
 import { centreMarks, sourceOf } from "./source.js";
 import { go, view, watch, watchScope } from "./state.js";
@@ -52,12 +53,13 @@ function rowsOfTree(root) {
 function branchName(label, { id, indent, continues, names }) {
   const text = `${continues ? "↳ " : frames.outer[id] < 0 && frames.cut[id] ? "(path cut) " : ""}${label}`;
   const style = `padding-left:${Math.min(indent, DEEPEST_INDENT) * 12}px`;
-  return make("span", { class: frames.own[id] ? "own" : "library", style, title: [label, ...names].join(" ") }, text, names.size > 0 && make("b", {}, ` ${[...names].join(", ")}`));
+  return make("span", { class: `branch ${frames.own[id] ? "own" : "library"}`, style, title: [label, ...names].join(" ") },
+    make("span", {}, text), names.size > 0 && make("b", {}, ` ${[...names].join(", ")}`));
 }
 
 /** @type {import("./table.js").Column<Branch>[]} */
 const TREE_COLUMNS = [
-  { heading: "Frame", style: "text", value: (row) => placeOfFrame(row.id).label, show: branchName },
+  { heading: "Frame", style: "text", value: (row) => frameName(row.id), show: branchName },
   { heading: "Calls", style: "optional", value: (row) => row.calls, show: figureCell(formatCount) },
   ...TIME_COLUMNS,
 ];
@@ -77,5 +79,6 @@ export function startTree() {
     coverPanel(byId("tree"), scope);
     table.show({ rows: rowsOfTree(growTree(sumsOf(scope))), isChosen: ({ id }) => id === view.frame });
   });
+  byId("frame-source").hidden = !run.sources.length;
   watch(["frame"], showFrameSource, byId("frame-source"));
 }

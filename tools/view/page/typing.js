@@ -35,7 +35,7 @@ function parseTime(text, bareUnit) {
 export function parseTimes(text, bareUnit) {
   const parts = text.toLowerCase().split(/(?<!\de)-|–|\.\.|\bto\b/).map((part) => part.trim());
   const lastUnit = parseTime(`1${/[^\d\s.,]*$/.exec(parts[parts.length - 1])}`, bareUnit);
-  return parts.length > 2 ? [NaN] : parts.map((part) => parseTime(part, lastUnit));
+  return parts.length > 2 ? [NaN] : parts.map((part) => Math.round(parseTime(part, lastUnit)));
 }
 
 /**
