@@ -8,10 +8,11 @@
 #define MESSAGES_CORRECTED "%s of %s messages had to be corrected for arriving before they left"
 #define CALLS_MERGED                                                                               \
     "this timeline is an aggregate: %s %s are more than %s, so those shorter than %s are merged "  \
-    "by call site"
+    "by call path"
 #define NO_ARROWS "there are too many messages for arrows"
 #define VIEW_A_PART                                                                                \
-    ". Totals are exact. For full detail of a part, give mpitrace view --ranks, --from or --to"
+    ". Totals of the whole range are exact. For full detail of a part, give mpitrace view "        \
+    "--ranks, --from or --to"
 
 #define SENTENCES(X)                                                                               \
     /* A note from a journal or a profile, which store only the text. */                           \

@@ -15,6 +15,9 @@ pageTest("the causes come first, and the page opens with the top one's source be
   assert.deepEqual(await costsShown(viewer), costsReported());
   assert.deepEqual(await viewer.texts("#source mark"), ["60line_60();", "90line_90();"]);
   assert.match(await viewer.text("#there"), /^Rank 1: chemistry.*Cause of 4\.00 ms/);
+  await viewer.page.goto(`${viewer.page.url()}#call=5`);
+  await viewer.reload();
+  assert.match(await viewer.text("#there h3"), /^MPI_Allreduce on rank 1/, "another call does not inherit the opening cause");
   await viewer.click("#causes a", "descheduled");
   assert.match(await viewer.text("#source h3"), /^MPI_Allreduce on rank 1.*\nRank 0: being descheduled/);
   await viewer.press("o");

@@ -93,9 +93,14 @@ function applyPatch(patch) {
   if (!TABS.includes(view.tab)) view.tab = HOME.tab;
 }
 
+/** What an address means by the keys that it leaves out. The opening end belongs to the opening call. @param {boolean} isOpeningCall */
+const usualView = (isOpeningCall) => (isOpeningCall ? HOME : { ...HOME, end: "" });
+
 /** @param {Partial<View>} [patch] */
 export function addressOf(patch = {}) {
-  const changed = Object.entries(patched(patch)).filter(([key, value]) => value !== HOME[/** @type {keyof View} */ (key)]);
+  const wanted = patched(patch);
+  const usual = usualView(wanted.call === HOME.call);
+  const changed = Object.entries(wanted).filter(([key, value]) => value !== usual[/** @type {keyof View} */ (key)]);
   return `#${new URLSearchParams(changed.map(([key, value]) => [key, `${typeof value === "number" ? Math.round(value) : value}`]))}`;
 }
 
@@ -180,7 +185,7 @@ export function adjust(gesture, patch) {
 
 export function followAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  applyPatch(Object.fromEntries(Object.entries(HOME).map(([key, usual]) => {
+  applyPatch(Object.fromEntries(Object.entries(usualView(!given.has("call"))).map(([key, usual]) => {
     const text = given.get(key);
     if (text === null || typeof usual === "string") return [key, text ?? usual];
     return [key, Number.isFinite(Number(text)) ? Number(text) : usual];
