@@ -8,10 +8,11 @@
 #define MESSAGES_CORRECTED "%s of %s messages had to be corrected for arriving before they left"
 #define CALLS_MERGED                                                                               \
     "this timeline is an aggregate: %s %s are more than %s, so those shorter than %s are merged "  \
-    "by call site"
+    "by call path"
 #define NO_ARROWS "there are too many messages for arrows"
 #define VIEW_A_PART                                                                                \
-    ". Totals are exact. For full detail of a part, give mpitrace view --ranks, --from or --to"
+    ". Totals of the whole range are exact. For full detail of a part, give mpitrace view "        \
+    "--ranks, --from or --to"
 
 #define SENTENCES(X)                                                                               \
     /* A note from a journal or a profile, which store only the text. */                           \
@@ -224,7 +225,7 @@
     X(NOTE_NO_STEPS, "no steps were found: no MPI call or named region comes back four times or "  \
                      "more, equally often on the ranks and through a fair part of the run; if "    \
                      "the program has steps, --step says what begins one")                         \
-    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so these numbers count "  \
+    X(NOTE_STEPS_FROM_ARCHIVE_START, "the trace lacks a part of the run, so step numbers count "   \
                                      "only its own steps, and are not those of TRACE_STEPS")       \
     X(NOTE_RANKS_WITHOUT_STEPS,                                                                    \
       "the steps' place is never visited on %s, where TRACE_STEPS would record nothing")           \

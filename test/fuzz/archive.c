@@ -192,7 +192,7 @@ static void write_archive(const char *folder, struct cursor *input)
 static void check_message(void *context, const struct message *message)
 {
     REQUIRE(message->arrival_ns >= message->send.begin_ns);
-    ++*(uint64_t *)context;
+    *(uint64_t *)context += message->recv.thread != TRACE_NONE;
 }
 
 static void check_segment(void *context, const struct path_segment *segment)
@@ -206,7 +206,7 @@ static void check_analysis(const struct analysis *analysis)
 {
     uint64_t messages = 0;
     int64_t reached_ns = INT64_MAX, found_ns = 0;
-    analysis_each_message(analysis, check_message, &messages);
+    analysis_each_own_message(analysis, check_message, &messages);
     REQUIRE(messages == analysis_caveats(analysis)->messages);
     analysis_each_path_segment(analysis, check_segment, &reached_ns);
     struct wait_report *report = wait_report_make(analysis);
@@ -230,6 +230,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct cursor input = cursor_on(bytes, size);
     struct analysis_options options = ANALYSIS_DEFAULTS;
     options.with_messages = true;
+    options.max_waits = size % 2;
     if (choose(&input, 2)) {
         options.selection.from_ns = choose(&input, 256);
         options.selection.to_ns = 256 + 16 * choose(&input, 256);

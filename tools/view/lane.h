@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "tools/view/columns.h"
 
-enum { INTERVAL_DETAILS = 6 };
+enum { INTERVAL_DETAILS = 7 };
 
 struct interval {
     /* These five are its key, by which an enclosing interval comes before those inside it. */

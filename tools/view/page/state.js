@@ -81,8 +81,8 @@ function applyPatch(patch) {
   const { ranks, empty } = view;
   Object.assign(view, patched(patch));
   if (view.ranks !== ranks || view.empty !== empty) listRows();
-  const width = clamp(Math.round(view.to - view.from), NARROWEST_NS, HOME.to - HOME.from);
-  view.from = clamp(Math.round(view.from), HOME.from, HOME.to - width);
+  const width = clamp(view.to - view.from, NARROWEST_NS, HOME.to - HOME.from);
+  view.from = clamp(view.from, HOME.from, HOME.to - width);
   view.to = view.from + width;
   view.rows = view.rows > 0 && view.rows < listed.threads.length ? Math.ceil(view.rows) : 0;
   view.top = clamp(Math.round(view.top), 0, listed.threads.length - rowsInView());
@@ -93,9 +93,14 @@ function applyPatch(patch) {
   if (!TABS.includes(view.tab)) view.tab = HOME.tab;
 }
 
+/** What an address means by the keys that it leaves out. The opening end belongs to the opening call. @param {boolean} isOpeningCall */
+const usualView = (isOpeningCall) => (isOpeningCall ? HOME : { ...HOME, end: "" });
+
 /** @param {Partial<View>} [patch] */
 export function addressOf(patch = {}) {
-  const changed = Object.entries(patched(patch)).filter(([key, value]) => value !== HOME[/** @type {keyof View} */ (key)]);
+  const wanted = patched(patch);
+  const usual = usualView(wanted.call === HOME.call);
+  const changed = Object.entries(wanted).filter(([key, value]) => value !== usual[/** @type {keyof View} */ (key)]);
   return `#${new URLSearchParams(changed.map(([key, value]) => [key, `${typeof value === "number" ? Math.round(value) : value}`]))}`;
 }
 
@@ -180,7 +185,7 @@ export function adjust(gesture, patch) {
 
 export function followAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  applyPatch(Object.fromEntries(Object.entries(HOME).map(([key, usual]) => {
+  applyPatch(Object.fromEntries(Object.entries(usualView(!given.has("call"))).map(([key, usual]) => {
     const text = given.get(key);
     if (text === null || typeof usual === "string") return [key, text ?? usual];
     return [key, Number.isFinite(Number(text)) ? Number(text) : usual];
