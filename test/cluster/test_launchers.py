@@ -6,7 +6,7 @@ import pytest
 import archive
 from faults import ABORT, SEGFAULT, wait_until
 from nodes import LAUNCHERS, LEISURELY, NODES, RANKS
-from scenarios.random_archives import random_archive
+from random_archives import random_archive
 
 
 @pytest.mark.parametrize("launcher", LAUNCHERS)
