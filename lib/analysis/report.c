@@ -260,7 +260,7 @@ static void add_stretches(struct sums *sums)
         struct path_key group = {key->rank, grouped_stretch(&sums->findings, key->stretch)};
         struct stretch_sum *sum = map_at(&groups, &group, NULL);
         sum->ns += ns;
-        if (ns >= sum->chief_ns)
+        if (ns > sum->chief_ns)
             *sum = (struct stretch_sum){sum->ns, ns, *key};
     }
     for (size_t i = 0; i < groups.count; i++) {
