@@ -46,7 +46,8 @@ static void run_plugin(char *name, int ms, int loaded_by_another_thread)
     else if (pthread_create(&thread, NULL, load, name) || pthread_join(thread, &plugin))
         abort();
     ((void (*)(int))dlsym(plugin, name))(ms);
-    dlclose(plugin);
+    if (!loaded_by_another_thread)
+        dlclose(plugin);
 }
 
 static int there[2], back[2];

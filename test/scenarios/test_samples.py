@@ -39,16 +39,17 @@ def has_its_samples(job, count, expected):
 
 @sampling
 def test_samples_name_the_code_and_the_sleep_of_recorded_time_alone(job, sampled):
-    for name, debug in ("first", "-g"), ("second", "-g"), ("third", "-g"), ("packaged", "-s"):
+    for name, debug in ("first", "-g"), ("second", "-g"), ("third", "-g"), ("fourth", "-g"), ("packaged", "-s"):
         job.compile("sampled.c", "-shared", "-fPIC", f"-DPLUGIN={name}", link=False, output=f"{name}.so", debug=debug)
-    job.mpirun(1, sampled, *"off other=50 on call outer=100 first=50 second=50 packaged=50 +third=50 sleep=300 call".split(),
-               *"off other=50 sleep=100 on call".split(), TRACE_SAMPLE_RATE=500)
+    job.mpirun(1, sampled, *"off other=50 on call outer=100 first=50 second=50 packaged=50 third=50 +fourth=50".split(),
+               *"sleep=300 call off other=50 sleep=100 on call".split(), TRACE_SAMPLE_RATE=500)
     found = job.archive()
     counts = running(found)
     assert "other" not in counts and has_its_samples(job, counts["inner"], 50)
-    # The plug-ins take turns at one address. What an unsampled thread loads there may stay unknown.
-    assert all(has_its_samples(job, counts[name], 25) for name in ("first", "second", "packaged"))
-    assert has_its_samples(job, counts["third"] + counts["(unnamed function)"], 25)
+    # The plug-ins take turns at one address. When an unsampled thread loads the last, it is unknown when that was.
+    assert all(has_its_samples(job, counts[name], 25) for name in ("first", "second", "packaged")), counts
+    assert has_its_samples(job, counts["third"] + counts["fourth"] + counts["(unnamed function)"], 50)
+    assert max(counts["third"], counts["fourth"]) <= 1.3 * 25
     places = {(sample.function, sample.file, sample.line) for sample in found.samples}
     assert {("inner", "sampled.c", line_of("sampled.c", "void inner")), ("packaged", "packaged.so", 0),
             ("first", "sampled.c", line_of("sampled.c", "void PLUGIN"))} <= places

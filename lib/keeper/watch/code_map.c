@@ -53,11 +53,15 @@ static void add_unreported(struct code_map *map, struct code_mapping found)
         return;
     }
     bool replaces = false;
+    int64_t unknown_since_ns = map->round_begin_ns;
     ARRAY_EACH (known, &map->mappings)
-        replaces |= overlap(&known->where, &found);
+        if (overlap(&known->where, &found)) {
+            replaces = true;
+            RAISE(unknown_since_ns, known->since_ns);
+        }
     if (replaces)
         code_map_add(map, (struct code_mapping){found.begin, found.end, .path = ""},
-                     map->round_begin_ns);
+                     unknown_since_ns);
     code_map_add(map, found, replaces ? clock_monotonic_ns() : map->round_begin_ns);
 }
 
