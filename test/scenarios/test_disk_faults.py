@@ -1,6 +1,7 @@
 """A disk that fails never harms the program, and never leaves a cut archive."""
 import contextlib
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -82,7 +83,8 @@ def test_a_full_disk_and_then_a_kill(small):
     """The first flush finds the disk full, and the rest of the run is a flight recorder's."""
     harm(small, "mid-run", FILL, ending=KILLED, flush_step=2000, steps=6000)
     small.run(["rm", "disk/filler"])
-    assert "No space left on device" in small.tool("recover", "disk").stderr
+    # The keeper learns it from a write or from measuring, whichever comes first.
+    assert re.search("No space left on device|only enough room left", small.tool("recover", "disk").stderr)
     found, summary = small.check_sends(folder=copy_out(small))
     assert found.pairs and summary["dropped"]
 

@@ -113,6 +113,7 @@ def test_when_the_keeper_dies_with_its_ranks_the_last_save_is_recovered_and_told
         os.kill(job.keeper, signal.SIGKILL)
         for pid in job.pids:
             os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: rig.report("status")["job"] != "running")
     assert END_UNSEEN in rig.tool("recover").stderr
     assert len(rig.check_sends()[0].pairs) == 600
 
