@@ -2,8 +2,8 @@
 """Times `mpitrace waits` beside `otf2-print --silent`, on traced runs and on many ranks.
 
 The targets, at the larger size: on two cores at most 1.5 times otf2-print's time, and 1.6 times
-faster than on one; under 300 MiB in all; ten times the calls in about ten times as long; 4,096 ranks
-with 1,024 descriptors. Exits with 1 if one is missed. TMPDIR needs 10 GB on a disk.
+faster than on one; under 300 MiB in all; ten times the calls in about ten times as long; 65,536
+ranks with 1,024 descriptors. Exits with 1 if one is missed. TMPDIR needs 10 GB on a disk.
 """
 import argparse
 import os
@@ -62,15 +62,15 @@ def time_ranks(options: argparse.Namespace, folder: Path) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
     for ranks in options.ranks // 8, options.ranks:
         run = pipeline(ranks).write(folder / f"ranks-{ranks}")
-        [(seconds, _)] = best_of(options.repeats, [options.mpitrace, "waits", run])
-        print(f"{ranks:,} ranks with {DESCRIPTORS:,} descriptors: {seconds:.2f} s")
+        [(seconds, mib)] = best_of(options.repeats, [options.mpitrace, "waits", run])
+        print(f"{ranks:,} ranks with {DESCRIPTORS:,} descriptors: {seconds:.2f} s, {mib:.0f} MiB in the largest process")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mpitrace", type=lambda path: Path(path).resolve(), help="the installed program")
     parser.add_argument("--calls", type=int, default=100_000_000)
-    parser.add_argument("--ranks", type=int, default=4096)
+    parser.add_argument("--ranks", type=int, default=65536)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--patterns", nargs="+", choices=PATTERNS, default=PATTERNS)
     parser.add_argument("--mpicc", default="mpicc")

@@ -150,7 +150,7 @@ static void note_pair(void *context, const struct end *send, const struct end *r
     if (receive && receive->type == END_PROBE) {
         note_probe(inquiry, send, receive);
     } else if (!send || !receive) {
-        note_unknown_partner(inquiry, (send ?: receive)->done.id);
+        note_unknown_partner(inquiry, send ? send->done.id : receive ? receive->done.id : NO_CALL);
         analysis->caveats.unpaired++;
         analysis->caveats.unmatched++;
     } else if (send->type == END_SIGNAL) {

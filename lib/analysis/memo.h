@@ -37,12 +37,6 @@ static inline void *memo_at(struct memo *memo, uint32_t a, uint32_t b, uint32_t 
     return slot->value;
 }
 
-static inline void memo_remove(struct memo *memo, const void *key)
-{
-    map_remove(&memo->map, key);
-    memo->changes++;
-}
-
 /* Leaves an empty memo that can be used again. */
 static inline void memo_free(struct memo *memo)
 {

@@ -23,7 +23,7 @@ enum { CALL_INDEX_BITS = 40, MAX_THREADS = 1 << (62 - CALL_INDEX_BITS), NO_CALL 
 
 static inline call_id first_call(uint32_t thread)
 {
-    return (call_id)thread << CALL_INDEX_BITS;
+    return (call_id)((uint64_t)thread << CALL_INDEX_BITS);
 }
 
 static inline uint32_t thread_of(call_id call)

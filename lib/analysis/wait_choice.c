@@ -11,8 +11,8 @@ enum { LIMIT_PER_THREAD = 8 };
 enum { WAITS_PER_SLICE = 32, SLICE_PER_WARM_UP = 4 };
 
 struct thinning {
-    int64_t long_ns; /* 0 blames all */
-    uint64_t slice_ns, period_ns;
+    int64_t long_ns;
+    uint64_t slice_ns, period_ns; /* the latter is 0 if all are blamed */
 };
 
 struct chooser {
@@ -110,7 +110,7 @@ static void choose_on_thread(struct chooser *chooser, uint32_t thread)
             continue;
         const struct thinning *thinning = &chooser->thinnings[range_part(analysis, call)];
         int64_t counted_ns = counts ? selected_ns(&run, begin_ns, end_ns) : 0;
-        if (end_ns - begin_ns >= thinning->long_ns)
+        if (!thinning->period_ns || end_ns - begin_ns >= thinning->long_ns)
             *(struct blamed_wait *)sorted_push(chooser->chosen) = blamed(analysis, id, counted_ns);
         else
             add_short_wait(chooser, thinning, id, counted_ns);

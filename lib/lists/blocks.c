@@ -30,6 +30,7 @@ static void find_widths(const char *records, size_t count, size_t record_size, c
         const char *next = records + column * WORD;
         four_words before, now, bits = {0};
         memcpy(&before, next, sizeof before);
+#pragma GCC unroll 4
         for (size_t i = 1; i < count; i++, before = now) {
             memcpy(&now, next += record_size, sizeof now);
             /* The bits of a signed difference, with one for the sign. */
@@ -51,6 +52,7 @@ struct block_place block_append(struct scratch_space *space, const void *records
         const char *next = (const char *)records + column * WORD;
         size_t width = (unsigned char)widths[column];
         uint32_t before = word_at(next), now;
+#pragma GCC unroll 4
         for (size_t left = width ? count - 1 : 0; left; left--, before = now, out += width) {
             now = word_at(next += record_size);
             memcpy(out, &(uint32_t){htole32(now - before)}, WORD);
@@ -87,6 +89,7 @@ size_t block_read(const struct scratch_space *space, struct block_place *place, 
         char *next = (char *)records + column * WORD;
         size_t width = (unsigned char)widths[column];
         uint32_t now = word_at(next), spare_bits = 8 * (WORD - width);
+#pragma GCC unroll 4
         for (size_t left = width ? block.count - 1 : 0; left; left--, in += width) {
             now += (int32_t)(le32toh(word_at(in)) << spare_bits) >> spare_bits;
             memcpy(next += record_size, &now, WORD);

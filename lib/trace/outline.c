@@ -152,7 +152,9 @@ void gather_outlines(struct trace *trace, const uint32_t *ranks, size_t count)
 {
     struct outlines *outlines = trace->reader->outlines;
     struct sorted_list sent = SORTED_LIST_OF(struct sent_span, 2);
-    for (size_t i = 0; outlines && !is_first_worker() && i < count; i++) {
+    if (!outlines)
+        return;
+    for (size_t i = 0; !is_first_worker() && i < count; i++) {
         const struct trace_rank *rank = &trace->ranks.items[ranks[i]];
         for (uint32_t k = 0; k < rank->thread_count; k++)
             list_outline(outlines, rank->first_thread + k, &sent);

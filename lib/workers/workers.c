@@ -49,7 +49,7 @@ static void lose(void *context, uint32_t to)
 static uint32_t end_round(uint32_t flags)
 {
     flags = team.exchange ? team.exchange->end_round(team.exchange, flags) : flags;
-    team.receive = NULL;
+    workers_begin_round(NULL, NULL);
     return flags;
 }
 
