@@ -26,7 +26,7 @@ static void print_as_text(struct table *table, size_t max_rows)
     else
         table_print(table, stdout, max_rows);
     table_free(table);
-    free(table->rows.owned);
+    free(table->owned);
 }
 
 static void print_as_csv(struct table *table)
@@ -38,7 +38,7 @@ static void print_as_csv(struct table *table)
         table_print_csv_rows(table, stdout);
         table_free(table);
     }
-    free(table->rows.owned);
+    free(table->owned);
 }
 
 json_t *json_section(struct table table)
@@ -60,7 +60,7 @@ void print_long_section_json(struct table table)
         json_decref(rows);
     }
     printf("\n]");
-    free(table.rows.owned);
+    free(table.owned);
 }
 
 void print_section(struct table table, size_t max_rows)
@@ -69,7 +69,7 @@ void print_section(struct table table, size_t max_rows)
         putchar('\n');
         print_as_text(&table, max_rows);
     } else {
-        free(table.rows.owned);
+        free(table.owned);
     }
 }
 

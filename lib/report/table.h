@@ -45,8 +45,8 @@ struct table {
         size_t count;
         void (*add)(struct table *table, const void *subject, size_t row);
         const void *subject;
-        void *owned; /* if set, it is freed once they are printed */
     } rows;
+    void *owned; /* by a long table, and freed once that is printed */
 };
 
 /* Each adds the next cell, row by row. Texts are copied and may hold any bytes. A NULL text or

@@ -198,7 +198,7 @@ static struct table table_by_rank(const struct trace *trace, const cause_list *l
         ARRAY_EACH (time, &cause->ranks.list)
             *row++ = (struct rank_cost){cause, *time};
     qsort(costs->rows, count, sizeof *costs->rows, by_time);
-    return (struct table){columns, .rows = {count, add_rank_cost, costs, costs}};
+    return (struct table){columns, .rows = {count, add_rank_cost, costs}, .owned = costs};
 }
 
 struct table causes_table(const struct results *results)

@@ -80,7 +80,7 @@ struct table ranks_by_wait_table(const struct results *results)
         *ARRAY_PUSH(&ranks) = *rank;
     ARRAY_SORT(&ranks, by_wait);
     struct table table = table_of_ranks(results, ranks.items, ranks.count);
-    table.rows.owned = ranks.items;
+    table.owned = ranks.items;
     return table;
 }
 
