@@ -40,8 +40,8 @@ function showCall(side, { thread, path }, span, ...lines) {
 function endChooser(chosen) {
   const ends = otherEndsOf(view);
   if (ends.length === 1) return make("p", { class: "remark" }, chosen.label);
-  const options = ends.map(({ id, label }, index) => new Option(`${index + 1} of ${ends.length}: ${label}`, id, false, id === chosen.id));
-  const chooser = make("select", { "aria-label": "Other end", "data-key": "end", title: chosen.label }, ...options);
+  const chooser = make("select", { "aria-label": "Other end", "data-key": "end", title: chosen.label });
+  ends.forEach(({ id, label }, index) => chooser.append(new Option(`${index + 1} of ${ends.length}: ${label}`, id, false, id === chosen.id)));
   chooser.addEventListener("change", () => go({ end: chooser.value }));
   return chooser;
 }

@@ -6,8 +6,6 @@ import { remembered } from "./maps.js";
 import { threadName } from "./names.js";
 import { costsOf, exchangesOf, findSpan, isWaiting, keyOf, lateCallOf, messageEnd, partsOf, seekCall } from "./relations.js";
 
-const MOST_ENDS = 200;
-
 /** @typedef {import("./relations.js").CallKey} CallKey */
 /**
  * @typedef {object} OtherEnd
@@ -41,13 +39,13 @@ function partnersOf(span) {
   const others = exchanges.filter((exchange) => !(late && exchange === lateExchange && isSameCall(callsOf(exchange)[0], late)));
   return [
     ...(late ? [endAtCall("late", lateExchange ? `Came late: ${messageLabel(lateExchange)}` : "This call came late.", late)] : []),
-    ...others.slice(0, MOST_ENDS).map((exchange) => endAtCall(`${exchange.role}${exchange.message}`, messageLabel(exchange), callsOf(exchange)[0])),
+    ...others.map((exchange) => endAtCall(`${exchange.role}${exchange.message}`, messageLabel(exchange), callsOf(exchange)[0])),
   ];
 }
 
 /** @param {number} span */
 function awaitedCallsOf(span) {
-  return awaitedRanks(span).slice(0, MOST_ENDS).flatMap((rank) => {
+  return awaitedRanks(span).flatMap((rank) => {
     const last = lastCalls.get(rank);
     if (last === undefined) return [];
     const label = spans.unfinished[last] ? `Rank ${rank} never returned from this call.` : `This is the last call of rank ${rank} in this file.`;
