@@ -30,14 +30,6 @@ call_id call_after(const struct analysis *analysis, uint32_t thread, int64_t ns)
     return first_call(thread) + (call_id)(list_search(analysis->calls, first, end, ns) - first);
 }
 
-struct stretch_key stretch_before(const struct analysis *analysis, call_id call)
-{
-    uint32_t thread = thread_of(call);
-    return (struct stretch_key){
-        call > first_call(thread) ? call_site_of(analysis, call - 1) : EDGE_SITE,
-        call < end_call(analysis, thread) ? call_site_of(analysis, call) : EDGE_SITE};
-}
-
 struct call_ref ref_of(const struct analysis *analysis, call_id id)
 {
     const struct traced_call *call = call_at(analysis, id);

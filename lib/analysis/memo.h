@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 
-enum { MEMO_SLOTS = 64 };
+enum { MEMO_SLOTS = 256 };
 
 /* The map's keys are uint32_t[4], or a struct of as many. It may be read directly. */
 struct memo {
@@ -26,7 +26,7 @@ struct memo {
 static inline void *memo_at(struct memo *memo, uint32_t a, uint32_t b, uint32_t c, uint32_t d,
                             bool *added)
 {
-    struct memo_slot *slot = &memo->slots[(a * 23 + b * 11 + c * 5 + d) % MEMO_SLOTS];
+    struct memo_slot *slot = &memo->slots[(a * 67 + b * 131 + c * 17 + d) % MEMO_SLOTS];
     *added = false;
     if (slot->changes != memo->changes || slot->key[0] != a || slot->key[1] != b ||
         slot->key[2] != c || slot->key[3] != d) {

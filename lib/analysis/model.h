@@ -191,8 +191,6 @@ struct stretch_key {
     uint32_t from, to;
 };
 
-/* The code that a thread ran before one of its calls, or before its end. */
-struct stretch_key stretch_before(const struct analysis *analysis, call_id call);
 /* The first of a thread's calls that begins after a time, or one past its last. */
 call_id call_after(const struct analysis *analysis, uint32_t thread, int64_t ns);
 

@@ -23,13 +23,6 @@ void activities_free(struct activities *activities)
     free(activities);
 }
 
-struct place_time *time_at(struct activities *activities, struct place place)
-{
-    bool is_new;
-    return memo_at(&activities->places, place.kind, place.region, place.stretch.from,
-                   place.stretch.to, &is_new);
-}
-
 static void add_samples(struct activities *activities, struct place place, uint32_t site,
                         uint64_t count)
 {
@@ -78,54 +71,65 @@ void activities_fetch(struct activities *activities, struct gathering *pieces, i
 struct thread_walk {
     struct activities *activities;
     const struct moment_list *moments;
-    size_t passed; /* of the moments */
+    size_t passed;          /* of the moments */
+    struct moment state;    /* after those */
+    int64_t next_moment_ns; /* INT64_MAX after the last */
     int64_t now_ns, end_ns;
     bool heeds_preemption; /* even while waiting */
 };
 
-static struct place current_place(const struct thread_walk *walk, enum activity_kind kind,
-                                  struct stretch_key stretch)
+static void pass_moments(struct thread_walk *walk, size_t count)
 {
-    struct moment state = state_after(walk->moments, walk->passed);
-    if (state.state == MOMENT_PREEMPTED && (kind != ACTIVITY_WAITING || walk->heeds_preemption))
-        kind = ACTIVITY_DESCHEDULED;
-    if (state.state == MOMENT_ASLEEP && kind == ACTIVITY_CODE)
-        kind = ACTIVITY_ASLEEP;
-    return (struct place){kind, state.region, stretch};
+    walk->passed = count;
+    walk->state = state_after(walk->moments, count);
+    walk->next_moment_ns =
+        count < walk->moments->count ? moment_at(walk->moments, count).ns : INT64_MAX;
 }
 
-static void walk_until(struct thread_walk *walk, int64_t until_ns, enum activity_kind kind,
-                       struct stretch_key stretch)
+/* Returns the place that got the time. */
+static inline struct place spend_until(struct thread_walk *walk, int64_t until_ns,
+                                       enum activity_kind kind, struct stretch_key stretch)
 {
-    struct activities *activities = walk->activities;
-    const struct moment_list *moments = walk->moments;
-    LOWER(until_ns, walk->end_ns);
-    if (until_ns <= walk->now_ns)
-        return;
-    for (;; walk->passed++) {
-        struct place place = current_place(walk, kind, stretch);
-        bool is_last =
-            walk->passed == moments->count || moment_at(moments, walk->passed).ns > until_ns;
-        struct moment next =
-            is_last ? (struct moment){.ns = until_ns} : moment_at(moments, walk->passed);
-        if (next.ns > walk->now_ns)
-            time_at(activities, place)->ns += next.ns - walk->now_ns;
-        walk->now_ns = next.ns;
-        if (is_last)
-            return;
-        if (next.state == MOMENT_SAMPLED && place.kind == ACTIVITY_CODE)
-            add_samples(activities, place, next.site, 1);
+    enum moment_state state = walk->state.state;
+    if (state == MOMENT_PREEMPTED && (kind != ACTIVITY_WAITING || walk->heeds_preemption))
+        kind = ACTIVITY_DESCHEDULED;
+    if (state == MOMENT_ASLEEP && kind == ACTIVITY_CODE)
+        kind = ACTIVITY_ASLEEP;
+    struct place place = {kind, walk->state.region, stretch};
+    if (until_ns > walk->now_ns)
+        time_at(walk->activities, place)->ns += until_ns - walk->now_ns;
+    walk->now_ns = until_ns;
+    return place;
+}
+
+static void walk_moments(struct thread_walk *walk, int64_t until_ns, enum activity_kind kind,
+                         struct stretch_key stretch)
+{
+    while (walk->passed < walk->moments->count && walk->next_moment_ns <= until_ns) {
+        struct place place = spend_until(walk, walk->next_moment_ns, kind, stretch);
+        pass_moments(walk, walk->passed + 1);
+        if (walk->state.state == MOMENT_SAMPLED && place.kind == ACTIVITY_CODE)
+            add_samples(walk->activities, place, walk->state.site, 1);
     }
 }
 
-static void walk_call(struct thread_walk *walk, call_id id)
+static inline void walk_until(struct thread_walk *walk, int64_t until_ns, enum activity_kind kind,
+                              struct stretch_key stretch)
 {
-    const struct analysis *analysis = walk->activities->analysis;
-    const struct traced_call *call = call_at(analysis, id);
-    struct stretch_key inside = {scoped_site_of(analysis, call)->call_site, TRACE_NONE};
+    LOWER(until_ns, walk->end_ns);
+    if (until_ns <= walk->now_ns)
+        return;
+    if (walk->next_moment_ns <= until_ns)
+        walk_moments(walk, until_ns, kind, stretch);
+    spend_until(walk, until_ns, kind, stretch);
+}
+
+static void walk_call(struct thread_walk *walk, const struct traced_call *call, uint32_t call_site)
+{
+    struct stretch_key inside = {call_site, TRACE_NONE};
     if (call->scoped_site == GAP_SCOPED_SITE && walk->activities->skips_gaps) {
         RAISE(walk->now_ns, call->end_ns);
-        walk->passed = moments_until(walk->moments, walk->now_ns);
+        pass_moments(walk, moments_until(walk->moments, walk->now_ns));
     }
     bool is_known = call->scoped_site != GAP_SCOPED_SITE && !call->partner_unknown;
     int64_t waited_ns = wait_end_ns(call);
@@ -145,19 +149,23 @@ void activities_add(struct activities *activities, uint32_t thread, int64_t from
     const struct analysis *analysis = activities->analysis;
     const struct trace_thread *recorded = &analysis->trace->threads.items[thread];
     const struct moment_list *moments = &analysis->threads[thread].moments;
-    struct thread_walk walk = {activities, moments, moments_until(moments, from_ns), from_ns,
-                               .end_ns = to_ns};
+    struct thread_walk walk = {activities, moments, .now_ns = from_ns, .end_ns = to_ns};
+    pass_moments(&walk, moments_until(moments, from_ns));
     walk_until(&walk, recorded->begin_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
-    call_id call = call_after(analysis, thread, from_ns), end = end_call(analysis, thread);
-    if (call > first_call(thread))
-        walk_call(&walk, call - 1);
-    for (; call < end && walk.now_ns < to_ns; call++) {
-        walk_until(&walk, call_at(analysis, call)->begin_ns, ACTIVITY_CODE,
-                   stretch_before(analysis, call));
-        walk_call(&walk, call);
+    call_id id = call_after(analysis, thread, from_ns), end = end_call(analysis, thread);
+    uint32_t last_site = EDGE_SITE;
+    if (id > first_call(thread)) {
+        last_site = call_site_of(analysis, id - 1);
+        walk_call(&walk, call_at(analysis, id - 1), last_site);
     }
-    if (walk.now_ns < to_ns)
-        walk_until(&walk, recorded->end_ns, ACTIVITY_CODE, stretch_before(analysis, end));
+    for (; id < end && walk.now_ns < to_ns; id++) {
+        const struct traced_call *call = call_at(analysis, id);
+        uint32_t site = scoped_site_of(analysis, call)->call_site;
+        walk_until(&walk, call->begin_ns, ACTIVITY_CODE, (struct stretch_key){last_site, site});
+        walk_call(&walk, call, site);
+        last_site = site;
+    }
+    walk_until(&walk, recorded->end_ns, ACTIVITY_CODE, (struct stretch_key){last_site, EDGE_SITE});
     walk_until(&walk, to_ns, ACTIVITY_UNKNOWN, UNKNOWN_PLACE.stretch);
 }
 

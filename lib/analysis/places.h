@@ -35,7 +35,13 @@ struct activities {
 };
 
 void activities_clear(struct activities *activities);
-struct place_time *time_at(struct activities *activities, struct place place);
+
+static inline struct place_time *time_at(struct activities *activities, struct place place)
+{
+    bool is_new;
+    return memo_at(&activities->places, place.kind, place.region, place.stretch.from,
+                   place.stretch.to, &is_new);
+}
 
 /* Activities travel to the first worker in pieces: a place's time, or its samples at one site. */
 struct activity_piece {

@@ -145,7 +145,7 @@ static call_id recent_call(const struct loader *loader, int back)
            (call_id)(analysis->calls->count - analysis->threads[loader->thread].first_index);
 }
 
-static struct traced_call *last_call(const struct loader *loader)
+static inline struct traced_call *last_call(const struct loader *loader)
 {
     return list_change(loader->analysis->calls, loader->analysis->calls->count - 1);
 }
@@ -157,9 +157,10 @@ static const struct end *blank_end(struct loader *loader)
     const struct traced_call *call = last_call(loader);
     struct end *end = &loader->blank;
     bool was_away = call->begin_ns < loader->back_ns && loader->back_ns <= call->end_ns;
-    end->posted = end->done =
-        (struct call_ref){recent_call(loader, 1), call->begin_ns, call->end_ns,
-                          analysis->call_sites.items[scoped_site_of(analysis, call)->call_site]};
+    struct call_ref ref = {recent_call(loader, 1), call->begin_ns, call->end_ns,
+                           analysis->call_sites.items[scoped_site_of(analysis, call)->call_site]};
+    end->posted = ref;
+    end->done = ref;
     end->away_ns = was_away ? loader->back_ns - call->begin_ns : 0;
     end->is_resumed = call->is_resumed;
     return end;

@@ -71,6 +71,17 @@ struct block_place block_at(const struct scratch_space *space, uint64_t offset)
     return (struct block_place){offset, size};
 }
 
+static inline void unpack_column(const char *in, size_t width, size_t count, char *word,
+                                 size_t record_size)
+{
+    uint32_t now = word_at(word), spare_bits = 8 * (WORD - width);
+#pragma GCC unroll 4
+    for (; --count; in += width) {
+        now += (int32_t)(le32toh(word_at(in)) << spare_bits) >> spare_bits;
+        memcpy(word += record_size, &now, WORD);
+    }
+}
+
 size_t block_read(const struct scratch_space *space, struct block_place *place, void *records,
                   size_t record_size)
 {
@@ -86,14 +97,16 @@ size_t block_read(const struct scratch_space *space, struct block_place *place, 
         memcpy((char *)records + filled, records, filled < size - filled ? filled : size - filled);
     const char *widths = block.bytes + record_size, *in = widths + record_size / WORD;
     for (size_t column = 0; column < record_size / WORD; column++) {
-        char *next = (char *)records + column * WORD;
+        char *first = (char *)records + column * WORD;
         size_t width = (unsigned char)widths[column];
-        uint32_t now = word_at(next), spare_bits = 8 * (WORD - width);
-#pragma GCC unroll 4
-        for (size_t left = width ? block.count - 1 : 0; left; left--, in += width) {
-            now += (int32_t)(le32toh(word_at(in)) << spare_bits) >> spare_bits;
-            memcpy(next += record_size, &now, WORD);
-        }
+        /* The usual widths get loops of their own, without a shift by a variable. */
+        if (width == 1)
+            unpack_column(in, 1, block.count, first, record_size);
+        else if (width == 2)
+            unpack_column(in, 2, block.count, first, record_size);
+        else if (width)
+            unpack_column(in, width, block.count, first, record_size);
+        in += width * (block.count - 1);
     }
     return block.count;
 }
