@@ -33,14 +33,14 @@ static int32_t peer_in_comm(const struct event_writer *self, const struct decode
     return rank >= 0 && has_world_ranks(self->rank->job, self->comm.definition) ? peer : rank;
 }
 
-static void at_entry(struct event_writer *self, enum event_type type,
-                     const struct event_fields *event)
+ALWAYS_INLINE void at_entry(struct event_writer *self, enum event_type type,
+                            const struct event_fields *event)
 {
     encoder_put(self->encoder, self->now_ns, type, event);
 }
 
-static void at_exit(struct event_writer *self, enum event_type type,
-                    const struct event_fields *event)
+ALWAYS_INLINE void at_exit(struct event_writer *self, enum event_type type,
+                           const struct event_fields *event)
 {
     encoder_put(self->encoder, advance_to(self, self->call.end_ns), type, event);
 }

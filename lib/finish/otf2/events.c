@@ -43,7 +43,8 @@ static void end_bracket(struct event_writer *self, uint64_t ticks)
     if (self->in_bracket) {
         self->location.end_ns = advance_to(self, ticks ? ns_of(self, ticks) : 0);
         leave_down_to(self, 0, self->now_ns);
-        encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_LEAVE, &(struct event_fields){0});
+        encoder_put(self->encoder, self->now_ns, EVT_LEAVE,
+                    &(struct event_fields){.handle = PROGRAM_REGION});
     }
     self->in_bracket = self->knows_bracket_begin = false;
     self->new_step = 0;
@@ -85,7 +86,8 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
         self->location.begin_ns = advance_to(self, ns);
         start_samples_of_location(self);
     }
-    encoder_put(self->encoder, self->now_ns, EVT_PROGRAM_ENTER, &(struct event_fields){0});
+    encoder_put(self->encoder, self->now_ns, EVT_ENTER,
+                &(struct event_fields){.handle = PROGRAM_REGION});
     if (self->after_drop)
         self->location.dropped_until_ns = self->now_ns;
     self->after_drop = false;

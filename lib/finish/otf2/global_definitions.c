@@ -272,37 +272,29 @@ static void define_attributes(struct definer *self)
 {
     static const struct {
         const char *name, *description;
-        OTF2_Type type;
     } attributes[] = {
-        [AT_SITE] = {ATTRIBUTE_SITE, "Call site", OTF2_TYPE_SOURCE_CODE_LOCATION},
-        [AT_CALLS] = {ATTRIBUTE_CALLS, "Unsuccessful polls in this run", OTF2_TYPE_UINT64},
-        [AT_TIME_IN_CALLS] = {ATTRIBUTE_TIME_IN_CALLS, "Nanoseconds inside those polls",
-                              OTF2_TYPE_UINT64},
-        [AT_UNFINISHED] = {ATTRIBUTE_UNFINISHED, "The process ended inside this call",
-                           OTF2_TYPE_UINT8},
-        [AT_PEER] = {ATTRIBUTE_PEER, "Rank in the communicator; -1 for any", OTF2_TYPE_INT64},
-        [AT_TAG] = {ATTRIBUTE_TAG, "Tag; -1 for any", OTF2_TYPE_INT64},
-        [AT_BYTES] = {ATTRIBUTE_BYTES, "Size", OTF2_TYPE_UINT64},
-        [AT_COMMUNICATOR] = {ATTRIBUTE_COMMUNICATOR, "Communicator", OTF2_TYPE_COMM},
-        [AT_UNPAIRED] = {ATTRIBUTE_UNPAIRED, "Operations with no partner in the archive",
-                         OTF2_TYPE_UINT64},
-        [AT_LOST] = {ATTRIBUTE_LOST, "Those of them whose message was not received",
-                     OTF2_TYPE_UINT64},
-        [AT_AMBIGUOUS] = {ATTRIBUTE_AMBIGUOUS, "Messages whose order is unknown", OTF2_TYPE_UINT64},
-        [AT_MEETING] = {ATTRIBUTE_MEETING, "The number that this call has on every member",
-                        OTF2_TYPE_UINT64},
-        [AT_MEETING_COMMUNICATOR] = {ATTRIBUTE_MEETING_COMMUNICATOR, "Those members",
-                                     OTF2_TYPE_COMM},
-        [AT_DURATION] = {ATTRIBUTE_DURATION, "Nanoseconds off the CPU", OTF2_TYPE_UINT64},
-        [AT_STEP] = {ATTRIBUTE_STEP, "The number of the step that begins here", OTF2_TYPE_UINT64},
+        [AT_SITE] = {ATTRIBUTE_SITE, "Call site"},
+        [AT_CALLS] = {ATTRIBUTE_CALLS, "Unsuccessful polls in this run"},
+        [AT_TIME_IN_CALLS] = {ATTRIBUTE_TIME_IN_CALLS, "Nanoseconds inside those polls"},
+        [AT_UNFINISHED] = {ATTRIBUTE_UNFINISHED, "The process ended inside this call"},
+        [AT_PEER] = {ATTRIBUTE_PEER, "Rank in the communicator; -1 for any"},
+        [AT_TAG] = {ATTRIBUTE_TAG, "Tag; -1 for any"},
+        [AT_BYTES] = {ATTRIBUTE_BYTES, "Size"},
+        [AT_COMMUNICATOR] = {ATTRIBUTE_COMMUNICATOR, "Communicator"},
+        [AT_UNPAIRED] = {ATTRIBUTE_UNPAIRED, "Operations with no partner in the archive"},
+        [AT_LOST] = {ATTRIBUTE_LOST, "Those of them whose message was not received"},
+        [AT_AMBIGUOUS] = {ATTRIBUTE_AMBIGUOUS, "Messages whose order is unknown"},
+        [AT_MEETING] = {ATTRIBUTE_MEETING, "The number that this call has on every member"},
+        [AT_MEETING_COMMUNICATOR] = {ATTRIBUTE_MEETING_COMMUNICATOR, "Those members"},
+        [AT_DURATION] = {ATTRIBUTE_DURATION, "Nanoseconds off the CPU"},
+        [AT_STEP] = {ATTRIBUTE_STEP, "The number of the step that begins here"},
         [AT_IDLE_BETWEEN_CALLS] = {ATTRIBUTE_IDLE_BETWEEN_CALLS,
-                                   "Nanoseconds of long pauses between polls, off the CPU",
-                                   OTF2_TYPE_UINT64},
+                                   "Nanoseconds of long pauses between polls, off the CPU"},
         [AT_WORK_BETWEEN_CALLS] = {ATTRIBUTE_WORK_BETWEEN_CALLS,
-                                   "Nanoseconds of the other long pauses", OTF2_TYPE_UINT64}};
+                                   "Nanoseconds of the other long pauses"}};
     for (uint32_t i = 0; i < COUNT_OF(attributes); i++)
         DEFINE(Attribute, i, string(self, attributes[i].name),
-               string(self, attributes[i].description), attributes[i].type);
+               string(self, attributes[i].description), attribute_type(i));
 }
 
 static void define_files(struct definer *self)

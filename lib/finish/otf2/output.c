@@ -6,6 +6,11 @@
 
 enum { SMALL_CHUNK_BYTES = 256 << 10, LARGE_CHUNK_BYTES = 4 << 20, BYTES_PER_MEMBER = 10 };
 
+void otf2_output_fail(const struct otf2_output *output, const char *reason)
+{
+    fail(output->error, "cannot write the archive in %s: %s", output->shown_folder, reason);
+}
+
 /* On a full disk, closing a writer may return success. Only this callback sees the failure. */
 static OTF2_ErrorCode keep_error(void *context, const char *file, uint64_t line,
                                  const char *function, OTF2_ErrorCode code, const char *format,
@@ -16,8 +21,7 @@ static OTF2_ErrorCode keep_error(void *context, const char *file, uint64_t line,
     /* OTF2's own words for a quota that is used up are "Reserved". */
     bool from_system = code >= OTF2_ERROR_E2BIG && code <= OTF2_ERROR_EXDEV && errno;
     if (code > OTF2_SUCCESS)
-        fail(output->error, "cannot write the archive in %s: %s", output->shown_folder,
-             from_system ? strerror(errno) : OTF2_Error_GetDescription(code));
+        otf2_output_fail(output, from_system ? strerror(errno) : OTF2_Error_GetDescription(code));
     return code;
 }
 
@@ -32,15 +36,18 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
 static void *grant_one_chunk(void *context, OTF2_FileType type, OTF2_LocationRef location,
                              void **chunk, uint64_t size)
 {
-    (void)context, (void)type, (void)location;
-    return *chunk ? NULL : (*chunk = malloc(size));
+    const struct otf2_output *output = context;
+    (void)type, (void)location;
+    return *chunk ? NULL : (*chunk = output->callers_chunk ?: malloc(size));
 }
 
 static void take_chunk_back(void *context, OTF2_FileType type, OTF2_LocationRef location,
                             void **chunk, bool final)
 {
-    (void)context, (void)type, (void)location, (void) final;
-    free(*chunk);
+    const struct otf2_output *output = context;
+    (void)type, (void)location, (void) final;
+    if (!output->callers_chunk)
+        free(*chunk);
     *chunk = NULL;
 }
 
@@ -78,8 +85,7 @@ static OTF2_CallbackCode unexpected(void)
 
 #define UNEXPECTED(type) ((type)(void (*)(void))unexpected)
 
-bool otf2_output_open(struct otf2_output *output, const struct finishing_job *job,
-                      const char *folder, bool primary, struct error *error)
+static bool open_archive(struct otf2_output *output, const char *folder, uint64_t definition_chunk)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     static const OTF2_MemoryCallbacks memory = {grant_one_chunk, take_chunk_back};
@@ -92,13 +98,27 @@ bool otf2_output_open(struct otf2_output *output, const struct finishing_job *jo
         .otf2_gatherv = UNEXPECTED(OTF2_Collectives_Gatherv),
         .otf2_scatter = UNEXPECTED(OTF2_Collectives_Scatter),
         .otf2_scatterv = UNEXPECTED(OTF2_Collectives_Scatterv)};
+    output->other_callback = OTF2_Error_RegisterCallback(keep_error, output);
+    output->archive = OTF2_Archive_Open(
+        folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, output->event_chunk_bytes, definition_chunk,
+        output->callers_chunk ? OTF2_SUBSTRATE_NONE : OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    return (output->archive &&
+            OTF2_Archive_SetFlushCallbacks(output->archive, &flushing, NULL) == OTF2_SUCCESS &&
+            OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, output) == OTF2_SUCCESS &&
+            OTF2_Archive_SetCollectiveCallbacks(output->archive, &collectives, output, NULL,
+                                                NULL) == OTF2_SUCCESS) ||
+           fail(output->error, "cannot open the archive in %s", output->shown_folder);
+}
+
+bool otf2_output_open(struct otf2_output *output, const struct finishing_job *job,
+                      const char *folder, bool primary, struct error *error)
+{
     *output = (struct otf2_output){
         .error = error, .shown_folder = job->finishing->shown_folder, .primary = primary};
-    output->other_callback = OTF2_Error_RegisterCallback(keep_error, output);
     /* OTF2 gathers smaller chunks in a 4 MiB buffer, and crashes if it then cannot write that. But
      * each location costs a writer and a reader one chunk, so files that stay small get small ones.
      */
-    uint64_t event_chunk =
+    output->event_chunk_bytes =
         job->rounds.flags & JOB_LARGE_FILES ? LARGE_CHUNK_BYTES : SMALL_CHUNK_BYTES;
     uint64_t definition_chunk = primary && (job->rounds.flags & JOB_LARGE_DEFINITIONS)
                                     ? LARGE_CHUNK_BYTES
@@ -106,15 +126,16 @@ bool otf2_output_open(struct otf2_output *output, const struct finishing_job *jo
     /* A group must fit in one. */
     if (primary && (uint64_t)job->size * BYTES_PER_MEMBER > LARGE_CHUNK_BYTES)
         definition_chunk = OTF2_CHUNK_SIZE_MAX;
-    output->archive =
-        OTF2_Archive_Open(folder, ARCHIVE_NAME, OTF2_FILEMODE_WRITE, event_chunk, definition_chunk,
-                          OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    return (output->archive &&
-            OTF2_Archive_SetFlushCallbacks(output->archive, &flushing, NULL) == OTF2_SUCCESS &&
-            OTF2_Archive_SetMemoryCallbacks(output->archive, &memory, NULL) == OTF2_SUCCESS &&
-            OTF2_Archive_SetCollectiveCallbacks(output->archive, &collectives, output, NULL,
-                                                NULL) == OTF2_SUCCESS) ||
-           fail(error, "cannot open the archive in %s", output->shown_folder);
+    return open_archive(output, folder, definition_chunk);
+}
+
+bool otf2_output_open_in_memory(struct otf2_output *output, char *chunk, struct error *error)
+{
+    *output = (struct otf2_output){.error = error,
+                                   .shown_folder = "memory",
+                                   .event_chunk_bytes = OTF2_CHUNK_SIZE_MIN,
+                                   .callers_chunk = chunk};
+    return open_archive(output, ".", OTF2_CHUNK_SIZE_MIN);
 }
 
 bool otf2_output_close(struct otf2_output *output)

@@ -2,36 +2,16 @@
  * OTF2 itself sends no message. */
 #pragma once
 
+#include "finish/otf2/event_types.h"
 #include "finish/state.h"
-
-#include <otf2/otf2.h>
-
-/* Attribute ids, the same in every archive. */
-enum archive_attribute {
-    AT_SITE,
-    AT_CALLS,
-    AT_TIME_IN_CALLS,
-    AT_UNFINISHED,
-    AT_PEER,
-    AT_TAG,
-    AT_BYTES,
-    AT_COMMUNICATOR,
-    AT_UNPAIRED,
-    AT_LOST,
-    AT_AMBIGUOUS,
-    AT_MEETING,
-    AT_MEETING_COMMUNICATOR,
-    AT_STEP,
-    AT_DURATION,
-    AT_IDLE_BETWEEN_CALLS,
-    AT_WORK_BETWEEN_CALLS
-};
 
 struct otf2_output {
     OTF2_Archive *archive;
     struct error *error;
     const char *shown_folder;
     bool primary;
+    uint64_t event_chunk_bytes;
+    char *callers_chunk; /* if it is in memory */
     OTF2_ErrorCallback other_callback;
 };
 
@@ -39,6 +19,9 @@ struct otf2_output {
  * others expect the sub-folder. Any failure until the close, which must follow, goes to *error. */
 bool otf2_output_open(struct otf2_output *output, const struct finishing_job *job,
                       const char *folder, bool primary, struct error *error);
+/* Makes no file. Its one writer gets the chunk, which has OTF2_CHUNK_SIZE_MIN bytes. */
+bool otf2_output_open_in_memory(struct otf2_output *output, char *chunk, struct error *error);
+void otf2_output_fail(const struct otf2_output *output, const char *reason);
 bool otf2_output_close(struct otf2_output *output);
 
 static inline OTF2_LocationRef location_id(uint32_t rank, uint32_t thread)

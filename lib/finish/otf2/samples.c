@@ -46,12 +46,15 @@ static uint32_t context_of(const struct event_writer *self, uint64_t site)
                                    : reference_to(self->rank, ENTRY_SITE, SAMPLED_SITE).in_archive;
 }
 
+/* A running sample has no duration: it stands for its generator's period. */
 static void write_sample(struct event_writer *self, enum stored_kind kind, uint64_t site,
                          uint64_t ns, uint64_t duration_ns)
 {
-    encoder_sample(self->encoder, ns,
-                   (struct sample_fields){kind, context_of(self, site), 1, kind != STORED_RUNNING,
-                                          duration_ns});
+    struct event_fields fields = {
+        .handle = context_of(self, site), .tag = kind, .flags = site == SITE_OF_THREAD ? 2 : 1};
+    encoder_put_any(self->encoder, &(struct event){ns, EVT_SAMPLE, &fields,
+                                                   &(struct attribute){AT_DURATION, duration_ns},
+                                                   kind != STORED_RUNNING});
 }
 
 /* At the end Scalasca leaves one frame, so a first sample of no length enters one. */
@@ -60,9 +63,7 @@ void start_samples_of_location(struct event_writer *self)
     if (!self->samples.is_sampled)
         return;
     self->location.sample_period_ns = self->rank->survey->sample_period_ns;
-    encoder_sample(
-        self->encoder, self->now_ns,
-        (struct sample_fields){STORED_ASLEEP, context_of(self, SITE_OF_THREAD), 2, true, 0});
+    write_sample(self, STORED_ASLEEP, SITE_OF_THREAD, self->now_ns, 0);
 }
 
 struct time_off {

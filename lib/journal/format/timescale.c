@@ -28,9 +28,3 @@ struct timescale timescale_of(const struct clock_readings *readings)
     int64_t worse_ns = first.error_ns > last.error_ns ? first.error_ns : last.error_ns;
     return (struct timescale){first.anchor, ns / ticks, (double)worse_ns};
 }
-
-int64_t timescale_ns(const struct timescale *scale, uint64_t ticks)
-{
-    double ns = (double)ticks_between(scale->origin.ticks, ticks) * scale->ns_per_tick;
-    return scale->origin.ns + (ns > -0x1p60 && ns < 0x1p60 ? (int64_t)ns : 0);
-}

@@ -20,4 +20,9 @@ struct timescale {
 
 /* Follows the node's drift against the common time, where two alignments show it. */
 struct timescale timescale_of(const struct clock_readings *readings);
-int64_t timescale_ns(const struct timescale *scale, uint64_t ticks);
+
+static inline int64_t timescale_ns(const struct timescale *scale, uint64_t ticks)
+{
+    double ns = (double)ticks_between(scale->origin.ticks, ticks) * scale->ns_per_tick;
+    return scale->origin.ns + (ns > -0x1p60 && ns < 0x1p60 ? (int64_t)ns : 0);
+}

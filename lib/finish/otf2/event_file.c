@@ -1,0 +1,104 @@
+#include "finish/otf2/event_file.h"
+
+#include "base/array.h"
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* The buffer stays in the processor's cache. A number's last store may reach past the limit. */
+enum { BUFFER_BYTES = 128 << 10, SLACK_BYTES = 16, BYTES_PER_WRITEBACK = 4 << 20 };
+enum { CODE_END_OF_BUFFER = 1, CODE_END_OF_FILE = 2, CODE_CHUNK = 3, MARK_OF_LITTLE_ENDIAN = 0x42 };
+
+struct chunk_header {
+    uint8_t code, byte_order;
+    uint64_t first_event, last_event; /* counted from 1 */
+} __attribute__((packed));
+
+static uint64_t room_in_chunk(const struct event_file *file)
+{
+    return file->chunk_offset + file->chunk_size - file->buffer_offset -
+           (file->next - file->buffer);
+}
+
+static void set_limit(struct event_file *file)
+{
+    uint64_t room = room_in_chunk(file);
+    LOWER(room, (uint64_t)(file->buffer + BUFFER_BYTES - file->next));
+    file->limit = file->next + room;
+}
+
+static void write_bytes(struct event_file *file, const void *bytes, size_t size, uint64_t offset)
+{
+    if (!file->cause && !write_at(file->fd, bytes, size, (off_t)offset))
+        file->cause = errno;
+}
+
+static void begin_chunk(struct event_file *file)
+{
+    struct chunk_header header = {CODE_CHUNK, MARK_OF_LITTLE_ENDIAN, file->events + 1, 0};
+    file->chunk_offset = file->buffer_offset;
+    file->next = mempcpy(file->buffer, &header, sizeof header);
+}
+
+static void complete_header(struct event_file *file)
+{
+    uint64_t offset = file->chunk_offset + offsetof(struct chunk_header, last_event);
+    if (file->chunk_offset == file->buffer_offset)
+        memcpy(file->buffer + (offset - file->buffer_offset), &file->events, sizeof file->events);
+    else
+        write_bytes(file, &file->events, sizeof file->events, offset);
+}
+
+void event_file_begin(struct event_file *file, int fd, uint64_t chunk_size)
+{
+    *file = (struct event_file){.buffer = reallocate(NULL, BUFFER_BYTES + SLACK_BYTES, 1),
+                                .chunk_size = chunk_size,
+                                .fd = fd};
+    begin_chunk(file);
+    set_limit(file);
+}
+
+void event_file_flush(struct event_file *file)
+{
+    write_bytes(file, file->buffer, file->next - file->buffer, file->buffer_offset);
+    file->buffer_offset += file->next - file->buffer;
+    file->next = file->buffer;
+}
+
+static void end_chunk(struct event_file *file)
+{
+    size_t padding = room_in_chunk(file);
+    memset(file->next, 0, padding);
+    file->next += padding;
+    event_file_flush(file);
+    complete_header(file);
+    /* The file is synced in the end, so the disk may as well work meanwhile. */
+    if (file->buffer_offset % BYTES_PER_WRITEBACK == 0)
+        (void)sync_file_range(file->fd, (off_t)file->buffer_offset - BYTES_PER_WRITEBACK,
+                              BYTES_PER_WRITEBACK, SYNC_FILE_RANGE_WRITE);
+}
+
+void event_file_make_room(struct event_file *file, uint64_t ns, size_t most_bytes)
+{
+    event_file_flush(file);
+    if (room_in_chunk(file) <= most_bytes) {
+        end_chunk(file);
+        begin_chunk(file);
+        file->next = put_timestamp(file->next, file->last_ns = ns);
+    }
+    set_limit(file);
+}
+
+void event_file_seal(struct event_file *file)
+{
+    *file->next++ = CODE_END_OF_FILE;
+    *file->next++ = CODE_END_OF_BUFFER;
+    complete_header(file);
+}
+
+void event_file_free(struct event_file *file)
+{
+    free(file->buffer);
+    file->buffer = NULL;
+}
