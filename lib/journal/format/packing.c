@@ -13,6 +13,7 @@ typedef uint64_t word_pair __attribute__((vector_size(16)));
 struct prediction {
     word_pair last, step;
     uint64_t last_b;
+    uint64_t next_context, next_index; /* for unpacking: what followed the last slot */
 } __attribute__((aligned(64)));
 
 static struct prediction *prediction_in(struct prediction *predictions, uint64_t context)
@@ -97,10 +98,10 @@ bool unpack_slots(const unsigned char *packed, size_t size, struct slot *slots, 
     struct prediction predictions[1 << CONTEXT_BITS] = {0};
     const unsigned char *next = packed;
     uint64_t context = 0;
+    struct prediction *prediction = prediction_in(predictions, context);
     for (struct slot *slot = slots; slot < slots + count; slot++) {
         if (next >= packed + size)
             return false;
-        struct prediction *prediction = prediction_in(predictions, context);
         unsigned control = *next++;
         uint64_t differs = -(uint64_t)(control != 0), both;
         if (control == (SHORT_CALL & differs)) {
@@ -116,6 +117,12 @@ bool unpack_slots(const unsigned char *packed, size_t size, struct slot *slots, 
         prediction->last += prediction->step;
         *slot = (struct slot){prediction->last[0], prediction->last[1], prediction->last_b};
         context = context_after(context, slot);
+        /* The processor guesses this branch, and so goes on before the context is known. */
+        if (__builtin_expect(context != prediction->next_context, 0)) {
+            prediction->next_context = context;
+            prediction->next_index = prediction_in(predictions, context) - predictions;
+        }
+        prediction = &predictions[prediction->next_index];
     }
     return next == packed + size;
 }

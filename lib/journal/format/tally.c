@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-static struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
+static inline struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
 {
     struct entry {
         struct tally_key key;
@@ -18,7 +18,7 @@ static struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t d
     return tally;
 }
 
-static void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
+static inline void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
                 struct tally figures)
 {
     enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
