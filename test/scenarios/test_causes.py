@@ -59,6 +59,13 @@ def test_extra_work_is_blamed_and_not_the_balanced_work_after_it(job):
         "     rank 0 waited in MPI_Allreduce, at app.c:17"]
 
 
+def test_the_few_slow_ranks_of_many_are_not_buried_among_those_that_were_late_by_chance(job):
+    def work(rank, step):
+        return [("chemistry", 5 + 40 * (rank == step % 2 + 70 and step < 20) + (rank == step - 20))]
+    analyse(job, lockstep(100, 40, work, period=1))
+    assert "chemistry (app.c:22) on ranks 70-71 (and a little on 20 more) cost" in job.tool("waits", "run").stdout
+
+
 def test_without_samples_a_region_is_the_cause(job):
     assert causes(analyse(job, lockstep(2, 20, phases, regions=True))) == {(1, "region chemistry"): 800}
 

@@ -110,6 +110,7 @@ pageTest("an aggregate is exact for the whole run, and marks each figure that is
 pageTest("the cause of death comes first, and leads to its line", { run: "truncated" }, async (viewer) => {
   assert.match(await viewer.text("#findings"), /^\s*How it endedRank 1 died in MPI_Recv at endings\.c:\d+: 800 bytes .* buffer of 80\./);
   assert.match(await viewer.text("#here mark"), /MPI_Recv\(/);
+  assert.match(await viewer.text("#there mark"), /MPI_Send\(/);
   await viewer.click("#unfinished a", "MPI_Allreduce");
   assert.match(await viewer.text("#here"), /Not in this call: rank 1\..*MPI_Allreduce\(/);
   await viewer.click("#ending a");

@@ -16,9 +16,9 @@ static void print_word(const char *word)
     fputs(is_plain ? "" : "'", stdout);
 }
 
-static void print_function(const char *function)
+static void print_function(const char *before, const char *function)
 {
-    fputs(*function ? ", in " : "", stdout);
+    fputs(*function ? before : "", stdout);
     print_text(stdout, function);
     putchar('\n');
 }
@@ -37,7 +37,7 @@ static void print_totals(const struct run_steps *steps)
     printf("\n%s step%s, each begun by a visit to ", format_count(steps->list.count).text,
            plural(steps->list.count));
     print_text(stdout, steps->where);
-    print_function(steps->function);
+    print_function(", in ", steps->function);
     putchar('\n');
     print_time("Set-up", steps->setup_ns);
     print_time("Steps", sum_ns);
@@ -105,7 +105,7 @@ static void print_other_step(const struct repetition *other)
     SCOPED char *purpose = format_text("For %s steps instead:", format_count(other->visits).text);
     printf("%-25s --step ", purpose);
     print_word(other->where);
-    print_function(other->function);
+    print_function("   # in ", other->function);
 }
 
 static void print_advice(const struct step_results *results)

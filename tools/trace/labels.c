@@ -3,8 +3,9 @@
 #include "base/safe_text.h"
 #include "base/units.h"
 
-/* An activity is named by its chief paths alone if they have this much of it. */
+/* An activity is named by its chief paths, or ranks, alone if they have this much of it. */
 #define MOST_PATHS 0.9
+#define MOST_RANKS 0.95
 
 const char *region_name(const struct trace *trace, uint32_t region)
 {
@@ -197,12 +198,28 @@ rank_list ranks_among(const struct rank_times *times)
     return ranks;
 }
 
+struct rank_times chief_ranks(const struct rank_times *times, int64_t total_ns)
+{
+    enum { OTHERS_PER_CHIEF = 4 };
+    struct rank_times chiefs = *times;
+    chiefs.list.count = 0;
+    for (int64_t ns = 0;
+         chiefs.list.count < times->list.count && (double)ns <= MOST_RANKS * (double)total_ns;)
+        ns += times->list.items[chiefs.list.count++].ns;
+    return times->list.count - chiefs.list.count >= OTHERS_PER_CHIEF * chiefs.list.count ? chiefs
+                                                                                         : *times;
+}
+
 char *ranks_label(const struct rank_times *times, int64_t total_ns)
 {
     enum { MAX_RANGES = 4 };
-    rank_list ranks = ranks_among(times);
+    struct rank_times chiefs = chief_ranks(times, total_ns);
+    rank_list ranks = ranks_among(&chiefs);
     struct ranks_phrase all = format_ranks(&ranks, MAX_RANGES);
     ARRAY_FREE(&ranks);
+    if (chiefs.list.count < times->list.count)
+        return format_text("%s (and a little on %s more)", all.text,
+                           format_count(times->list.count - chiefs.list.count).text);
     return times->list.count > 1 && times->list.items[0].ns > total_ns / 3 * 2
                ? format_text("%s (mostly %u)", all.text, times->list.items[0].rank)
                : copy_text(all.text);

@@ -9,7 +9,8 @@ enum { MAX_RANGES = 4, EFFECTS_SHOWN = 2, LINE_WIDTH = 110 };
 
 static char *with_peers_label(const struct cause *cause)
 {
-    rank_list ranks = ranks_among(&cause->ranks);
+    struct rank_times chiefs = chief_ranks(&cause->ranks, cause->cost.ns);
+    rank_list ranks = ranks_among(&chiefs);
     ARRAY_EACH (range, &cause->peers)
         rank_list_add(&ranks, range->first, range->last);
     char *label = copy_text(format_ranks(&ranks, MAX_RANGES).text);
@@ -57,19 +58,33 @@ static void print_stretch(const struct trace *trace, const struct activity *what
     printf(DETAIL "%s%s\n", share > 0.9 ? "" : share > 0.5 ? "mostly " : "partly ", label);
 }
 
-static void print_effect(const struct trace *trace, const struct effect *effect, int64_t cost_ns)
+/* Whether only an offset tells its call from that of another effect. */
+static bool has_namesake(const struct call_groups *groups, const struct cause *cause,
+                         const struct effect *effect)
+{
+    uint32_t label = groups->sites.items[leading_site(groups, effect->at.site)].same_label;
+    ARRAY_EACH (other, &cause->effects)
+        if (other != effect && other->at.region == effect->at.region &&
+            groups->sites.items[leading_site(groups, other->at.site)].same_label == label)
+            return true;
+    return false;
+}
+
+static void print_effect(const struct trace *trace, const struct cause *cause,
+                         const struct effect *effect)
 {
     const struct call_groups *groups = trace->groups;
     const struct frame *frame = leading_frame(groups, effect->at.site);
-    bool is_all = ratio(effect->ns, cost_ns) >= NEARLY_ALL;
+    bool is_all = ratio(effect->ns, cause->cost.ns) >= NEARLY_ALL;
     SCOPED char *call = printable_text(region_name(trace, effect->at.region));
     size_t width =
         printf(DETAIL "%s waited %s%sin %s", format_ranks(&effect->ranks, MAX_RANGES).text,
                is_all ? "" : format_ns(effect->ns).text, is_all ? "" : " ", call);
     if (frame->line || *frame->function || *frame->file) {
-        SCOPED char *path = frame->line || groups->by == GROUP_BY_PATH
-                                ? own_path_label(groups, effect->at.site)
-                                : frame_label(frame);
+        SCOPED char *path =
+            frame->line || groups->by == GROUP_BY_PATH ? own_path_label(groups, effect->at.site)
+            : has_namesake(groups, cause, effect)      ? leading_label(groups, effect->at.site)
+                                                       : frame_label(frame);
         bool fits = width + strlen(", in ") + strlen(path) <= LINE_WIDTH;
         printf(",%s%s %s", fits ? " " : "\n" DETAIL "  ", *frame->function ? "in" : "at", path);
     }
@@ -93,7 +108,7 @@ static void print_cause(const struct results *results, const struct cause *cause
     ARRAY_EACH (effect, &cause->effects) {
         if (shown == EFFECTS_SHOWN || (shown && ratio(effect->ns, cost->ns) < LEAST_EFFECT_SHARE))
             break;
-        print_effect(results->trace, effect, cost->ns);
+        print_effect(results->trace, cause, effect);
         rest_ns -= effect->ns;
         shown++;
     }

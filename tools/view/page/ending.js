@@ -41,6 +41,17 @@ export function awaitedRanks(span) {
   return [...new Set([...next, ...partners])].filter((other) => other >= 0);
 }
 
+/** The peer's sends that a call that never returned has left unreceived. @param {number} span */
+export function unreceivedSends(span) {
+  if (!spans.unfinished[span] || siteOfSpan(span).kind === KIND_COLLECTIVE) return [];
+  const rank = threads.rank[spans.thread[span]];
+  const sends = [];
+  for (const thread of heldThreads.filter((held) => threads.rank[held] === spans.peer[span]))
+    for (let other = spans.first[thread]; other < spans.first[thread + 1]; other++)
+      if (spans.lost[other] && spans.peer[other] === rank && !spans.unfinished[other]) sends.push(other);
+  return sends;
+}
+
 /** The call that the ending names, or the first of a cycle, or any that never returned; or -1. */
 export function fatalSpan() {
   const last = lastCalls.get(run.ending?.rank ?? -1) ?? -1;

@@ -1,6 +1,6 @@
 // What can be shown beside a call: the call that it waited for, the ends of its messages, or the code that caused its wait.
 import { costs, endOf, firstAbove, frames, messages, run, spans, threads, waits } from "./data.js";
-import { awaitedRanks, lastCalls } from "./ending.js";
+import { awaitedRanks, lastCalls, unreceivedSends } from "./ending.js";
 import { exactBytes, formatTime } from "./format.js";
 import { remembered } from "./maps.js";
 import { threadName } from "./names.js";
@@ -53,6 +53,9 @@ function awaitedCallsOf(span) {
   });
 }
 
+/** @param {number} span */
+const unreceivedOf = (span) => unreceivedSends(span).map((send) => endAtCall(`unreceived${send}`, "No receive completed with this call's message.", keyOf(send)));
+
 /** The id of the end that shows a cost's cause. @param {number} cost */
 export function causeId(cost) {
   const cause = costs.cause[cost];
@@ -84,7 +87,7 @@ function codeEnd(span, id, label = "This caused waiting in calls such as this on
 const causesOf = (span) => costsOf(span).flatMap((cost) =>
   codeEnd(span, causeId(cost), `Cause of ${formatTime(costs.ns[cost])}: ${run.causes[costs.cause[cost]].label} on rank ${costs.rank[cost]}`));
 
-const relatedEnds = remembered((/** @type {number} */ span) => span, (span) => [...partnersOf(span), ...causesOf(span), ...awaitedCallsOf(span)]);
+const relatedEnds = remembered((/** @type {number} */ span) => span, (span) => [...partnersOf(span), ...causesOf(span), ...unreceivedOf(span), ...awaitedCallsOf(span)]);
 
 /** @param {{call: number, end: string}} selection @returns {OtherEnd[]} */
 export function otherEndsOf({ call, end }) {
