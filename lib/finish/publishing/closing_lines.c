@@ -50,6 +50,9 @@ static void tell_user(const struct finishing_job *job)
         return;
     }
     if (has_failed) {
+        ARRAY_EACH (note, &job->notes.list)
+            if (note->code == NOTE_OUT_OF_MEMORY)
+                say("%s", note->text);
         say("%s; %s. Once that is mended: mpitrace recover %s",
             !(job->rounds.flags & JOB_NO_PROFILE) ? "the profile is written, but not the archive"
             : job->rounds.flags & JOB_NO_ARCHIVE  ? "neither the archive nor the profile is written"
