@@ -1,6 +1,7 @@
 #include "record/gate.h"
 
 uint64_t gate_word = GATE_OFF | GATE_BRACKET;
+static uint64_t updates = 1;
 
 struct watched_ring {
     struct ring *ring;
@@ -43,6 +44,7 @@ static void update(uint64_t ticks)
             if (!watched->ring->header->bracket_end_ticks)
                 watched->ring->header->bracket_end_ticks = gate.state.since_ticks;
     }
+    __atomic_store_n(&updates, updates + 1, __ATOMIC_RELAXED);
     if (gate.saved)
         *gate.saved = gate.state;
     uint64_t flags = (gate.on ? 0 : GATE_OFF) | (gate.selective ? GATE_SELECTIVE : 0);
@@ -115,6 +117,16 @@ struct gate_state gate_state_at(uint64_t ticks)
     struct gate_state state = gate_advanced_to(gate.state, ticks);
     pthread_mutex_unlock(&gate.lock);
     return state;
+}
+
+struct gate_state gate_state_from_copy(struct gate_copy *copy, uint64_t ticks)
+{
+    if (copy->updates != __atomic_load_n(&updates, __ATOMIC_RELAXED)) {
+        pthread_mutex_lock(&gate.lock);
+        *copy = (struct gate_copy){gate.state, updates};
+        pthread_mutex_unlock(&gate.lock);
+    }
+    return gate_advanced_to(copy->state, ticks);
 }
 
 void gate_watch(struct ring *ring)

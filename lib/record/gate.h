@@ -33,6 +33,16 @@ void gate_abandon(void);
 /* The gate's state, with the times counted up to now. */
 struct gate_state gate_state_at(uint64_t ticks);
 
+/* One thread's. All zeros is none yet. */
+struct gate_copy {
+    struct gate_state state;
+    uint64_t updates;
+};
+
+/* The same, but it takes the lock only if the gate has moved. While another thread moves it, the
+ * times may be a few ticks ahead of those that a later call gives. */
+struct gate_state gate_state_from_copy(struct gate_copy *copy, uint64_t ticks);
+
 /* From now on the ring's header is told when its bracket ends. */
 void gate_watch(struct ring *ring);
 

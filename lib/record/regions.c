@@ -36,7 +36,7 @@ void regions_catch_up(void)
     pthread_mutex_unlock(&lock);
 }
 
-uint32_t region_named(const char *name, size_t size)
+static struct known_region look_up(const char *name, size_t size)
 {
     static const char unnamed[] = "(unnamed)";
     int saved_errno = errno;
@@ -55,9 +55,22 @@ uint32_t region_named(const char *name, size_t size)
         index = names_add_text(&names, "(further names)");
     }
     define_new_names();
+    struct known_region found = {names.list.items[index], index + 1};
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
-    return index + 1;
+    return found;
+}
+
+uint32_t region_named(const char *name, size_t size)
+{
+    struct thread_details *details = self.details;
+    if (!details || !size)
+        return look_up(name, size).number;
+    struct known_region *known =
+        &details->known_regions[hash_bytes(0, name, size) % COUNT_OF(details->known_regions)];
+    if (known->name.size != size || memcmp(known->name.bytes, name, size) != 0)
+        *known = look_up(name, size);
+    return known->number;
 }
 
 uint32_t region_count(void)
@@ -167,7 +180,7 @@ void region_begin(uint32_t name, uint64_t site, uintptr_t return_address)
     take_path(&region, scope);
     region.throttled = traced && is_throttled(throttle_key(&region));
     region.begin_ticks = clock_ticks();
-    region.at_begin = gate_state_at(region.begin_ticks);
+    region.at_begin = gate_state_from_copy(&details->gate, region.begin_ticks);
     if (traced)
         put_edge(SLOT_REGION_ENTER, &region, details->regions.count, region.begin_ticks);
     *ARRAY_PUSH(&details->regions) = region;
@@ -199,7 +212,9 @@ static void end_innermost(bool in_finalize)
         count_towards_throttle(throttle_key(region), ticks - region->begin_ticks);
     }
     /* A region's time is the recorded time inside it, and a recursive one's counts once. */
-    struct gate_state now = gate_state_at(ticks);
+    struct gate_state now = gate_state_from_copy(&details->gate, ticks);
+    RAISE(now.recorded_ticks, region->at_begin.recorded_ticks);
+    RAISE(now.provisional_ticks, region->at_begin.provisional_ticks);
     uint64_t recorded = now.recorded_ticks - region->at_begin.recorded_ticks;
     uint64_t provisional = now.provisional_ticks - region->at_begin.provisional_ticks;
     bool outermost = !depth_of(region->name);

@@ -1,6 +1,7 @@
 /* What the recorder keeps for each thread. */
 #pragma once
 
+#include "record/gate.h"
 #include "record/recorder.h"
 
 /* A call in progress, set aside while its callback makes another. */
@@ -25,6 +26,12 @@ struct thread_details {
     ARRAY(struct open_region) regions;
     struct slot callback_edge; /* the outermost region edge inside the last call, or padding */
     struct map short_visits;   /* from a site, and for regions a name, to their number */
+    /* These spare regions the process's locks. */
+    struct gate_copy gate;
+    struct known_region {
+        struct name name;
+        uint32_t number;
+    } known_regions[64];
 };
 
 /* Small, because a library that is opened late gets little static thread-local storage. */
