@@ -2,6 +2,14 @@
 #include "journal/format/block.h"
 #include "journal/read/versions.h"
 
+struct spooled_block {
+    uint64_t position, size;
+};
+
+struct ring_blocks {
+    ARRAY(struct spooled_block) list;
+};
+
 struct reading {
     struct journal *journal;
     slot_visitor *visit;
@@ -9,6 +17,7 @@ struct reading {
     struct error *error;
     struct slots slots;
     struct buffer block;
+    struct ring_blocks *blocks_of; /* by ring */
     bool after_gap;
     struct sieve_state sieve;
     uint32_t known_comm, known_object; /* the last ones found among the definitions */
@@ -128,22 +137,32 @@ static bool visit_stored(struct reading *reading, size_t count, const char *path
     return true;
 }
 
+/* One pass over the spool's headers serves all rings. */
+static bool list_blocks(struct reading *reading)
+{
+    const struct journal *journal = reading->journal;
+    struct block_header header;
+    for (uint64_t at = 0; at < journal->spool_bytes; at += sizeof header + header.packed_bytes) {
+        if (!spool_read(&journal->spool, &header, sizeof header, at, reading->error))
+            return false;
+        if (!block_is_plausible(&header))
+            return fail(reading->error, "%s is damaged", journal->spool.path);
+        if (header.ring < journal->rings.count)
+            *ARRAY_PUSH(&reading->blocks_of[header.ring].list) =
+                (struct spooled_block){at, sizeof header + header.packed_bytes};
+    }
+    return true;
+}
+
 static bool read_spool(struct reading *reading, uint32_t ring)
 {
     const struct spool *spool = &reading->journal->spool;
     struct buffer *block = &reading->block;
     struct block_header header;
-    for (uint64_t at = 0; at < reading->journal->spool_bytes;
-         at += sizeof header + header.packed_bytes) {
-        if (!spool_read(spool, &header, sizeof header, at, reading->error))
-            return false;
-        if (!block_is_plausible(&header))
-            return fail(reading->error, "%s is damaged", spool->path);
-        if (header.ring != ring)
-            continue;
-        block_make_room(block, sizeof header + header.packed_bytes);
-        block->size = sizeof header + header.packed_bytes;
-        if (!spool_read(spool, block->bytes, block->size, at, reading->error))
+    ARRAY_EACH (spooled, &reading->blocks_of[ring].list) {
+        block_make_room(block, spooled->size);
+        block->size = spooled->size;
+        if (!spool_read(spool, block->bytes, block->size, spooled->position, reading->error))
             return false;
         if (!block_unpack(block, &header, &reading->slots))
             return fail(reading->error, "%s is damaged", spool->path);
@@ -270,9 +289,13 @@ bool journal_read(struct journal *journal, slot_visitor *visit, void *context, s
     else if (journal->residue.list.count)
         visit(journal->residue.list.items,
               journal->residue.list.items + journal->residue.list.count, context);
-    bool sound = true;
-    for (size_t i = 0; sound && i < journal->rings.count; i++)
-        sound = read_ring(&reading, i);
+    reading.blocks_of = allocate(journal->rings.count, sizeof *reading.blocks_of);
+    bool sound = list_blocks(&reading);
+    for (size_t i = 0; i < journal->rings.count; i++) {
+        sound = sound && read_ring(&reading, i);
+        ARRAY_FREE(&reading.blocks_of[i].list);
+    }
+    free(reading.blocks_of);
     ARRAY_FREE(&reading.slots.list);
     buffer_free(&reading.block);
     return sound;
