@@ -220,13 +220,63 @@ void complete_after_error(struct mpi_call *call, const void *requests, int count
     free(status_of);
 }
 
+void choice_begins(struct mpi_call *call, int count, const void *requests)
+{
+    call->first_put_off = count;
+    if (count <= 2 * MAX_INTENTS || !requests || order.needs_care ||
+        !(call->taken = try_allocate(count, sizeof *call->taken + sizeof *call->put_off))) {
+        completion_begins(call, count, requests);
+        return;
+    }
+    call->taken_count = count;
+    call->put_off = (MPI_Request *)(call->taken + count);
+    call->needs_statuses = true;
+    /* `mpitrace status` lists the first ones, and counts the rest. */
+    struct ring_header *header = scope_of(call) ? call->recorded.ring->header : NULL;
+    int index = 0, unlisted = 0;
+    for (; header && header->intent_count <= MAX_INTENTS && index < count; index++)
+        await_request(call, requests, index);
+    call->first_put_off = index;
+    enum binding binding = call->binding;
+    for (MPI_Request *handles = call->put_off; index < count; index++) {
+        handles[index] = request_in(binding, request_variable(binding, requests, index));
+        unlisted += handles[index] != MPI_REQUEST_NULL;
+    }
+    if (header)
+        header->intent_count += unlisted;
+}
+
+static void take_put_off(struct mpi_call *call, const void *requests, int index)
+{
+    if (index >= call->first_put_off && index < call->taken_count && !call->taken[index])
+        call->taken[index] = request_take(&open_requests, (uintptr_t)call->put_off[index],
+                                          request_variable(call->binding, requests, index));
+}
+
+static void take_all_put_off(struct mpi_call *call, const void *requests)
+{
+    for (int i = call->first_put_off; i < call->taken_count; i++)
+        take_put_off(call, requests, i);
+}
+
+void all_tested(struct mpi_call *call, const void *requests, const int *flag)
+{
+    if (!succeeded(call) || *flag)
+        take_all_put_off(call, requests);
+    all_completed(call, requests, flag);
+}
+
 static void listed_completed(struct mpi_call *call, const void *requests, int count,
                              const int *indices)
 {
     int base = index_base(call->binding);
     order_lock();
-    if (!succeeded(call))
+    if (!succeeded(call)) {
+        take_all_put_off(call, requests);
         complete_after_error(call, requests, count, indices);
+    }
+    for (int i = 0; succeeded(call) && i < count; i++)
+        take_put_off(call, requests, indices[i] - base);
     for (int i = 0; succeeded(call) && i < count; i++)
         if (indices[i] >= base && indices[i] - base < call->taken_count)
             complete_taken(call, indices[i] - base, i);
@@ -247,8 +297,10 @@ static void check_guess_among_taken(struct mpi_call *call, int index)
 
 void one_completed(struct mpi_call *call, const void *requests, const int *index, const int *flag)
 {
-    if (succeeded(call) && (!flag || *flag))
+    if (succeeded(call) && (!flag || *flag)) {
+        take_put_off(call, requests, *index - index_base(call->binding));
         check_guess_among_taken(call, *index - index_base(call->binding));
+    }
     listed_completed(call, requests,
                      succeeded(call) ? !flag || *flag : index && took_its_message(call->result),
                      index);

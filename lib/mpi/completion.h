@@ -76,20 +76,29 @@ static inline void return_requests(struct mpi_call *call)
     end_taking(call);
 }
 
+static inline void await_request(struct mpi_call *call, const void *requests, int index)
+{
+    const struct request *request = take_request(call, requests, index);
+    if (!request || UNLIKELY(request->inactive))
+        return;
+    call->needs_statuses |= wants_status(request);
+    if (scope_of(call))
+        intend_request(call, request);
+}
+
 static inline void completion_begins(struct mpi_call *call, int count, const void *requests)
 {
     make_room_for_requests(call, count, requests);
     lock_order(call);
-    for (int i = 0; i < call->taken_count; i++) {
-        const struct request *request = take_request(call, requests, i);
-        if (!request || UNLIKELY(request->inactive))
-            continue;
-        call->needs_statuses |= wants_status(request);
-        if (scope_of(call))
-            intend_request(call, request);
-    }
+    for (int i = 0; i < call->taken_count; i++)
+        await_request(call, requests, i);
     unlock_order(call);
 }
+
+/* For a call that may well leave most of its requests open. Of a long list it only copies the
+ * handles, and the hook after the call takes the entries that it needs. With threads it cannot,
+ * since another may by then have got a handle that this call freed. */
+void choice_begins(struct mpi_call *call, int count, const void *requests);
 
 /* Handles every kind of request and of end. Returns the request if it lives on, as a persistent one
  * does. */
@@ -168,6 +177,8 @@ static inline void all_completed(struct mpi_call *call, const void *requests, co
     return_requests(call);
 }
 
+/* These three follow choice_begins. */
+void all_tested(struct mpi_call *call, const void *requests, const int *flag);
 void one_completed(struct mpi_call *call, const void *requests, const int *index, const int *flag);
 void some_completed(struct mpi_call *call, const void *requests, const int *count,
                     const int *indices);

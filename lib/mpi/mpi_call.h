@@ -44,6 +44,8 @@ struct mpi_call {
 
     struct request **taken;
     int taken_count;
+    int first_put_off;    /* see choice_begins */
+    MPI_Request *put_off; /* their handles, by index; it is freed with `taken` */
     bool needs_statuses;
     void *statuses, *allocated_statuses;
     struct call_room *room;

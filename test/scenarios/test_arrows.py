@@ -1,5 +1,6 @@
 """Hidden, failed and abandoned calls: an arrow is right, or it is missing and the closing lines say why."""
 import re
+from collections import Counter
 
 import pytest
 
@@ -186,3 +187,13 @@ def test_an_entry_point_without_a_wrapper_is_named(job):
     said = job.mpirun(2, job.compile(job.folder / "user.c", library)).stderr
     assert said.count("no wrapper for MPI_Send_FTS, which") == 1
     assert "MPI_Send_FTS" in job.tool("summary").stdout
+
+
+@pytest.mark.parametrize("how", ["Testall", "Testany", "Waitany", "Testsome", "Waitsome"])
+def test_each_of_very_many_requests_completes_where_it_did(job, how):
+    job.mpirun(2, job.compile("calls/many_requests.c"), how)
+    found = job.archive()
+    assert sizes(job) == list(range(1000))
+    assert Counter((call[1], kind) for call, records in zip(found.calls, found.inside) for kind, _ in records
+                   if kind in ("MPI_IRECV", "MPI_ISEND_COMPLETE")) == {
+        (f"MPI_{how}", "MPI_IRECV"): 1000, (f"MPI_{how}", "MPI_ISEND_COMPLETE"): 1000}
