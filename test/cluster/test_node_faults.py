@@ -95,7 +95,7 @@ def test_a_node_that_dies_loses_only_its_last_moments_and_the_result_says_so(rig
         assert traced[rank] >= (earlier[rank] if NODE_OF_RANK[rank] == "n2" else last)
 
 
-@pytest.mark.parametrize("moment", ["fopen */2.evt", "rename */publishing"])
+@pytest.mark.parametrize("moment", ["open */2.evt", "rename */publishing"])
 def test_recover_on_the_login_node_does_not_spoil_finalize(rig, moment):
     job = rig.launch(**rig.trip(moment, "touch paused; until [ -e resume ]; do sleep 0.05; done"))
     wait_until((rig.folder / "paused").exists)

@@ -1,7 +1,7 @@
 /* Preloaded, it runs the shell command TRIP_COMMAND once, just before the TRIP_COUNT-th file
  * operation whose "function path" matches the pattern TRIP_ON. There $PPID is the process.
  *
- * It also stands in for a cluster: fopen refuses files that match TRIP_OVER_QUOTA, and fsync
+ * It also stands in for a cluster: open refuses files that match TRIP_OVER_QUOTA, and fsync
  * fails for those that match TRIP_UNSYNCED. With TRIP_NO_LOCKS, flock fails as where the file
  * system has no locks. */
 #define _GNU_SOURCE
@@ -46,15 +46,15 @@ int open(const char *path, int flags, ...)
     va_start(rest, flags);
     int mode = va_arg(rest, int);
     va_end(rest);
+    if (matches("TRIP_OVER_QUOTA", path)) {
+        errno = EDQUOT;
+        return -1;
+    }
     FORWARD(open, path, path, flags, mode);
 }
 
 FILE *fopen(const char *path, const char *mode)
 {
-    if (matches("TRIP_OVER_QUOTA", path)) {
-        errno = EDQUOT;
-        return NULL;
-    }
     FORWARD(fopen, path, path, mode);
 }
 

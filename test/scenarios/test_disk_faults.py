@@ -40,7 +40,7 @@ def harm(rig, moment, command, **words):
     if moment == "mid-run":
         return rig.work(**RUN | words, **rig.at_step(1000, command))
     # A rank asks for its clock's identity just before it looks for its keeper.
-    pattern = "open /proc/self/timens_offsets" if moment == "start" else "fopen */0.evt"
+    pattern = "open /proc/self/timens_offsets" if moment == "start" else "open */0.evt"
     return rig.work(**RUN | words, **rig.trip(pattern, command))
 
 

@@ -122,3 +122,9 @@ def test_a_deeply_bound_plug_in_that_starts_mpi_is_told_of(job, program, deep):
 def test_the_result_names_a_plug_in_whose_calls_it_lacks(job, deep, end):
     assert sum("deep.so calls MPI directly" in line for line in told(job.mpirun(2, *RUN, *deep, "init", end))) == 1
     assert "deep.so calls MPI directly" in job.tool("summary").stdout
+
+
+def test_an_otf2_that_writes_otherwise_writes_the_events_itself(job, program):
+    other = job.compile("other_otf2.c", "-D_GNU_SOURCE", "-shared", "-fPIC", link=False, output="other.so")
+    job.mpirun(2, *RUN, program, LD_PRELOAD=other)
+    assert job.archive().pairs == [(0, 1, 32), (0, 1, 64)]

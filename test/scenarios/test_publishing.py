@@ -29,7 +29,7 @@ def assert_whole_and_tidy(rig, *more):
     assert set(os.listdir(rig.latest)) == RESULTS | set(more)
 
 
-@pytest.mark.parametrize("moment", ["fopen */1.evt", "rename */publishing"])
+@pytest.mark.parametrize("moment", ["open */1.evt", "rename */publishing"])
 def test_recover_leaves_a_job_in_finalize_alone(rig, moment):
     assert rig.work(**rig.trip(moment, second_recover())).returncode == 0
     code, text = second_said(rig)
@@ -38,7 +38,7 @@ def test_recover_leaves_a_job_in_finalize_alone(rig, moment):
 
 
 def test_a_forced_recover_does_not_spoil_finalize(rig):
-    result = rig.work(**rig.trip("fopen */1.evt", second_recover("--force")))
+    result = rig.work(**rig.trip("open */1.evt", second_recover("--force")))
     code, text = second_said(rig)
     assert code == 0 and "the journal is kept" in text
     assert result.returncode == 0 and told(result)[-1].startswith("wrote")
@@ -46,7 +46,7 @@ def test_a_forced_recover_does_not_spoil_finalize(rig):
     assert "RECOVERED" not in (rig.latest / "traces.otf2").read_text(errors="replace")
 
 
-@pytest.mark.parametrize("moment", ["fopen */0.evt", "fopen */traces.def", "rename */publishing"])
+@pytest.mark.parametrize("moment", ["open */0.evt", "fopen */traces.def", "rename */publishing"])
 def test_a_recover_that_is_overtaken_changes_nothing(rig, moment):
     rig.work(ending=KILLED)
     first = rig.tool("recover", env=rig.trip(moment, second_recover()) | {"TRIP_NO_LOCKS": "1"})
@@ -123,7 +123,7 @@ def test_a_forced_recover_reads_one_moment_of_a_busy_job(rig, processes):
     try:
         wait_until(lambda: (rig.folder / "sends.1").exists())
         # The keeper saves again between the reading of the calls and their writing.
-        rig.mpirun(processes, BIN / "mpitrace", "recover", "--force", **rig.trip("fopen */0.evt", "sleep 1.5"))
+        rig.mpirun(processes, BIN / "mpitrace", "recover", "--force", **rig.trip("open */0.evt", "sleep 1.5"))
         found, summary = rig.archive(), rig.report("summary")
     finally:
         (rig.folder / "stop").touch()

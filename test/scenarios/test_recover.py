@@ -71,14 +71,14 @@ def test_recover_makes_the_archive_that_finalize_makes(rig):
 
 
 def test_a_kill_in_finishing_or_in_recover_can_be_recovered(rig):
-    rig.work(**rig.trip("fopen */1.evt", KILL))
+    rig.work(**rig.trip("open */1.evt", KILL))
     assert not (rig.latest / "traces.otf2").exists()
     await_keepers(rig.folder)
     whole = shutil.copytree(rig.latest, rig.folder / "whole")
     rig.tool("recover", whole)
     assert len(rig.check_sends(folder=whole)[0].pairs) == 200
     expected = events(whole)
-    for moment in ["fopen */1.evt", "rename */publishing", PUBLISHED + "traces.def", PUBLISHED + "traces.otf2",
+    for moment in ["open */1.evt", "rename */publishing", PUBLISHED + "traces.def", PUBLISHED + "traces.otf2",
                    "rename */.spent-journal", "remove */replaced.traces/0.evt", "remove */.spent-journal/*"]:
         assert rig.tool("recover", check=False, env=rig.trip(moment, KILL)).returncode in (-9, 137), moment
         assert not (rig.latest / "traces.otf2").exists() or events(rig.latest) == expected
