@@ -94,7 +94,7 @@ static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room
                                          unsigned function, enum binding binding,
                                          struct caller caller, enum scope scope)
 {
-    if (UNLIKELY(scope && !is_from_last_object(caller)))
+    if (UNLIKELY(scope && !is_from_last_object(caller) && !self.stacks))
         return false;
     mpi_call_prepare(call, room, binding, true, caller);
     call_enter_ready(&call->recorded, scope, function, caller);
