@@ -118,7 +118,7 @@ static void classify(struct code_object *object, const struct dl_phdr_info *imag
     object->is_mpi = object->called_by_mpi && name[0];
     object->is_mpi_core = object->is_mpi && image_code_at(image, mpi_core());
     object->has_tracer = image_has_tracer(image);
-    object->is_tracer = object->has_tracer && has_prefix(name, "libmpitrace");
+    object->is_tracer = object->has_tracer && is_tracer_library(name);
 }
 
 static struct code_object *describe(const struct object_search *search, char *build_id)

@@ -1,7 +1,7 @@
 /* An executable or shared library as it was when the program ran. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/files.h"
 
 struct code_file {
     const char *path;     /* absolute */
@@ -9,6 +9,11 @@ struct code_file {
     uint64_t size_bytes;
     int64_t modified_ns;
 };
+
+static inline bool is_tracer_library(const char *path)
+{
+    return has_prefix(basename(path), "libmpitrace");
+}
 
 /* Journals store these bytes. */
 void code_file_encode(const struct code_file *file, struct buffer *encoded);

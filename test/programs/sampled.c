@@ -130,6 +130,10 @@ static void obey(char *word)
         MPI_Pcontrol(!strcmp(name, "on"));
     else if (!strcmp(name, "call"))
         MPI_Barrier(MPI_COMM_WORLD);
+    else if (!strcmp(name, "calls"))
+        for (double end = cpu_ms() + ms; cpu_ms() < end;)
+            for (int i = 0; i < 1000; i++)
+                MPI_Barrier(MPI_COMM_SELF);
     else if (!strcmp(name, "descriptors"))
         printf("%d\n", descriptors());
     else if (!strcmp(name, "kill"))

@@ -59,6 +59,13 @@ def test_samples_name_the_code_and_the_sleep_of_recorded_time_alone(job, sampled
 
 
 @sampling
+def test_the_tracers_own_code_has_one_name(job, sampled):
+    job.mpirun(1, sampled, "calls=30", TRACE_SAMPLE_RATE=5000)
+    definitions = "\n".join(archive.otf2_print("-G", job.latest / "traces.otf2"))
+    assert '"(mpitrace itself)"' in definitions and "libmpitrace" not in definitions
+
+
+@sampling
 def test_waits_names_the_inlined_function_that_made_a_rank_late(job, sampled):
     job.mpirun(2, sampled, "call", "1:outer=200", "call", TRACE_SAMPLE_RATE=500)
     assert f"inner (sampled.c:{line_of('sampled.c', 'void inner')}) on rank 1" in job.tool("waits", "--top", "0").stdout

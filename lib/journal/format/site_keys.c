@@ -91,7 +91,9 @@ uint32_t describe_sampled_site(struct site_describer *describer, const struct co
     uint64_t number = site >> SAMPLED_ADDRESS_BITS;
     const struct code_file *file = number && number <= file_count ? &files[number - 1] : NULL;
     struct site_key key = {KEY_LINE, .line = UNKNOWN_FRAME};
-    if (file && file->size_bytes)
+    if (file && is_tracer_library(file->path))
+        key.line.function = "(mpitrace itself)";
+    else if (file && file->size_bytes)
         key = (struct site_key){.file = *file,
                                 .return_address = site - (number << SAMPLED_ADDRESS_BITS) + 1};
     else if (file)
