@@ -101,10 +101,11 @@ def test_summary_and_waits_give_threads_the_same_share(job):
     job.mpirun(2, job.compile("shares.c", "-pthread"), "listen")
     report, summary = job.report("waits"), job.report("summary")
     assert [rank["threads"] for rank in report["ranks"]] == [2, 2]
-    # Only `waits` can set apart the time for which one rank waited for the other's MPI_Init.
-    skew_s = report["startup_s"] - summary["startup_s"]
-    ranks = [*report["ranks"], {"mpi_s": skew_s, "elapsed_s": skew_s}]
-    assert summary["mpi_share"] == pytest.approx(mpi_share(ranks), abs=0.05)
+    # Only `waits` sets apart the other rank's MPI_Init, and what follows the last entry into MPI_Finalize.
+    whole_s = sum(2 * (rank["elapsed_s"] - rank["startup_s"]) for rank in summary["ranks"])
+    mpi_s, elapsed_s = (sum(rank[key] for rank in report["ranks"]) for key in ("mpi_s", "elapsed_s"))
+    apart_s = abs(whole_s - elapsed_s)
+    assert summary["mpi_share"] == pytest.approx(mpi_s / whole_s, abs=0.01 + apart_s / whole_s)
     assert all(rank["mpi_share"] <= 1 for rank in summary["ranks"])
 
 

@@ -126,7 +126,7 @@ def test_the_steps_are_those_of_steps(job):
 
 def test_a_real_run_has_its_source_until_that_is_edited(job):
     source = Path(shutil.copy(harness.PROGRAMS / "uneven.c", job.folder))
-    job.mpirun(2, job.compile(source))
+    job.mpirun(2, job.compile(source), TRACE_SAMPLE_RATE=0)  # a sample may add the C library's source
     page = view(job)
     assert Counter(span["name"] for span in page.spans()) == {"MPI_Irecv": 12, "MPI_Send": 12, "MPI_Wait": 12, "MPI_Allreduce": 4}
     [embedded] = page.run["sources"]
