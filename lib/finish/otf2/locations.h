@@ -12,7 +12,7 @@ struct location_report {
 
 static inline uint64_t lost_samples(const struct location_report *location)
 {
-    return location->missing_ns ? location->missing_ns / location->sample_period_ns : 0;
+    return location->sample_period_ns ? location->missing_ns / location->sample_period_ns : 0;
 }
 
 struct rank_report {

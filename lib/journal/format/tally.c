@@ -19,7 +19,7 @@ static inline struct tally *tally_at(struct tallies *tallies, uint64_t head, uin
 }
 
 static inline void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
-                struct tally figures)
+                       struct tally figures)
 {
     enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
     struct tally *tally = tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details);
