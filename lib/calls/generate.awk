@@ -126,6 +126,7 @@ function body(name, binding, forward)
             print "    int ready = simple_scope();"
             hooked_call(name, binding, forward, "SCOPE_TRACE")
             hooked_call(name, binding, forward, "SCOPE_NONE")
+            hooked_call(name, binding, forward, "SCOPE_PROVISIONAL")
         }
         hooked_call(name, binding, forward)
         print "    " forward "\n    } while (0);"

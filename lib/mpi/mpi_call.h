@@ -80,7 +80,7 @@ static inline bool mpi_call_enter(struct mpi_call *call, struct call_room *room,
     return call_enter(&call->recorded, function, binding == BINDING_C, caller);
 }
 
-/* A hot wrapper has a copy for SCOPE_TRACE and one for SCOPE_NONE, with neither threads nor
+/* A hot wrapper has a copy for each scope but SCOPE_PROFILE, with neither threads nor
  * piggyback. Gives the scope that the thread is prepared for, or -1. */
 static inline int simple_scope(void)
 {
