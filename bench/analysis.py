@@ -3,7 +3,7 @@
 
 The targets, at the larger size: on two cores at most 1.5 times otf2-print's time, and 1.6 times
 faster than on one; under 300 MiB in all; ten times the calls in about ten times as long; 65,536
-ranks with 1,024 descriptors. Exits with 1 if one is missed. TMPDIR needs 10 GB on a disk.
+ranks with 1,024 descriptors. Exits with 1 if one is missed. TMPDIR needs 25 GB on a disk.
 """
 import argparse
 import os
@@ -40,8 +40,8 @@ def best_of(repeats: int, *commands: Command) -> list[tuple[float, float]]:
 def time_pattern(options: argparse.Namespace, program: Path, pattern: str) -> bool:
     seconds, run, cores = [], program.parent / "run", sorted(os.sched_getaffinity(0))
     for calls in options.calls // 10, options.calls:
-        subprocess.run(["timeout", "600", options.mpiexec, "-np", "2", "env", f"TRACE_DIR={run}", options.mpitrace,
-                        "run", program, pattern, str(calls)], check=True, capture_output=True)
+        subprocess.run(["timeout", "600", options.mpiexec, "-np", "2", "env", f"TRACE_DIR={run}", "TRACE_MAX_SIZE=100G",
+                        options.mpitrace, "run", program, pattern, str(calls)], check=True, capture_output=True)
         anchor = run / "mpitrace-latest/traces.otf2"
         waits = [["taskset", "-c", ",".join(map(str, cores[:count])), options.mpitrace, "waits", anchor] for count in (1, 2)]
         (floor, _), (one, one_mib), (two, two_mib) = best_of(options.repeats, ["otf2-print", "--silent", anchor], *waits)

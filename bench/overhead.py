@@ -16,6 +16,7 @@ import jobs
 
 PARTS = "c", "fortran", "pingpong", "pauses", "lammps", "growth"
 PATTERNS = "allreduce", "sendrecv", "halo"
+NO_BUDGET = "TRACE_MAX_SIZE=100G"  # on a small disk the default would drop calls
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
 
@@ -70,7 +71,7 @@ def lammps(pairs: int) -> None:
 def growth(program: str) -> None:
     print(f"\n{'halo, calls':>12}{'added MiB':>11}{'added s':>9}{'ns a call':>11}")
     for calls in 10_000_000, 100_000_000:
-        bare, traced = (jobs.job(1, [*before, program, "halo", calls]) for before in ([], jobs.PRELOAD))
+        bare, traced = (jobs.job(1, [*before, program, "halo", calls]) for before in ([], jobs.PRELOAD + [NO_BUDGET]))
         added_s = traced.wall_s - bare.wall_s
         added_mib = (traced.figure("peak_kib") - bare.figure("peak_kib")) / 1024
         print(f"{calls:12}{added_mib:11.1f}{added_s:9.2f}{added_s * 1e9 / calls:11.0f}", flush=True)

@@ -26,7 +26,8 @@ const char *activity_key(const struct activity *what);
 rank_list ranks_among(const struct rank_times *times);
 /* The few that have nearly all of the time, if there are such; else all. They share the list. */
 struct rank_times chief_ranks(const struct rank_times *times, int64_t total_ns);
-/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)". The caller frees it. */
+/* "rank 1", or "ranks 0-3", or "ranks 0-3 (mostly 2)", or "rank 7 (and a little on 90 more)". The
+ * caller frees it. */
 char *ranks_label(const struct rank_times *times, int64_t total_ns);
 /* Adds two cells, for the columns of CALL_COLUMNS. */
 void table_call(struct table *table, const struct trace *trace, struct call_site at);

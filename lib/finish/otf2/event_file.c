@@ -7,7 +7,8 @@
 #include <fcntl.h>
 
 /* The buffer stays in the processor's cache. A number's last store may reach past the limit. */
-enum { BUFFER_BYTES = 128 << 10, SLACK_BYTES = 16, BYTES_PER_WRITEBACK = 4 << 20 };
+enum { BUFFER_BYTES = 128 << 10, SLACK_BYTES = 16 };
+enum { BYTES_PER_WRITEBACK = 4 << 20, CACHED_BYTES = 16 << 20 };
 enum { CODE_END_OF_BUFFER = 1, CODE_END_OF_FILE = 2, CODE_CHUNK = 3, MARK_OF_LITTLE_ENDIAN = 0x42 };
 
 struct chunk_header {
@@ -66,6 +67,15 @@ void event_file_flush(struct event_file *file)
     file->next = file->buffer;
 }
 
+/* The file is synced in the end, so the disk may as well work meanwhile. Pages that it has taken
+ * are given back, since using them again costs the kernel less than finding fresh ones. */
+static void pass_to_disk(int fd, off_t offset)
+{
+    (void)sync_file_range(fd, offset, BYTES_PER_WRITEBACK, SYNC_FILE_RANGE_WRITE);
+    if (offset >= CACHED_BYTES)
+        (void)posix_fadvise(fd, offset - CACHED_BYTES, BYTES_PER_WRITEBACK, POSIX_FADV_DONTNEED);
+}
+
 static void end_chunk(struct event_file *file)
 {
     size_t padding = room_in_chunk(file);
@@ -73,10 +83,8 @@ static void end_chunk(struct event_file *file)
     file->next += padding;
     event_file_flush(file);
     complete_header(file);
-    /* The file is synced in the end, so the disk may as well work meanwhile. */
     if (file->buffer_offset % BYTES_PER_WRITEBACK == 0)
-        (void)sync_file_range(file->fd, (off_t)file->buffer_offset - BYTES_PER_WRITEBACK,
-                              BYTES_PER_WRITEBACK, SYNC_FILE_RANGE_WRITE);
+        pass_to_disk(file->fd, (off_t)file->buffer_offset - BYTES_PER_WRITEBACK);
 }
 
 void event_file_make_room(struct event_file *file, uint64_t ns, size_t most_bytes)
