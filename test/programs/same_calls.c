@@ -10,7 +10,7 @@ __attribute__((noinline)) static void announce(int line)
 __attribute__((noinline)) void choose(int way)
 {
     if (way == 0)
-        MPI_Barrier(MPI_COMM_WORLD); /* merged */ /* NOLINT(bugprone-branch-clone) */
+        MPI_Barrier(MPI_COMM_WORLD); /* NOLINT(bugprone-branch-clone) */ /* merged */
     else if (way == 5)
         srand(1);
     else
