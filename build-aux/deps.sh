@@ -10,7 +10,7 @@ zlib1g-dev libzstd-dev libcapstone-dev python3-mpi4py libpython3-dev"
 if [ "${1:-}" = ci ]; then
     packages="$packages mpich libmpich-dev llvm dwz clang clang-format clang-tidy libclang-rt-dev mandoc
     shellcheck pyflakes3 mypy chromium firefox-esr fonts-dejavu-core lammps lammps-examples hpcc
-    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user valgrind
     iproute2 fuse3 sshfs openssh-sftp-server munge slurmd slurmctld slurm-client"
     command -v npm >/dev/null || packages="$packages nodejs npm"
 fi

@@ -102,13 +102,32 @@ static int go_between(void *context)
     return 0;
 }
 
+static int set_flag(void *flag)
+{
+    *(bool *)flag = true;
+    return 0;
+}
+
+/* Valgrind gives such a child a copy of our memory, and stops all our threads until it ends, so
+ * nobody would talk to the helper. There the go-between is a plain copy. */
+static int go_between_flags(char *stack_end)
+{
+    enum { SHARING = CLONE_VM | CLONE_VFORK };
+    bool is_shared = false;
+    pid_t pid = clone(set_flag, stack_end, SHARING, &is_shared);
+    if (pid > 0)
+        waitpid(pid, NULL, __WCLONE);
+    return pid < 0 || is_shared ? SHARING : 0;
+}
+
 static void *run_go_between(void *context)
 {
     _Alignas(16) char stack[STACK_BYTES];
     const struct launch *launch = context;
     int reports = launch->reports;
     bool for_long = launch->own_session && launch->stay;
-    pid_t pid = clone(go_between, stack + sizeof stack, CLONE_VM | CLONE_VFORK, context);
+    char *stack_end = stack + sizeof stack;
+    pid_t pid = clone(go_between, stack_end, go_between_flags(stack_end), context);
     if (pid < 0)
         report(reports, -errno);
     else

@@ -1,4 +1,6 @@
 """Whatever a program's habits, it ends with the exit code that it has untraced."""
+import shutil
+
 import pytest
 
 from faults import PROMPT, told
@@ -50,6 +52,13 @@ def test_a_program_may_be_built_with_the_address_sanitizer(job):
     program = job.compile("habits.c", "-pthread", "-fsanitize=address", link=False)
     assert traced(job, program, "child", ASAN_OPTIONS="detect_leaks=0").returncode == 0
     assert job.archive().calls
+
+
+@no_sanitizers
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+def test_a_program_may_run_under_valgrind(job, habits):
+    assert traced(job, "valgrind", "--tool=none", habits, "child").returncode == 0
+    assert {call[2] for call in job.archive().calls} == {"habits.c"}
 
 
 @no_sanitizers
