@@ -19,7 +19,7 @@ struct map {
     }
 
 /* The value for a key, added as zeros if it is new; `added` may be NULL.
- * Addresses of keys and values hold until the next addition or removal. */
+ * Addresses of keys and values hold until a removal, or an addition that changes bucket_count. */
 void *map_at(struct map *map, const void *key, bool *added) __attribute__((returns_nonnull));
 /* NULL if absent. */
 void *map_find(const struct map *map, const void *key);

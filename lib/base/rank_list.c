@@ -59,13 +59,9 @@ static struct rank_range *push_range(rank_list *list)
     return ARRAY_PUSH(list);
 }
 
-void rank_list_append(rank_list *list, uint64_t number)
+void rank_list_append_range(rank_list *list, uint64_t number)
 {
     size_t count = list->count;
-    if (count && list->items[count - 1].last + 1 == number) {
-        list->items[count - 1].last = number;
-        return;
-    }
     /* Numbers that come out of order mostly close up, so tidying spares the growth. */
     if (count && count == list->capacity) {
         rank_list_tidy(list);
@@ -77,7 +73,7 @@ void rank_list_append(rank_list *list, uint64_t number)
     *push_range(list) = (struct rank_range){number, number};
 }
 
-bool rank_list_contains(const rank_list *list, uint64_t number)
+bool rank_list_search(const rank_list *list, uint64_t number)
 {
     size_t index = ranges_below(list, number);
     return index < list->count && list->items[index].first <= number;

@@ -17,11 +17,7 @@ typedef ARRAY(struct rank_range) rank_list;
 bool rank_list_parse(rank_list *list, const char *text, struct error *error);
 /* Takes constant time when numbers are added in ascending order. */
 void rank_list_add(rank_list *list, uint64_t first, uint64_t last);
-/* For many numbers in any order: it stays cheap, but rank_list_tidy must come before any other use.
- */
-void rank_list_append(rank_list *list, uint64_t number);
 void rank_list_tidy(rank_list *list);
-bool rank_list_contains(const rank_list *list, uint64_t number);
 /* Keeps in `list` what is in both. */
 void rank_list_intersect(rank_list *list, const rank_list *other);
 uint64_t rank_list_size(const rank_list *list);
@@ -30,3 +26,23 @@ char *rank_list_format(const rank_list *list, size_t max_ranges);
 /* For messages between the ranks of a job, not for files. */
 void rank_list_encode(const rank_list *list, struct buffer *encoded);
 rank_list rank_list_decode(struct cursor *cursor);
+
+/* These two serve the two below. */
+void rank_list_append_range(rank_list *list, uint64_t number);
+bool rank_list_search(const rank_list *list, uint64_t number);
+
+/* For many numbers in any order. It stays cheap, but rank_list_tidy must precede any other use. */
+static inline void rank_list_append(rank_list *list, uint64_t number)
+{
+    if (list->count && list->items[list->count - 1].last + 1 == number)
+        list->items[list->count - 1].last = number;
+    else
+        rank_list_append_range(list, number);
+}
+
+static inline bool rank_list_contains(const rank_list *list, uint64_t number)
+{
+    if (list->count == 1)
+        return number >= list->items->first && number <= list->items->last;
+    return rank_list_search(list, number);
+}

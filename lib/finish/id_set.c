@@ -2,15 +2,8 @@
 
 #include "base/memory.h"
 
-enum { PAGE_IDS = 4096 };
-
-struct id_page {
-    uint64_t number, count;
-    uint64_t words[PAGE_IDS / 64];
-};
-
 /* The recent page stays even when empty, since the next id is likely to be on it. */
-__attribute__((noinline)) static struct id_page *turn_to_page(struct id_set *set, uint64_t number)
+struct id_page *id_set_turn_to_page(struct id_set *set, uint64_t number)
 {
     struct id_page *recent = set->recent;
     if (!set->pages.key_size)
@@ -25,19 +18,6 @@ __attribute__((noinline)) static struct id_page *turn_to_page(struct id_set *set
         (*page)->number = number;
     }
     return set->recent = *page;
-}
-
-bool id_set_toggle(struct id_set *set, uint64_t id)
-{
-    struct id_page *page = set->recent;
-    if (!page || page->number != id / PAGE_IDS)
-        page = turn_to_page(set, id / PAGE_IDS);
-    uint64_t *word = &page->words[id % PAGE_IDS / 64], bit = UINT64_C(1) << id % 64;
-    bool was_in = *word & bit;
-    *word ^= bit;
-    page->count += was_in ? -1 : 1;
-    set->count += was_in ? -1 : 1;
-    return was_in;
 }
 
 bool id_set_search(const struct id_set *set, uint64_t id)

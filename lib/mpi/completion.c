@@ -220,11 +220,25 @@ void complete_after_error(struct mpi_call *call, const void *requests, int count
     free(status_of);
 }
 
+/* Returns how many of those that are put off are not null. */
+ALWAYS_INLINE int copy_handles(const struct mpi_call *call, enum binding binding,
+                               const void *requests)
+{
+    MPI_Request *handles = call->put_off;
+    int open = 0;
+    for (int i = call->first_put_off, count = call->taken_count; i < count; i++) {
+        handles[i] = request_in(binding, request_variable(binding, requests, i));
+        open += handles[i] != MPI_REQUEST_NULL;
+    }
+    return open;
+}
+
 void choice_begins(struct mpi_call *call, int count, const void *requests)
 {
     call->first_put_off = count;
     if (count <= 2 * MAX_INTENTS || !requests || order.needs_care ||
-        !(call->taken = try_allocate(count, sizeof *call->taken + sizeof *call->put_off))) {
+        !(call->taken =
+              spare_take(SPARE_REQUESTS, count * (sizeof *call->taken + sizeof *call->put_off)))) {
         completion_begins(call, count, requests);
         return;
     }
@@ -233,15 +247,13 @@ void choice_begins(struct mpi_call *call, int count, const void *requests)
     call->needs_statuses = true;
     /* `mpitrace status` lists the first ones, and counts the rest. */
     struct ring_header *header = scope_of(call) ? call->recorded.ring->header : NULL;
-    int index = 0, unlisted = 0;
+    int index = 0;
     for (; header && header->intent_count <= MAX_INTENTS && index < count; index++)
         await_request(call, requests, index);
     call->first_put_off = index;
-    enum binding binding = call->binding;
-    for (MPI_Request *handles = call->put_off; index < count; index++) {
-        handles[index] = request_in(binding, request_variable(binding, requests, index));
-        unlisted += handles[index] != MPI_REQUEST_NULL;
-    }
+    memset(call->taken + index, 0, (count - index) * sizeof *call->taken);
+    int unlisted = call->binding == BINDING_C ? copy_handles(call, BINDING_C, requests)
+                                              : copy_handles(call, call->binding, requests);
     if (header)
         header->intent_count += unlisted;
 }
@@ -259,10 +271,28 @@ static void take_all_put_off(struct mpi_call *call, const void *requests)
         take_put_off(call, requests, i);
 }
 
+/* After a success: of those that were put off, only the listed ones were taken. Unlocks the order.
+ */
+static void return_listed(struct mpi_call *call, int count, const int *indices)
+{
+    for (int i = 0; i < call->first_put_off && i < call->taken_count; i++)
+        put_back_taken(call, i);
+    for (int i = 0; i < count; i++) {
+        int index = indices[i] - index_base(call->binding);
+        if (index >= call->first_put_off && index < call->taken_count)
+            put_back_taken(call, index);
+    }
+    end_taking(call);
+}
+
 void all_tested(struct mpi_call *call, const void *requests, const int *flag)
 {
-    if (!succeeded(call) || *flag)
-        take_all_put_off(call, requests);
+    if (succeeded(call) && !*flag) {
+        order_lock();
+        return_listed(call, 0, NULL);
+        return;
+    }
+    take_all_put_off(call, requests);
     all_completed(call, requests, flag);
 }
 
@@ -274,13 +304,15 @@ static void listed_completed(struct mpi_call *call, const void *requests, int co
     if (!succeeded(call)) {
         take_all_put_off(call, requests);
         complete_after_error(call, requests, count, indices);
+        return_requests(call);
+        return;
     }
-    for (int i = 0; succeeded(call) && i < count; i++)
+    for (int i = 0; i < count; i++)
         take_put_off(call, requests, indices[i] - base);
-    for (int i = 0; succeeded(call) && i < count; i++)
+    for (int i = 0; i < count; i++)
         if (indices[i] >= base && indices[i] - base < call->taken_count)
             complete_taken(call, indices[i] - base, i);
-    return_requests(call);
+    return_listed(call, count, indices);
 }
 
 /* The call leaves its other requests open, though they are out of the table for now. */

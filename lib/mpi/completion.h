@@ -32,7 +32,7 @@ static inline void make_room_for_requests(struct mpi_call *call, int count, cons
     call->taken_count = count > 0 && requests ? count : 0;
     call->taken = call->room->taken;
     if (UNLIKELY(call->taken_count > FEW_REQUESTS) &&
-        !(call->taken = try_allocate(count, sizeof *call->taken)))
+        !(call->taken = spare_take(SPARE_REQUESTS, count * sizeof *call->taken)))
         forget_requests(call);
 }
 
@@ -63,7 +63,7 @@ static inline void end_taking(struct mpi_call *call)
 {
     unlock_order(call);
     if (UNLIKELY(call->taken_count > FEW_REQUESTS))
-        free(call->taken);
+        spare_give_back(SPARE_REQUESTS, call->taken);
     if (UNLIKELY(with_piggyback(call)))
         piggyback_answer();
 }
@@ -136,7 +136,7 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
         if (is_traced(call))
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);
     } else if (plain && request->kind == REQUEST_RECEIVE &&
-               (is_traced(call) || (request->unnumbered && !request->scope))) {
+               (is_traced(call) || request->unnumbered)) {
         struct outcome outcome = outcome_at(call->statuses, status_index);
         struct envelope envelope = arrived_on(request->comm, request->envelope, &outcome);
         if (is_traced(call)) {
@@ -145,6 +145,8 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
         } else {
             order.unnumbered--;
             order_count_outside(RECEIVING, envelope);
+            if (scope_of(call) && request->post.head)
+                credit_receive(call, request, outcome.bytes);
         }
     } else {
         struct mpi_call copy = *call;

@@ -132,7 +132,7 @@ static inline void mpi_call_end(struct mpi_call *call, int result, bool idle)
 static inline void mpi_call_leave(struct mpi_call *call)
 {
     if (UNLIKELY(call->allocated_statuses))
-        free(call->allocated_statuses);
+        spare_give_back(SPARE_STATUSES, call->allocated_statuses);
     call_leave(&call->recorded, &call->ended);
     if (UNLIKELY(call->loan))
         loan_end(call->loan);
@@ -215,7 +215,7 @@ static inline void forget_requests(struct mpi_call *call)
 {
     recorder_give_up();
     if (call->taken_count > FEW_REQUESTS)
-        free(call->taken);
+        spare_give_back(SPARE_REQUESTS, call->taken);
     call->taken = call->room->taken;
     call->taken_count = 0;
     call->needs_statuses = false;
@@ -230,7 +230,8 @@ static inline void *keep_statuses(struct mpi_call *call, void *statuses, int cou
         statuses = call->room->statuses;
         if (count == 1)
             call->room->statuses[0].MPI_ERROR = MPI_SUCCESS;
-    } else if ((call->allocated_statuses = try_allocate(count, sizeof(MPI_Status)))) {
+    } else if ((call->allocated_statuses =
+                    spare_take(SPARE_STATUSES, count * sizeof(MPI_Status)))) {
         statuses = call->allocated_statuses;
     } else {
         forget_requests(call);

@@ -33,6 +33,8 @@ static void thread_ends(void *context)
     ARRAY_FREE(&details->outer_calls);
     ARRAY_FREE(&details->regions);
     map_free(&details->short_visits);
+    for (int use = 0; use < SPARE_USES; use++)
+        free(details->spare_blocks[use]);
     free(details);
     stacks_release();
     self = (struct thread){0};

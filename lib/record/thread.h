@@ -3,6 +3,7 @@
 
 #include "record/gate.h"
 #include "record/recorder.h"
+#include "record/spare_memory.h"
 
 /* A call in progress, set aside while its callback makes another. */
 struct outer_call {
@@ -26,6 +27,7 @@ struct thread_details {
     ARRAY(struct open_region) regions;
     struct slot callback_edge; /* the outermost region edge inside the last call, or padding */
     struct map short_visits;   /* from a site, and for regions a name, to their number */
+    struct spare_block *spare_blocks[SPARE_USES];
     /* These spare regions the process's locks. */
     struct gate_copy gate;
     struct known_region {

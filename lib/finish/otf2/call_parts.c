@@ -1,4 +1,5 @@
 /* The records inside a call. What has no partner in the archive becomes attributes of the Leave. */
+#include "finish/common_slots.h"
 #include "finish/otf2/event_writer.h"
 #include "finish/pairing/pairing.h"
 
@@ -7,9 +8,9 @@ static_assert((int)OP_CREATE == OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
                   (int)OP_DESTROY == OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
               "enum operation follows OTF2's order");
 
-static inline void select_comm(struct event_writer *self, uint32_t id)
+ALWAYS_INLINE void select_comm(struct event_writer *self, uint32_t id)
 {
-    if (self->comm.id != id) {
+    if (UNLIKELY(self->comm.id != id)) {
         const struct comm_reference *reference = reference_to_comm(self->rank, id);
         self->comm = (struct known_comm){
             id, reference ? comm_defined(&self->journal->definitions, id) : NULL, reference};
@@ -22,7 +23,7 @@ static bool is_on(const struct event_writer *self, enum comm_kind kind)
 }
 
 /* The peer's rank in the communicator; -1 for any, or if unknown. */
-static int32_t peer_in_comm(const struct event_writer *self, const struct decoded_part *part)
+ALWAYS_INLINE int32_t peer_in_comm(const struct event_writer *self, const struct decoded_part *part)
 {
     int32_t peer = part->envelope.peer;
     if (peer >= PEER_FOREIGN_BASE)
@@ -45,7 +46,7 @@ ALWAYS_INLINE void at_exit(struct event_writer *self, enum event_type type,
     encoder_put(self->encoder, advance_to(self, self->call.end_ns), type, event);
 }
 
-static bool is_half_traced(struct event_writer *self, uint64_t id)
+ALWAYS_INLINE bool is_half_traced(struct event_writer *self, uint64_t id)
 {
     return id_set_has(&self->rank->survey->half_traced, id);
 }
@@ -80,10 +81,13 @@ static bool may_be_on_confused_bridge(const struct event_writer *self)
            (!self->comm.definition || self->comm.definition->remote.count);
 }
 
-static enum pairing_result result_of(struct event_writer *self, const struct decoded_part *part)
+ALWAYS_INLINE enum pairing_result result_of(struct event_writer *self,
+                                            const struct decoded_part *part)
 {
     if (part->kind == SLOT_RECV_UNPAIRED)
         return END_UNPAIRED;
+    if (LIKELY(self->has_only_whole_pairs && self->comm.definition))
+        return END_PAIRED;
     enum pairing_result result =
         self->comm.definition ? pairing_result_of(self->rank->pairing, part->id) : END_UNPAIRED;
     if (result == END_UNPAIRED && may_be_on_confused_bridge(self))
@@ -93,14 +97,14 @@ static enum pairing_result result_of(struct event_writer *self, const struct dec
 }
 
 /* Counts each message end once: at its post, or for a receive at its completion if that is here. */
-static void leave_unpaired(struct event_writer *self, const struct decoded_part *part,
+static void leave_unpaired(struct event_writer *self, struct decoded_part part,
                            enum pairing_result result)
 {
-    enum slot_kind kind = part->kind;
+    enum slot_kind kind = part.kind;
     if (kind == SLOT_SEND_DONE || kind == SLOT_SEND_CANCELLED || kind == SLOT_RECV_CANCELLED)
         return;
-    describe_part(self, part, true);
-    if (kind == SLOT_IRECV && !is_half_traced(self, part->id))
+    describe_part(self, &part, true);
+    if (kind == SLOT_IRECV && !is_half_traced(self, part.id))
         return;
     ++*(result == END_AMBIGUOUS ? &self->call.ambiguous : &self->call.unpaired);
     self->call.lost += result == END_LOST;
@@ -108,7 +112,7 @@ static void leave_unpaired(struct event_writer *self, const struct decoded_part 
     self->counts->outside_messages += result == END_UNPAIRED;
 }
 
-static void write_message(struct event_writer *self, const struct decoded_part *part)
+ALWAYS_INLINE void write_message(struct event_writer *self, const struct decoded_part *part)
 {
     if (part->envelope.peer == PEER_NONE)
         return;
@@ -118,7 +122,7 @@ static void write_message(struct event_writer *self, const struct decoded_part *
         return;
     }
     if (result != END_PAIRED) {
-        leave_unpaired(self, part, result);
+        leave_unpaired(self, *part, result);
         return;
     }
     enum slot_kind kind = part->kind;
@@ -145,7 +149,7 @@ static void write_message(struct event_writer *self, const struct decoded_part *
     }
 }
 
-static uint32_t root_of(const struct event_writer *self, const struct decoded_part *part)
+ALWAYS_INLINE uint32_t root_of(const struct event_writer *self, const struct decoded_part *part)
 {
     const struct comm_definition *comm = self->comm.definition;
     int32_t root = part->envelope.peer;
@@ -157,7 +161,7 @@ static uint32_t root_of(const struct event_writer *self, const struct decoded_pa
                                : OTF2_COLLECTIVE_ROOT_NONE;
 }
 
-static void write_collective(struct event_writer *self, const struct decoded_part *part)
+ALWAYS_INLINE void write_collective(struct event_writer *self, const struct decoded_part *part)
 {
     const struct comm_reference *comm = self->comm.reference;
     /* The records give the bytes to and from all members, and the profile those of one block. */
@@ -187,7 +191,11 @@ static void write_collective(struct event_writer *self, const struct decoded_par
     } else if (part->kind == SLOT_COLLECTIVE) {
         at_entry(self, EVT_COLLECTIVE_BEGIN, &event);
         at_exit(self, EVT_COLLECTIVE_END, &event);
-        self->call.implied_bytes = implied_block_bytes(event.bytes, event.received_bytes, peers);
+        /* The usual case spares a division. */
+        self->call.implied_bytes =
+            !part->has_transfer && peers
+                ? part->bytes
+                : implied_block_bytes(event.bytes, event.received_bytes, peers);
     } else if (part->kind == SLOT_ICOLLECTIVE) {
         at_entry(self, EVT_COLLECTIVE_REQUEST, &event);
     } else {
@@ -296,7 +304,8 @@ static void write_meeting(struct event_writer *self, const struct decoded_part *
     encoder_attach(self->encoder, AT_MEETING_COMMUNICATOR, self->comm.reference->comm);
 }
 
-void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end)
+ALWAYS_INLINE void write_part(struct event_writer *self, const struct slot *slot,
+                              const struct slot *end)
 {
     struct decoded_part part = decode_part(slot, end);
     select_comm(self, part.envelope.comm);
@@ -337,6 +346,27 @@ void write_part(struct event_writer *self, const struct slot *slot, const struct
     default:
         break;
     }
+}
+
+static void write_any_part(struct event_writer *self, const struct slot *slot,
+                           const struct slot *end)
+{
+    if (slot_scope(slot) == SCOPE_TRACE && slot_is(slot, KIND_PART))
+        write_part(self, slot, end);
+}
+
+ALWAYS_INLINE void write_common_part(struct event_writer *self, const struct slot *slot)
+{
+    if (slot_is(slot, KIND_PART))
+        write_part(self, slot, slot + 1);
+}
+
+const struct slot *write_parts(struct event_writer *self, const struct slot *slot,
+                               const struct slot *end)
+{
+    for (; slot < end && !slot_is(slot, KIND_EVENT | KIND_BOUNDARY); slot++)
+        HANDLE_SLOT(write_common_part, write_any_part, self, slot, end)
+    return slot;
 }
 
 void finish_parts(struct event_writer *self)

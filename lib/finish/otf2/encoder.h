@@ -39,16 +39,19 @@ void encoder_put_attached(struct event_encoder *self, uint64_t ns, enum event_ty
 ALWAYS_INLINE void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
                                const struct event_fields *fields)
 {
-    if (self->writer)
-        encoder_put_any(self, &(struct event){ns, type, fields, NULL, 0});
-    else
+    if (UNLIKELY(self->writer)) {
+        /* A copy, so that the fields can stay in registers otherwise. */
+        struct event_fields copy = *fields;
+        encoder_put_any(self, &(struct event){ns, type, &copy, NULL, 0});
+    } else {
         event_file_put(&self->file, &(struct event){ns, type, fields, NULL, 0});
+    }
 }
 
 ALWAYS_INLINE void encoder_enter(struct event_encoder *self, uint64_t ns, uint32_t region,
                                  uint32_t site)
 {
-    if (self->attached_count || self->writer) {
+    if (UNLIKELY(self->attached_count || self->writer)) {
         encoder_attach(self, AT_SITE, site);
         encoder_put_attached(self, ns, EVT_ENTER, region);
     } else {
@@ -60,7 +63,7 @@ ALWAYS_INLINE void encoder_enter(struct event_encoder *self, uint64_t ns, uint32
 
 ALWAYS_INLINE void encoder_leave(struct event_encoder *self, uint64_t ns, uint32_t region)
 {
-    if (self->attached_count)
+    if (UNLIKELY(self->attached_count))
         encoder_put_attached(self, ns, EVT_LEAVE, region);
     else
         encoder_put(self, ns, EVT_LEAVE, &(struct event_fields){.handle = region});

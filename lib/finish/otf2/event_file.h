@@ -6,12 +6,10 @@
  * and a record. A number is a count of bytes and then those bytes; all ones is one byte of ones. */
 #pragma once
 
+#include "base/hints.h"
 #include "finish/otf2/event_types.h"
 
 #include <string.h>
-
-/* The writing is quick only where the compiler knows the event's type. */
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 struct event_file {
     unsigned char *buffer, *next;
@@ -94,7 +92,7 @@ ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event
         most_bytes += fields[i].width + (fields[i].width > 1);
     if (event->attribute_count)
         most_bytes += MOST_LIST_BYTES + event->attribute_count * MOST_ATTRIBUTE_BYTES;
-    if (file->limit - file->next <= (ptrdiff_t)most_bytes)
+    if (UNLIKELY(file->limit - file->next <= (ptrdiff_t)most_bytes))
         event_file_make_room(file, event->ns, most_bytes);
     unsigned char *next = file->next;
     /* A time of 0 is written again and again. */

@@ -43,6 +43,7 @@ struct event_writer {
     struct journal *journal;
     struct timeline timeline;
     uint32_t finalize_function;
+    bool has_only_whole_pairs; /* every message and request has both ends in the archive */
     struct event_encoder *encoder;
     struct profile_rank *counts;
     ARRAY(struct location_report) locations;
@@ -71,14 +72,15 @@ void start_samples_of_location(struct event_writer *self);
 void write_samples_until(struct event_writer *self, uint64_t until_ns);
 
 /* OTF2 refuses a time that goes backwards. */
-static inline uint64_t advance_to(struct event_writer *self, uint64_t ns)
+ALWAYS_INLINE uint64_t advance_to(struct event_writer *self, uint64_t ns)
 {
-    if (self->samples.due_ns < ns)
+    if (UNLIKELY(self->samples.due_ns < ns))
         write_samples_until(self, ns);
     return self->now_ns = ns > self->now_ns ? ns : self->now_ns;
 }
 
-/* Of the open call. */
-void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end);
+/* Of the open call, up to the next event or boundary, which it returns. */
+const struct slot *write_parts(struct event_writer *self, const struct slot *slot,
+                               const struct slot *end);
 /* Writes what was held back, and attaches the attributes of its Leave. */
 void finish_parts(struct event_writer *self);

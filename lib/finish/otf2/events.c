@@ -1,24 +1,25 @@
 /* Locations, brackets, calls and regions. call_parts.c writes what lies inside a call. */
 #include "base/hash.h"
 #include "finish/otf2/event_writer.h"
+#include "finish/pairing/pairing.h"
 
 static uint64_t ns_of(const struct event_writer *self, uint64_t ticks)
 {
     return timeline_ns(&self->timeline, ticks);
 }
 
-static inline const struct known_head *known_head(struct event_writer *self,
+ALWAYS_INLINE const struct known_head *known_head(struct event_writer *self,
                                                   const struct slot *slot)
 {
     struct known_head *known = &self->heads[slot->head * HASH_MULTIPLIER >> 56];
-    if (known->head != slot->head)
+    if (UNLIKELY(known->head != slot->head))
         *known = (struct known_head){
             slot->head, reference_to(self->rank, ENTRY_FUNCTION, event_function(slot)).in_archive,
             reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive};
     return known;
 }
 
-static inline void close_call(struct event_writer *self)
+ALWAYS_INLINE void close_call(struct event_writer *self)
 {
     if (!self->call.open)
         return;
@@ -94,7 +95,7 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
     self->in_bracket = true;
 }
 
-static inline void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
+ALWAYS_INLINE void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
 {
     if (!self->in_bracket)
         begin_bracket(self, ns);
@@ -105,7 +106,7 @@ static inline void enter(struct event_writer *self, uint32_t region, uint32_t si
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
-static inline void open_call_at(struct event_writer *self, const struct slot *slot,
+ALWAYS_INLINE void open_call_at(struct event_writer *self, const struct slot *slot,
                                 uint64_t begin_ns, uint64_t end_ns)
 {
     const struct known_head *known = known_head(self, slot);
@@ -113,7 +114,7 @@ static inline void open_call_at(struct event_writer *self, const struct slot *sl
     self->call = (struct open_call){.open = true, .region = known->region, .end_ns = end_ns};
 }
 
-static inline void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+ALWAYS_INLINE void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
 {
     open_call_at(self, slot, ns_of(self, event_begin(slot)), end_ns);
 }
@@ -124,7 +125,7 @@ static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
 }
 
 /* The recording stops early in MPI_Finalize, which goes on until the last rank has come. */
-static inline uint64_t end_of_call(const struct event_writer *self, const struct slot *slot)
+ALWAYS_INLINE uint64_t end_of_call(const struct event_writer *self, const struct slot *slot)
 {
     return event_function(slot) == self->finalize_function ? self->timeline.job_end_ns
                                                            : end_of(self, slot);
@@ -213,15 +214,13 @@ static void write_named(struct event_writer *self, const struct slot *slot)
         *ARRAY_PUSH(&self->stack) = (struct open_scope){region, depth};
 }
 
-static void write_event(struct event_writer *self, const struct slot *slot, const struct slot *end)
+static void write_other_event(struct event_writer *self, const struct slot *slot,
+                              const struct slot *end)
 {
     const struct known_head *known;
     close_call(self);
     self->counts->traced_calls += slot_calls(slot, end);
     switch (slot_kind(slot)) {
-    case SLOT_CALL:
-        open_call(self, slot, end_of_call(self, slot));
-        break;
     case SLOT_CALL_ENTER:
         known = known_head(self, slot);
         enter(self, known->region, known->site, ns_of(self, event_begin(slot)));
@@ -286,19 +285,27 @@ static void cross_boundary(struct event_writer *self, const struct slot *slot)
     self->location.dropped_calls += boundary.dropped_calls;
 }
 
-static void write_slots(const struct slot *slots, const struct slot *end, void *context)
+static void write_slots(const struct slot *slot, const struct slot *end, void *context)
 {
     struct event_writer *self = context;
-    for (const struct slot *slot = slots; slot < end && !failed(&self->rank->error); slot++) {
+    const struct error *error = &self->rank->error;
+    while (slot < end && !failed(error)) {
         enum slot_kind kind = slot_kind(slot);
         bool traced = slot_scope(slot) == SCOPE_TRACE;
-        if (traced && kind_is(kind, KIND_PART) && self->call.open)
-            write_part(self, slot, end);
-        else if (traced && kind_is(kind, KIND_EVENT))
-            write_event(self, slot, end);
-        else if (kind_is(kind, KIND_BOUNDARY) &&
-                 (traced || kind == SLOT_THREAD || kind == SLOT_GAP))
-            cross_boundary(self, slot);
+        if (LIKELY(traced && kind == SLOT_CALL)) {
+            close_call(self);
+            self->counts->traced_calls++;
+            open_call(self, slot, end_of_call(self, slot));
+        } else if (traced && kind_is(kind, KIND_EVENT)) {
+            write_other_event(self, slot, end);
+        } else if (kind_is(kind, KIND_BOUNDARY)) {
+            if (traced || kind == SLOT_THREAD || kind == SLOT_GAP)
+                cross_boundary(self, slot);
+        } else if (self->call.open && !kind_is(kind, KIND_EVENT)) {
+            slot = write_parts(self, slot, end);
+            continue;
+        }
+        slot++;
     }
 }
 
@@ -308,6 +315,8 @@ static void write_locations(struct event_writer *self)
     self->journal = rank->survey->has_events ? rank_journal(rank) : NULL;
     self->encoder = encoder_open(rank->job, rank->rank, &rank->error);
     if (self->journal && !failed(&rank->error)) {
+        self->has_only_whole_pairs =
+            !rank->survey->half_traced.count && pairing_is_complete(rank->pairing);
         start_samples_of_ring(self, 0);
         journal_read(self->journal, write_slots, self, &rank->error);
     }

@@ -346,6 +346,14 @@ void note_missing_arrows(struct finishing_rank *rank)
         notes_add(notes, NOTE(NOTE_PERHAPS_NEVER_RECEIVED));
 }
 
+bool pairing_is_complete(const struct pairing *pairing)
+{
+    return !pairing->unpaired.count && !pairing->lost.count && !pairing->unreceived.count &&
+           !pairing->ambiguous.count && !pairing->lost_here[RECEIVE_FAILED].count &&
+           !pairing->lost_here[RECEIVE_FREED].count &&
+           !(pairing->never_completed && pairing->never_completed->count);
+}
+
 enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id)
 {
     if (id_set_has(&pairing->unpaired, id))

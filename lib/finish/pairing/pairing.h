@@ -28,6 +28,8 @@ enum pairing_result {
     END_LOST       /* the receive failed, was freed, never completed or was never made */
 };
 
+/* Whether pairing_result_of gives END_PAIRED for every id. */
+bool pairing_is_complete(const struct pairing *pairing);
 /* For later phases. Both take the id of a traced send or receive. */
 enum pairing_result pairing_result_of(const struct pairing *pairing, uint64_t id);
 /* The size that the sender gave for a receive of UNKNOWN_BYTES, or that again. */

@@ -1,8 +1,9 @@
 /* The first pass over a rank's journal: its profile, what it refers to, and what it must agree on
  * with other ranks. */
 #include "base/files.h"
-#include "finish/pairing/end_times.h"
-#include "finish/survey/surveyor.h"
+#include "finish/common_slots.h"
+#include "finish/survey/digests.h"
+#include "finish/survey/requests.h"
 #include "journal/write/writer.h"
 
 #include <errno.h>
@@ -26,45 +27,64 @@ static void add_remark(struct survey *survey, const struct slot *slot)
     }
 }
 
+ALWAYS_INLINE void survey_slot(struct surveyor *self, const struct slot *slot,
+                               const struct slot *end, bool has_trace)
+{
+    struct survey *survey = self->survey;
+    enum slot_kind kind = slot_kind(slot);
+    bool traced = has_trace && slot_scope(slot) == SCOPE_TRACE;
+    struct message_end message;
+    if (kind_is(kind, KIND_EVENT)) {
+        extent_add(self, event_begin(slot), event_end(slot), traced);
+        self->thread_calls |= kind_is(kind, KIND_CALL);
+        self->has_untraced_calls |= !traced;
+        follow_calls(&self->call, slot);
+        if (kind == SLOT_CALL_UNFINISHED)
+            slots_add(&survey->unfinished_calls, *slot);
+        if (traced)
+            samples_add_event(self, slot);
+        if (traced && *recent_call(self, slot) != slot->head)
+            uses_add_event(self, *slot);
+    } else if (has_trace && kind_is(kind, KIND_PART)) {
+        bool is_whole = requests_add(survey, slot, end);
+        if (traced)
+            uses_add_part(self, slot, is_whole);
+        if (message_end_of(slot, end, &message))
+            digests_add(self, &message);
+        else if (!traced)
+            add_remark(survey, slot);
+    } else if (kind_is(kind, KIND_BOUNDARY)) {
+        extent_add_boundary(self, slot, traced);
+        samples_add_boundary(self, slot);
+        follow_calls(&self->call, slot);
+        if (kind == SLOT_GAP)
+            losses_add(survey, slot);
+    } else {
+        self->sums_calls |= slot_sums_calls(slot);
+    }
+}
+
+static void survey_any(struct surveyor *self, const struct slot *slot, const struct slot *end)
+{
+    survey_slot(self, slot, end, self->survey->traced);
+}
+
+ALWAYS_INLINE void survey_common(struct surveyor *self, const struct slot *slot)
+{
+    survey_slot(self, slot, slot + 1, true);
+}
+
 static void survey_slots(const struct slot *slots, const struct slot *end, void *context)
 {
     struct surveyor *self = context;
-    struct survey *survey = self->survey;
-    tallies_fold(&survey->tallies, slots, end);
+    tallies_fold(&self->survey->tallies, slots, end);
     self->slot_count += end - slots;
-    for (const struct slot *slot = slots; slot < end; slot++) {
-        enum slot_kind kind = slot_kind(slot);
-        bool traced = survey->traced && slot_scope(slot) == SCOPE_TRACE;
-        struct message_end message;
-        if (kind_is(kind, KIND_EVENT)) {
-            extent_add(self, event_begin(slot), event_end(slot), traced);
-            self->thread_calls |= kind_is(kind, KIND_CALL);
-            self->has_untraced_calls |= !traced;
-            follow_calls(&self->call, slot);
-            if (kind == SLOT_CALL_UNFINISHED)
-                slots_add(&survey->unfinished_calls, *slot);
-            if (traced)
-                samples_add_event(self, slot);
-            if (traced && *recent_call(self, slot) != slot->head)
-                uses_add_event(self, slot);
-        } else if (survey->traced && kind_is(kind, KIND_PART)) {
-            bool is_whole = requests_add(survey, slot, end);
-            if (traced)
-                uses_add_part(self, slot, is_whole);
-            if (message_end_of(slot, end, &message))
-                digests_add(self, &message);
-            else if (!traced)
-                add_remark(survey, slot);
-        } else if (kind_is(kind, KIND_BOUNDARY)) {
-            extent_add_boundary(self, slot, traced);
-            samples_add_boundary(self, slot);
-            follow_calls(&self->call, slot);
-            if (kind == SLOT_GAP)
-                losses_add(survey, slot);
-        } else {
-            self->sums_calls |= slot_sums_calls(slot);
-        }
-    }
+    bool has_trace = self->survey->traced;
+    for (const struct slot *slot = slots; slot < end; slot++)
+        if (has_trace)
+            HANDLE_SLOT(survey_common, survey_any, self, slot, end)
+        else
+            survey_any(self, slot, end);
 }
 
 static bool survey_journal(struct finishing_rank *rank, struct survey *survey,

@@ -50,7 +50,7 @@ struct survey {
     uint64_t sample_period_ns;  /* 0 if it was not sampled */
     struct note why_no_samples; /* of some or all threads; without text if there is no obstacle */
 
-    /* requests.c */
+    /* requests.h */
     struct id_set
         half_traced; /* requests whose start or completion is in the trace, but not both */
     struct id_set open_receives; /* posted, but not known to be completed or cancelled */

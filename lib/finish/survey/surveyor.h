@@ -29,10 +29,10 @@ struct surveyor {
     rank_list *recent_collectives;
     struct digested_channel {
         struct envelope envelope;
-        enum direction direction;
         uint64_t hash;
-        size_t digest, length; /* their numbers in the maps, plus 1 */
-    } recent_channels[64];
+        struct message_digest *digest; /* NULL if the entry is unused */
+        uint64_t *length;              /* NULL if its ends are not counted */
+    } recent_channels[2][32];          /* by enum direction */
 };
 
 static inline void extent_add(struct surveyor *self, uint64_t begin_ticks, uint64_t end_ticks,
@@ -56,15 +56,34 @@ static inline uint64_t *recent_call(struct surveyor *self, const struct slot *sl
     return &self->recent_calls[slot->head * HASH_MULTIPLIER >> 56];
 }
 
-void uses_add_event(struct surveyor *self, const struct slot *slot);
-/* `is_whole` is false for the first half that is seen of a request. */
-void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole);
+void uses_add_event(struct surveyor *self, struct slot event);
+/* For uses_add_part. */
+void uses_turn_to_comm(struct surveyor *self, uint32_t id);
+bool uses_is_inter_comm(const struct surveyor *self, uint32_t id);
 void uses_end(struct survey *survey);
 
-/* Returns `is_whole` for uses_add_part. */
-bool requests_add(struct survey *survey, const struct slot *slot, const struct slot *end);
+/* Returns its collectives, or NULL if the journal does not define it. */
+static inline rank_list *uses_add_comm(struct surveyor *self, uint32_t id)
+{
+    if (UNLIKELY(id != self->recent_comm_id))
+        uses_turn_to_comm(self, id);
+    return self->recent_collectives;
+}
 
-void digests_add(struct surveyor *self, const struct message_end *end);
+/* `is_whole` is false for the first half that is seen of a request. */
+ALWAYS_INLINE void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole)
+{
+    enum slot_kind kind = slot_kind(slot);
+    /* Some readers refuse an archive with an inter-communicator, so making one is no use of it. */
+    if (kind == SLOT_MEETING && uses_is_inter_comm(self, part_envelope(slot).comm))
+        return;
+    rank_list *collectives = uses_add_comm(self, part_envelope(slot).comm);
+    if (kind == SLOT_EPOCH)
+        uses_add_comm(self, part_envelope(slot).peer);
+    else if ((kind_is(kind, KIND_COLLECTIVE) || kind == SLOT_COLLECTIVE_DONE) && is_whole &&
+             collectives)
+        rank_list_append(collectives, part_id(slot));
+}
 
 /* For a GAP or a FORGOTTEN slot. */
 void losses_add(struct survey *survey, const struct slot *slot);
@@ -74,7 +93,7 @@ void samples_start_ring(struct surveyor *self, uint32_t ring);
 void samples_pass(struct surveyor *self, uint64_t until_ticks, bool are_used);
 
 /* For a traced event. A run of polls, or a call with callbacks, has the program's work in it. */
-static inline void samples_add_event(struct surveyor *self, const struct slot *slot)
+ALWAYS_INLINE void samples_add_event(struct surveyor *self, const struct slot *slot)
 {
     if (self->has_sample && ticks_between(self->sample.ticks, event_end(slot)) > 0) {
         samples_pass(self, event_begin(slot), self->in_bracket);

@@ -6,20 +6,23 @@ static void use(struct survey *survey, enum entry_kind kind, uint64_t number, en
     *(uint8_t *)map_at(&survey->uses, &(uint64_t){use_key(kind, number)}, NULL) |= how;
 }
 
-/* Returns its collectives, or NULL if the journal does not define it. */
-static rank_list *use_comm(struct surveyor *self, uint32_t id)
+void uses_turn_to_comm(struct surveyor *self, uint32_t id)
 {
-    if (id != self->recent_comm_id) {
-        self->recent_comm_id = id;
-        self->recent_collectives = comm_defined(&self->journal->definitions, id)
-                                       ? map_at(&self->survey->comms, &id, NULL)
-                                       : NULL;
-    }
-    return self->recent_collectives;
+    self->recent_comm_id = id;
+    self->recent_collectives = comm_defined(&self->journal->definitions, id)
+                                   ? map_at(&self->survey->comms, &id, NULL)
+                                   : NULL;
 }
 
-void uses_add_event(struct surveyor *self, const struct slot *slot)
+bool uses_is_inter_comm(const struct surveyor *self, uint32_t id)
 {
+    const struct comm_definition *comm = comm_defined(&self->journal->definitions, id);
+    return comm && comm->remote.count;
+}
+
+void uses_add_event(struct surveyor *self, struct slot event)
+{
+    const struct slot *slot = &event;
     enum slot_kind kind = slot_kind(slot);
     if (kind_is(kind, KIND_CALL)) {
         use(self->survey, ENTRY_FUNCTION, event_function(slot), USE_TRACE);
@@ -30,24 +33,6 @@ void uses_add_event(struct surveyor *self, const struct slot *slot)
     }
     use(self->survey, ENTRY_SITE, event_site(slot), USE_TRACE);
     self->survey->has_events = true;
-}
-
-void uses_add_part(struct surveyor *self, const struct slot *slot, bool is_whole)
-{
-    enum slot_kind kind = slot_kind(slot);
-    /* Some readers refuse an archive with an inter-communicator, so making one is no use of it. */
-    if (kind == SLOT_MEETING) {
-        const struct comm_definition *comm =
-            comm_defined(&self->journal->definitions, part_envelope(slot).comm);
-        if (comm && comm->remote.count)
-            return;
-    }
-    rank_list *collectives = use_comm(self, part_envelope(slot).comm);
-    if (kind == SLOT_EPOCH)
-        use_comm(self, part_envelope(slot).peer);
-    else if ((kind_is(kind, KIND_COLLECTIVE) || kind == SLOT_COLLECTIVE_DONE) && is_whole &&
-             collectives)
-        rank_list_append(collectives, part_id(slot));
 }
 
 static void use_row(struct survey *survey, struct profile_row row, uint64_t site, bool provisional)

@@ -27,7 +27,7 @@ static int by_world_rank(const void *a, const void *b)
     return ORDER(*(const uint64_t *)a >> 32, *(const uint64_t *)b >> 32);
 }
 
-int32_t members_find(struct members *members, int32_t world_rank)
+int32_t members_search(struct members *members, int32_t world_rank)
 {
     if (world_rank < 0 || !members->count)
         return -1;

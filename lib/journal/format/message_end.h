@@ -4,6 +4,7 @@
  * trace between posts n and n + 1 has place 2n + 1. */
 #pragma once
 
+#include "base/hints.h"
 #include "journal/format/decoder.h"
 
 enum direction { SENDING, RECEIVING };
@@ -23,7 +24,7 @@ struct message_end {
 };
 
 /* Returns false for a slot that takes no place on a channel. */
-static inline bool message_end_of(const struct slot *slot, const struct slot *end,
+ALWAYS_INLINE bool message_end_of(const struct slot *slot, const struct slot *end,
                                   struct message_end *found)
 {
     enum slot_kind kind = slot_kind(slot);

@@ -1,24 +1,33 @@
 #include "journal/format/tally.h"
 
 #include "base/hash.h"
+#include "base/hints.h"
 
-static inline struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
+/* As the map lays it out. */
+struct tally_entry {
+    struct tally_key key;
+    struct tally tally;
+};
+
+static struct tally_entry *find_entry(struct tallies *tallies, struct tally_key key)
 {
-    struct entry {
-        struct tally_key key;
-        struct tally tally;
-    };
-    uint32_t *recent = &tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
-    struct entry *entries = (struct entry *)tallies->map.entries;
-    if (*recent < tallies->map.count && entries[*recent].key.head == head &&
-        entries[*recent].key.details == details)
-        return &entries[*recent].tally;
-    struct tally *tally = map_at(&tallies->map, &(struct tally_key){head, details}, NULL);
-    *recent = map_number(&tallies->map, tally);
-    return tally;
+    size_t buckets_before = tallies->map.bucket_count;
+    char *tally = map_at(&tallies->map, &key, NULL);
+    if (tallies->map.bucket_count != buckets_before)
+        memset(tallies->recent, 0, sizeof tallies->recent);
+    return (struct tally_entry *)(tally - offsetof(struct tally_entry, tally));
 }
 
-static inline void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
+ALWAYS_INLINE struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
+{
+    struct tally_entry **recent = &tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
+    struct tally_entry *entry = *recent;
+    if (UNLIKELY(!entry || entry->key.head != head || entry->key.details != details))
+        *recent = entry = find_entry(tallies, (struct tally_key){head, details});
+    return &entry->tally;
+}
+
+ALWAYS_INLINE void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
                        struct tally figures)
 {
     enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
@@ -65,7 +74,8 @@ static bool has_size(const struct slot *part)
 }
 
 /* A call's size is that of its first part. */
-static void add_call(struct tallies *tallies, const struct slot *call, const struct slot *end)
+ALWAYS_INLINE void add_call(struct tallies *tallies, const struct slot *call,
+                            const struct slot *end)
 {
     const struct slot *part = call + 1;
     bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
@@ -74,7 +84,7 @@ static void add_call(struct tallies *tallies, const struct slot *call, const str
         one_call(call, bytes));
 }
 
-static void add_message(struct tallies *tallies, const struct slot *send)
+ALWAYS_INLINE void add_message(struct tallies *tallies, const struct slot *send)
 {
     struct envelope envelope = part_envelope(send);
     if (envelope.peer < 0 || envelope.tag < 0)
@@ -161,4 +171,5 @@ void tallies_encode(const struct tallies *tallies, struct slots *encoded)
 void tallies_free(struct tallies *tallies)
 {
     map_free(&tallies->map);
+    memset(tallies->recent, 0, sizeof tallies->recent);
 }

@@ -28,7 +28,7 @@ struct tally {
 
 struct tallies {
     struct map map;
-    uint32_t recent[256]; /* entry numbers, to spare most lookups */
+    struct tally_entry *recent[256]; /* to spare most lookups */
 };
 
 #define NO_TALLIES                                                                                 \

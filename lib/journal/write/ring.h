@@ -4,12 +4,10 @@
  * until its turn comes again. */
 #pragma once
 
+#include "base/hints.h"
 #include "journal/format/layout.h"
 #include "journal/format/slow_steps.h"
 #include "journal/write/pauses.h"
-
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* A part and its companions share a segment, and a call shares one with its first two parts, so
  * that no kill leaves half of an MPI_Sendrecv. */

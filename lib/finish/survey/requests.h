@@ -1,8 +1,12 @@
 /* Finds the requests that lack a half. Each half toggles the request's id in a set, so those that
  * have both leave it again. */
+#pragma once
+
 #include "finish/survey/surveyor.h"
 
-bool requests_add(struct survey *survey, const struct slot *slot, const struct slot *end)
+/* Returns `is_whole` for uses_add_part. */
+ALWAYS_INLINE bool requests_add(struct survey *survey, const struct slot *slot,
+                                const struct slot *end)
 {
     if (opens_or_settles_receive(slot))
         id_set_toggle(&survey->open_receives, part_id(slot));
