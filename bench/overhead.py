@@ -1,29 +1,34 @@
 """What the tracer adds to a program, beside the floor and other tracers. Run it with `make bench`.
 
 Tools take turns within each round, and a figure is the median of the rounds' differences from the
-bare run. "in run" is what the program feels, spills included; "whole job" adds start-up and writing
-the trace. The floor only reads the cycle counter twice. eztrace is measured if it is installed.
+bare run. "in run" is what the program feels, spills included; "whole job" adds start-up, writing
+the trace and the keeper's CPU time. The floor only reads the cycle counter twice. eztrace is measured
+if it is installed.
 """
 import argparse
+import os
 import shlex
 import shutil
 import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import median
 
+import applications
 import jobs
 
-PARTS = "c", "fortran", "pingpong", "pauses", "lammps", "growth"
+PARTS = "c", "fortran", "pingpong", "unusual", "pauses", "lammps", "gromacs", "growth"
 PATTERNS = "allreduce", "sendrecv", "halo"
 NO_BUDGET = "TRACE_MAX_SIZE=100G"  # on a small disk the default would drop calls
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 
 
 @dataclass
 class Tool:
     before: list[str] = field(default_factory=list)  # the words before the program
     after: list[str] = field(default_factory=list)
+
+
+def added_s(traced: jobs.Result, bare: jobs.Result) -> float:
+    return traced.wall_s + traced.keeper_cpu_s - bare.wall_s
 
 
 def per_call(title: str, ranks: int, program: list[object], calls: int, tools: dict[str, Tool], rounds: int) -> None:
@@ -33,7 +38,7 @@ def per_call(title: str, ranks: int, program: list[object], calls: int, tools: d
     print(f"\n{f'{title}, bare {bare_ns:.0f} ns':34}{'in run':>8}{'whole job':>11}{'bytes':>8}")
     for name in list(tools)[1:]:
         in_run = median(sample[name].figure("percall_ns") - sample["bare"].figure("percall_ns") for sample in samples)
-        whole = median(sample[name].wall_s - sample["bare"].wall_s for sample in samples) * 1e9 / calls
+        whole = median(added_s(sample[name], sample["bare"]) for sample in samples) * 1e9 / calls
         size = median(sample[name].bytes_written for sample in samples) / calls / ranks
         print(f"  {name:32}{in_run:8.1f}{whole:11.1f}{size:8.1f}", flush=True)
 
@@ -47,34 +52,24 @@ def pauses(program: str, calls: int, rounds: int) -> None:
         print(f"  {name:27}{figures[0]:10.0f}{figures[1]:11.0f}{figures[2]:12.0f}{worst:14.0f}", flush=True)
 
 
-def lammps(pairs: int) -> None:
-    if not shutil.which("lmp") or not MELT.exists():
-        print("\nLAMMPS is not installed (Debian packages lammps and lammps-examples)")
-        return
-
-    def loop_s(before: list[str]) -> float:
-        return jobs.job(2, [*before, "lmp", "-log", "none", "-in", MELT]).figure("Loop time of")
-
-    changes = []
-    for pair in range(pairs):
-        # Which goes first alternates, so that a drift of the machine cancels out.
-        if pair % 2:
-            bare, traced = loop_s([]), loop_s(jobs.PRELOAD)
-        else:
-            traced, bare = loop_s(jobs.PRELOAD), loop_s([])
-        changes.append(100 * (traced / bare - 1))
-    margin = 2 * stdev(changes) / pairs**0.5
-    print(f"\nLAMMPS melt on 2 ranks, {pairs} pairs: loop time {mean(changes):+.2f}% +- {margin:.2f}% "
-          f"(95% confidence), median {median(changes):+.2f}%", flush=True)
+def unusual(folder: str, calls: int, tools: dict[str, Tool], rounds: int) -> None:
+    program = jobs.build("unusual.c", folder, "-pthread")
+    jobs.build("unusual.c", folder, "-shared", "-fPIC", suffix=".so")
+    ours = {name: tools[name] for name in ("bare", "trace", "gate shut")}
+    ours["flight recorder"] = Tool(jobs.PRELOAD + ["TRACE_KEEP_LAST=yes"])
+    for pattern in "testall", "multiple", "threads", "plugin", "regions", "tags":
+        # Its threads must not share the core that the launcher binds it to.
+        free = ["taskset", "-c", ",".join(map(str, os.sched_getaffinity(0)))] if pattern == "threads" else []
+        per_call(pattern, 1, [*free, program, pattern], calls // 100 if pattern == "testall" else calls, ours, rounds)
 
 
 def growth(program: str) -> None:
     print(f"\n{'halo, calls':>12}{'added MiB':>11}{'added s':>9}{'ns a call':>11}")
     for calls in 10_000_000, 100_000_000:
         bare, traced = (jobs.job(1, [*before, program, "halo", calls]) for before in ([], jobs.PRELOAD + [NO_BUDGET]))
-        added_s = traced.wall_s - bare.wall_s
+        seconds = added_s(traced, bare)
         added_mib = (traced.figure("peak_kib") - bare.figure("peak_kib")) / 1024
-        print(f"{calls:12}{added_mib:11.1f}{added_s:9.2f}{added_s * 1e9 / calls:11.0f}", flush=True)
+        print(f"{calls:12}{added_mib:11.1f}{seconds:9.2f}{seconds * 1e9 / calls:11.0f}", flush=True)
 
 
 def main() -> None:
@@ -84,7 +79,7 @@ def main() -> None:
                         help="another tracer, by the words to put before the program: 'x=env LD_PRELOAD=...'")
     parser.add_argument("--calls", type=int, default=3_000_000)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--pairs", type=int, default=100, help="of LAMMPS runs (default: %(default)s)")
+    parser.add_argument("--pairs", type=int, default=100, help="of LAMMPS and GROMACS runs (default: %(default)s)")
     args = parser.parse_args()
     parts = args.only.split(",")
     if unknown := set(parts) - set(PARTS):
@@ -108,10 +103,14 @@ def main() -> None:
         if "pingpong" in parts:
             with_notes = tools | {"trace and piggyback": Tool(jobs.PRELOAD + ["TRACE_PIGGYBACK=yes"])}
             per_call("ping-pong", 2, [program, "pingpong"], args.calls // 3, with_notes, args.rounds)
+        if "unusual" in parts:
+            unusual(folder, args.calls, tools, args.rounds)
         if "pauses" in parts:
             pauses(program, args.calls, args.rounds)
         if "lammps" in parts:
-            lammps(args.pairs)
+            applications.lammps(args.pairs)
+        if "gromacs" in parts:
+            applications.gromacs(args.pairs, folder)
         if "growth" in parts:
             growth(program)
 

@@ -60,9 +60,9 @@ static void add_tally(struct tallies *tallies, const struct slot *slot, const st
                                 : extremes_in_sum(slot->b, figures->b)});
 }
 
-static uint64_t call_details(const struct slot *slot, unsigned bin)
+static uint64_t call_details(const struct slot *slot, unsigned bin, bool throttled)
 {
-    return tally_details(ROW_CALL, event_region(slot), bin, slot_kind(slot) == SLOT_CALL_THROTTLED);
+    return tally_details(ROW_CALL, event_region(slot), bin, throttled);
 }
 
 static bool has_size(const struct slot *part)
@@ -75,12 +75,12 @@ static bool has_size(const struct slot *part)
 
 /* A call's size is that of its first part. */
 ALWAYS_INLINE void add_call(struct tallies *tallies, const struct slot *call,
-                            const struct slot *end)
+                            const struct slot *end, bool throttled)
 {
     const struct slot *part = call + 1;
     bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
     uint64_t bytes = sized ? part_bytes(part) : 0;
-    add(tallies, call, call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE),
+    add(tallies, call, call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE, throttled),
         one_call(call, bytes));
 }
 
@@ -96,46 +96,53 @@ ALWAYS_INLINE void add_message(struct tallies *tallies, const struct slot *send)
                        .bytes = cancelled ? -part_bytes(send) : part_bytes(send)});
 }
 
+static bool slot_is_only_profiled(const struct slot *slot)
+{
+    return slot_scope(slot) == SCOPE_PROFILE || slot_scope(slot) == SCOPE_PROVISIONAL;
+}
+
+ALWAYS_INLINE void add_slot(struct tallies *tallies, const struct slot *slot,
+                            const struct slot *end)
+{
+    const struct slot *figures;
+    enum slot_kind kind = slot_kind(slot);
+    if (LIKELY(kind == SLOT_CALL || kind == SLOT_CALL_LEAVE)) {
+        add_call(tallies, slot, end, false);
+    } else if (kind == SLOT_SEND || kind == SLOT_ISEND || kind == SLOT_SEND_CANCELLED) {
+        add_message(tallies, slot);
+    } else if (kind >= SLOT_FIGURES) {
+        return;
+    } else if (kind == SLOT_RECEIVED) {
+        add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false),
+            (struct tally){.calls = -1, .ticks = -event_duration(slot)});
+        add(tallies, slot, call_details(slot, profile_bin(event_begin(slot)), false),
+            one_call(slot, event_begin(slot)));
+    } else if (kind == SLOT_CALL_THROTTLED) {
+        add_call(tallies, slot, end, true);
+    } else if (kind == SLOT_POLLS && (figures = slot_companion(slot, end, SLOT_FIGURES))) {
+        add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false),
+            (struct tally){figures->a, 0, figures->b, extremes_in_sum(figures->a, figures->b)});
+    } else if (kind == SLOT_STARTED) {
+        add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false),
+            (struct tally){.bytes = event_begin(slot)});
+    } else if (kind == SLOT_TALLY) {
+        add_tally(tallies, slot, end);
+    }
+}
+
 void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end)
 {
-    for (const struct slot *slot = slots; slot < end; slot++) {
-        if (slot_scope(slot) == SCOPE_NONE)
-            continue;
-        const struct slot *figures;
-        switch (slot_kind(slot)) {
-        case SLOT_CALL:
-        case SLOT_CALL_LEAVE:
-        case SLOT_CALL_THROTTLED:
-            add_call(tallies, slot, end);
-            break;
-        case SLOT_POLLS:
-            if ((figures = slot_companion(slot, end, SLOT_FIGURES)))
-                add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                    (struct tally){figures->a, 0, figures->b,
-                                   extremes_in_sum(figures->a, figures->b)});
-            break;
-        case SLOT_RECEIVED:
-            add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                (struct tally){.calls = -1, .ticks = -event_duration(slot)});
-            add(tallies, slot, call_details(slot, profile_bin(event_begin(slot))),
-                one_call(slot, event_begin(slot)));
-            break;
-        case SLOT_STARTED:
-            add(tallies, slot, call_details(slot, PROFILE_NO_SIZE),
-                (struct tally){.bytes = event_begin(slot)});
-            break;
-        case SLOT_TALLY:
-            add_tally(tallies, slot, end);
-            break;
-        case SLOT_SEND:
-        case SLOT_ISEND:
-        case SLOT_SEND_CANCELLED:
-            add_message(tallies, slot);
-            break;
-        default:
-            break;
-        }
-    }
+    for (const struct slot *slot = slots; slot < end; slot++)
+        if (slot_scope(slot) != SCOPE_NONE)
+            add_slot(tallies, slot, end);
+}
+
+const struct slot *tallies_fold_untraced(struct tallies *tallies, const struct slot *slot,
+                                         const struct slot *end)
+{
+    for (; slot < end && slot_is_only_profiled(slot); slot++)
+        add_slot(tallies, slot, end);
+    return slot;
 }
 
 struct profile_row tally_row(const struct tallies *tallies, size_t number, uint64_t *site,

@@ -82,6 +82,9 @@ struct profile_row tally_row(const struct tallies *tallies, size_t number, uint6
                              bool *provisional);
 
 void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end);
+/* The same, up to the first slot that counts elsewhere than in the profile, which it returns. */
+const struct slot *tallies_fold_untraced(struct tallies *tallies, const struct slot *slot,
+                                         const struct slot *end);
 /* Appends slots that fold back to the same figures. */
 void tallies_encode(const struct tallies *tallies, struct slots *encoded);
 void tallies_free(struct tallies *tallies);

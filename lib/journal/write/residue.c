@@ -1,8 +1,10 @@
 #include "journal/write/residue.h"
 
+/* Whole words, which hash faster. */
 struct own_channel {
     struct envelope envelope;
-    uint32_t direction, gap;
+    uint32_t direction;
+    uint64_t gap;
 };
 
 struct dropped_messages {

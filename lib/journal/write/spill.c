@@ -8,15 +8,9 @@ static struct slots condense(const struct slot *slots, const struct slot *end)
 {
     struct slots kept = {0};
     struct tallies tallies = NO_TALLIES;
-    for (const struct slot *slot = slots, *run = slots; slot <= end; slot++) {
-        if (slot < end &&
-            (slot_scope(slot) == SCOPE_PROFILE || slot_scope(slot) == SCOPE_PROVISIONAL))
-            continue;
-        tallies_fold(&tallies, run, slot);
-        run = slot + 1;
-        if (slot < end)
-            slots_add(&kept, *slot);
-    }
+    for (const struct slot *slot = slots; slot < end;)
+        if ((slot = tallies_fold_untraced(&tallies, slot, end)) < end)
+            slots_add(&kept, *slot++);
     tallies_encode(&tallies, &kept);
     tallies_free(&tallies);
     return kept;

@@ -1,0 +1,55 @@
+"""What the tracer adds to the main loop of real programs, as Debian packages them."""
+import shutil
+from math import log
+from pathlib import Path
+from statistics import mean, median, stdev
+from typing import Callable
+
+import jobs
+
+MELT = Path("/usr/share/lammps/examples/melt/in.melt")
+WATER_TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spce.itp"
+[ system ]
+water
+[ molecules ]
+"""
+WATER_SETTINGS = "nsteps = 300\ndt = 0.001\ncoulombtype = PME\n"
+
+
+def compare(title: str, pairs: int, loop_s: Callable[[list[str]], float]) -> None:
+    changes = []
+    for pair in range(pairs):
+        # Which goes first alternates, so that a drift of the machine cancels out.
+        if pair % 2:
+            bare, traced = loop_s([]), loop_s(jobs.PRELOAD)
+        else:
+            traced, bare = loop_s(jobs.PRELOAD), loop_s([])
+        # A plain ratio would be biased upwards by the noise.
+        changes.append(100 * (log(traced) - log(bare)))
+    margin = 2 * stdev(changes) / pairs**0.5
+    print(f"\n{title} on 2 ranks, {pairs} pairs: loop time {mean(changes):+.2f}% +- {margin:.2f}% "
+          f"(95% confidence), median {median(changes):+.2f}%", flush=True)
+
+
+def lammps(pairs: int) -> None:
+    if not shutil.which("lmp") or not MELT.exists():
+        print("\nLAMMPS is not installed (Debian packages lammps and lammps-examples)")
+        return
+    compare("LAMMPS melt", pairs,
+            lambda before: jobs.job(2, [*before, "lmp", "-log", "none", "-in", MELT]).figure("Loop time of"))
+
+
+def gromacs(pairs: int, folder: str) -> None:
+    if not shutil.which("gmx_mpi"):
+        print("\nGROMACS is not installed (Debian package gromacs)")
+        return
+    Path(folder, "topol.top").write_text(WATER_TOPOLOGY)
+    Path(folder, "grompp.mdp").write_text(WATER_SETTINGS)
+    jobs.run(["gmx", "solvate", "-cs", "spc216", "-box", 3, "-o", "conf.gro", "-p", "topol.top"], folder)
+    jobs.run(["gmx", "grompp"], folder)
+    # It prints its speed on standard error, and its time with too few digits.
+    both_streams = ["sh", "-c", 'exec "$@" 2>&1', "sh"]
+    mdrun = ["gmx_mpi", "mdrun", "-s", f"{folder}/topol.tpr", "-ntomp", "1", "-notunepme", "-dlb", "no", "-noconfout"]
+    compare("GROMACS, 884 waters with PME,", pairs,
+            lambda before: 1 / jobs.job(2, [*both_streams, *before, *mdrun]).figure("Performance:"))
