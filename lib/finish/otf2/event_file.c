@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
-/* The buffer stays in the processor's cache. A number's last store may reach past the limit. */
-enum { BUFFER_BYTES = 128 << 10, SLACK_BYTES = 16 };
+/* The kernel takes whole, aligned pieces in half the time. A buffer holds one, and the event that
+ * crosses its end. A number's last store, or a chunk's padding, may reach past that. */
+enum { PIECE_BYTES = 256 << 10, MOST_EVENT_BYTES = 512 };
+enum { BUFFER_BYTES = PIECE_BYTES + MOST_EVENT_BYTES, SLACK_BYTES = MOST_EVENT_BYTES };
 enum { BYTES_PER_WRITEBACK = 4 << 20, CACHED_BYTES = 16 << 20 };
 enum { CODE_END_OF_BUFFER = 1, CODE_END_OF_FILE = 2, CODE_CHUNK = 3, MARK_OF_LITTLE_ENDIAN = 0x42 };
 
@@ -60,11 +62,17 @@ void event_file_begin(struct event_file *file, int fd, uint64_t chunk_size)
     set_limit(file);
 }
 
+static void write_out(struct event_file *file, size_t size)
+{
+    write_bytes(file, file->buffer, size, file->buffer_offset);
+    file->buffer_offset += size;
+    file->next -= size;
+    memmove(file->buffer, file->buffer + size, file->next - file->buffer);
+}
+
 void event_file_flush(struct event_file *file)
 {
-    write_bytes(file, file->buffer, file->next - file->buffer, file->buffer_offset);
-    file->buffer_offset += file->next - file->buffer;
-    file->next = file->buffer;
+    write_out(file, file->next - file->buffer);
 }
 
 /* The file is synced in the end, so the disk may as well work meanwhile. Pages that it has taken
@@ -81,16 +89,17 @@ static void end_chunk(struct event_file *file)
     size_t padding = room_in_chunk(file);
     memset(file->next, 0, padding);
     file->next += padding;
-    event_file_flush(file);
     complete_header(file);
+    event_file_flush(file);
     if (file->buffer_offset % BYTES_PER_WRITEBACK == 0)
         pass_to_disk(file->fd, (off_t)file->buffer_offset - BYTES_PER_WRITEBACK);
 }
 
 void event_file_make_room(struct event_file *file, uint64_t ns, size_t most_bytes)
 {
-    event_file_flush(file);
-    if (room_in_chunk(file) <= most_bytes) {
+    if (room_in_chunk(file) > most_bytes) {
+        write_out(file, PIECE_BYTES);
+    } else {
         end_chunk(file);
         begin_chunk(file);
         file->next = put_timestamp(file->next, file->last_ns = ns);

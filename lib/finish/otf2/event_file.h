@@ -21,7 +21,7 @@ struct event_file {
     int cause; /* the errno of the first write that failed, or 0 */
 };
 
-/* The caller keeps the descriptor. Nothing is written to it before 128 KiB have come together. */
+/* The caller keeps the descriptor. Nothing is written to it before 256 KiB have come together. */
 void event_file_begin(struct event_file *file, int fd, uint64_t chunk_size);
 /* Adds the marks that end a file. */
 void event_file_seal(struct event_file *file);
