@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELLS = 4000000, STEPS = 60, FIRST_TRACED_STEP = 20, LAST_TRACED_STEP = 39 };
+enum { CELLS = 4000000, STEPS = 500, FIRST_TRACED_STEP = 50, LAST_TRACED_STEP = 449 };
 
 static void exchange_edges(double *cells, int count, int left, int right)
 {
