@@ -34,19 +34,24 @@ static struct slot send_on(uint64_t id, uint32_t comm, int32_t tag)
     return part_slot(SLOT_SEND, SCOPE_TRACE, id, (struct envelope){comm, 0, tag}, 8);
 }
 
-static struct ring *send_all(struct journal_writer *writer)
+static struct ring *send_with_tags(struct journal_writer *writer, uint64_t tags)
 {
     struct ring *ring = journal_add_ring(writer);
     for (uint64_t id = 1; id <= SENDS; id++) {
         ring_put_event(ring, event_slot(SLOT_CALL, SCOPE_TRACE, 0, 0, 0, id, 1));
-        ring_put_part(ring, send_on(id, 1, 0));
+        ring_put_part(ring, send_on(id, 1, (int32_t)(id % tags)));
         ring_commit(ring);
     }
     return ring;
 }
 
+static struct ring *send_all(struct journal_writer *writer)
+{
+    return send_with_tags(writer, 1);
+}
+
 struct findings {
-    uint64_t kept, dropped, first_id, last_id, gaps, counted_sends, profiled;
+    uint64_t kept, dropped, first_id, last_id, gaps, counted_sends, counts, profiled;
     struct tallies tallies;
 };
 
@@ -60,6 +65,7 @@ static void look(const struct slot *slots, const struct slot *end, void *context
         if (!slot_is(slot, KIND_PART) || !message_end_of(slot, end, &message))
             continue;
         found->counted_sends += message.count;
+        found->counts += !message.id;
         if (!message.id)
             continue;
         found->first_id = found->kept++ ? found->first_id : message.id;
@@ -111,6 +117,16 @@ START_TEST(a_full_ring_keeps_the_newest_calls)
     ck_assert(found.kept > RING_BYTES / (2 * sizeof(struct slot)) * 3 / 4 && !found.gaps);
 }
 
+START_TEST(a_large_residue_is_saved_as_a_whole_and_additions)
+{
+    enum { TAGS = 1000 };
+    struct journal_writer *writer = start("additions", true, UINT32_MAX);
+    send_with_tags(writer, TAGS);
+    struct findings found = read_back(writer, "additions");
+    ck_assert_uint_gt(found.counts, TAGS);
+    ck_assert_uint_le(found.counts, TAGS * 8 / 5);
+}
+
 START_TEST(past_its_share_a_journal_keeps_the_first_calls_and_the_newest)
 {
     struct journal_writer *writer = start("share", false, 256 << 10);
@@ -159,6 +175,25 @@ START_TEST(a_full_residue_says_which_channels_it_may_have_forgotten)
     residue_free(&residue);
 }
 
+START_TEST(an_addition_has_no_count_for_a_channel_that_the_whole_has_forgotten)
+{
+    struct residue residue;
+    residue_start(&residue, 1);
+    struct slot sends[] = {send_on(1, 1, 0), send_on(2, 1, 7), send_on(3, 1, 7), send_on(4, 1, 0)};
+    residue_absorb(&residue, NULL, sends, sends + 2);
+    residue_begin_addition(&residue);
+    residue_absorb(&residue, NULL, sends + 2, sends + 4);
+    struct slots encoded = {0};
+    residue_encode(residue.addition, &encoded);
+    const struct slot *end = encoded.list.items + encoded.list.count;
+    ck_assert_uint_eq(residue.addition->channels.count, 1);
+    ck_assert(slot_kind(end - 3) == SLOT_DROPPED_SENDS && part_envelope(end - 3).tag == 0);
+    ck_assert_uint_eq(part_bytes(end - 3), 1);
+    ck_assert_uint_eq(forgotten_in(end - 1).after_id, 2);
+    ARRAY_FREE(&encoded.list);
+    residue_free(&residue);
+}
+
 START_TEST(every_kind_of_slot_is_of_exactly_one_class)
 {
     unsigned classes[] = {KIND_PADDING,      KIND_EVENT,     KIND_BOUNDARY,
@@ -172,7 +207,8 @@ START_TEST(every_kind_of_slot_is_of_exactly_one_class)
 }
 
 RUN_TESTS(every_kind_of_slot_is_of_exactly_one_class, a_spool_keeps_all_that_was_committed,
-          a_full_ring_keeps_the_newest_calls,
+          a_full_ring_keeps_the_newest_calls, a_large_residue_is_saved_as_a_whole_and_additions,
+          an_addition_has_no_count_for_a_channel_that_the_whole_has_forgotten,
           past_its_share_a_journal_keeps_the_first_calls_and_the_newest,
           a_journal_that_was_deleted_is_written_again,
           readers_find_no_journal_before_its_first_ring,

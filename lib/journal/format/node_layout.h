@@ -45,7 +45,7 @@ enum piece_kind {
     PIECE_DIRECTORY = 1, /* struct state_entry for each rank */
     PIECE_INDEX,         /* struct state_piece for each piece of the kinds below */
     PIECE_DEFINITIONS,   /* their bytes from `from` up to `to` */
-    PIECE_RESIDUE,       /* one block */
+    PIECE_RESIDUE,       /* blocks, which add up */
     PIECE_BACKLOG,       /* the end of the spool, which the log had no room for */
     PIECE_HEADER,        /* of a ring, less its trailing zeros */
     PIECE_TORN_HEADER,   /* the same, but its call and intents may not belong together */

@@ -64,6 +64,14 @@ bool journal_scan_spool(struct journal *journal, struct error *error)
     return true;
 }
 
+const struct slot *journal_forgotten_slot(const struct journal *journal)
+{
+    const struct slots *residue = &journal->residue;
+    const struct slot *last =
+        residue->list.count ? &residue->list.items[residue->list.count - 1] : NULL;
+    return last && slot_kind(last) == SLOT_FORGOTTEN ? last : NULL;
+}
+
 bool journal_take_residue(struct journal *journal, const struct slots *slots, size_t ring_count,
                           struct error *error)
 {
@@ -72,6 +80,9 @@ bool journal_take_residue(struct journal *journal, const struct slots *slots, si
                     journal->folder);
     if (!journal_have_rings(journal, ring_count, error))
         return false;
+    /* Each block tells of all that was forgotten until then. */
+    if (journal_forgotten_slot(journal))
+        journal->residue.list.count--;
     for (size_t i = 0; i < slots->list.count; i++) {
         struct slot slot = slots->list.items[i];
         if (i < ring_count)

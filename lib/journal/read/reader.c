@@ -73,14 +73,12 @@ static void visit_slots(struct reading *reading, const struct slot *slots, size_
         visit_kept(slots, end, reading);
 }
 
-/* The residue's last slot, if it has forgotten any channels. A spool may have told of fewer. */
+/* A spool may have told of fewer forgotten channels than the residue does. */
 static void visit_forgotten(struct reading *reading)
 {
-    const struct slots *residue = &reading->journal->residue;
-    const struct slot *last =
-        residue->list.count ? &residue->list.items[residue->list.count - 1] : NULL;
-    if (last && slot_kind(last) == SLOT_FORGOTTEN)
-        visit_one(reading, *last);
+    const struct slot *forgotten = journal_forgotten_slot(reading->journal);
+    if (forgotten)
+        visit_one(reading, *forgotten);
 }
 
 /* With slow steps a block takes the residue along, and a kill may come before that is emptied. */

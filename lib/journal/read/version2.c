@@ -227,12 +227,20 @@ static bool open_spool(const struct opening *self)
 
 static bool take_residue(const struct opening *self)
 {
-    struct block_header block;
+    struct block_header header;
     struct slots slots = {0};
-    bool sound = !self->residue.size ||
-                 (block_unpack(&self->residue, &block, &slots)
-                      ? journal_take_residue(self->journal, &slots, block.ring, self->error)
-                      : is_damaged(self->journal, self->error));
+    bool sound = true;
+    for (size_t at = 0; sound && at < self->residue.size;) {
+        struct buffer block = {.bytes = self->residue.bytes + at, .size = self->residue.size - at};
+        if (block.size >= sizeof header) {
+            memcpy(&header, block.bytes, sizeof header);
+            LOWER(block.size, sizeof header + header.packed_bytes);
+        }
+        sound = block_unpack(&block, &header, &slots)
+                    ? journal_take_residue(self->journal, &slots, header.ring, self->error)
+                    : is_damaged(self->journal, self->error);
+        at += block.size;
+    }
     ARRAY_FREE(&slots.list);
     return sound;
 }

@@ -27,8 +27,11 @@ bool journal_have_rings(struct journal *journal, uint64_t count, struct error *e
 bool journal_take_definitions(struct journal *journal, struct buffer bytes, struct error *error);
 /* Sets spool_bytes to where the whole blocks end. */
 bool journal_scan_spool(struct journal *journal, struct error *error);
+/* Adds a block's slots to the residue. */
 bool journal_take_residue(struct journal *journal, const struct slots *slots, size_t ring_count,
                           struct error *error);
+/* The residue's last slot, if it has forgotten any channels; else NULL. */
+const struct slot *journal_forgotten_slot(const struct journal *journal);
 /* Nothing leaves a ring before it was in it. */
 bool journal_check_heads(const struct journal *journal, struct error *error);
 

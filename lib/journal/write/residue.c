@@ -38,6 +38,15 @@ static void forget(struct forgotten *forgotten, const struct message_end *messag
     RAISE(forgotten->most_tag, envelope.tag);
 }
 
+/* Once a channel was refused, a newcomer might be that one, with a part of its count missing. */
+static bool admits(const struct residue *residue, const struct own_channel *channel)
+{
+    if (residue->whole)
+        return map_find(&residue->whole->channels, channel);
+    return residue->channels.count < residue->most_channels &&
+           !may_be_forgotten(&residue->forgotten, channel->envelope);
+}
+
 static void count_on_channel(struct residue *residue, const struct slot *slot,
                              const struct slot *end)
 {
@@ -47,9 +56,7 @@ static void count_on_channel(struct residue *residue, const struct slot *slot,
     struct own_channel channel = {message.envelope, message.direction, residue->gap};
     struct dropped_messages *dropped = map_find(&residue->channels, &channel);
     if (!dropped) {
-        /* Once one was refused, a newcomer might be that one, with a part of its count missing. */
-        if (residue->channels.count >= residue->most_channels ||
-            may_be_forgotten(&residue->forgotten, message.envelope)) {
+        if (!admits(residue, &channel)) {
             forget(&residue->forgotten, &message);
             return;
         }
@@ -79,8 +86,8 @@ static void absorb_receive(struct residue *residue, const struct slot *slot, con
     map_remove(&residue->unsettled, key);
 }
 
-void residue_absorb(struct residue *residue, struct ring_loss *loss, const struct slot *slots,
-                    const struct slot *end)
+static void absorb(struct residue *residue, struct ring_loss *loss, const struct slot *slots,
+                   const struct slot *end)
 {
     tallies_fold(&residue->tallies, slots, end);
     for (const struct slot *slot = slots; slot < end; slot++) {
@@ -92,6 +99,18 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
             loss->thread = decode_boundary(slot).thread;
         else if (loss && slot_scope(slot) == SCOPE_TRACE)
             loss->calls += slot_calls(slot, end);
+    }
+}
+
+void residue_absorb(struct residue *residue, struct ring_loss *loss, const struct slot *slots,
+                    const struct slot *end)
+{
+    residue->absorbed_slots += end - slots;
+    absorb(residue, loss, slots, end);
+    if (residue->addition) {
+        residue->addition->gap = residue->gap;
+        absorb(residue->addition, NULL, slots, end);
+        residue->addition->forgotten = residue->forgotten;
     }
 }
 
@@ -125,11 +144,35 @@ void residue_encode(const struct residue *residue, struct slots *encoded)
         slots_add(encoded, forgotten_slot(residue->forgotten));
 }
 
-void residue_clear(struct residue *residue)
+static void free_counts(struct residue *residue)
 {
     tallies_free(&residue->tallies);
     map_free(&residue->channels);
     map_free(&residue->unsettled);
+}
+
+void residue_begin_addition(struct residue *residue)
+{
+    residue_end_addition(residue);
+    struct residue *addition = allocate(1, sizeof *addition);
+    residue_start(addition, 0);
+    addition->whole = residue;
+    addition->forgotten = residue->forgotten;
+    residue->addition = addition;
+}
+
+void residue_end_addition(struct residue *residue)
+{
+    if (residue->addition)
+        free_counts(residue->addition);
+    free(residue->addition);
+    residue->addition = NULL;
+}
+
+void residue_clear(struct residue *residue)
+{
+    residue_end_addition(residue);
+    free_counts(residue);
 }
 
 void residue_free(struct residue *residue)

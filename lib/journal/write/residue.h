@@ -18,6 +18,10 @@ struct residue {
     uint32_t gap;
     struct forgotten forgotten;
     ARRAY(struct ring_loss) losses; /* by ring */
+    uint64_t absorbed_slots;
+    /* While there is an addition, it absorbs the same slots, and `whole` leads back from it. */
+    struct residue *addition;
+    const struct residue *whole;
 };
 
 void residue_start(struct residue *residue, size_t most_channels);
@@ -29,6 +33,9 @@ void residue_absorb(struct residue *residue, struct ring_loss *loss, const struc
 void residue_forget_comms(struct residue *residue, const struct map *comms);
 /* Appends slots that stand for all that was absorbed. */
 void residue_encode(const struct residue *residue, struct slots *encoded);
-/* Once those slots are spooled. The losses and what was forgotten stay. */
+/* From now on, `residue->addition` stands for what is absorbed. An earlier one is discarded. */
+void residue_begin_addition(struct residue *residue);
+void residue_end_addition(struct residue *residue);
+/* Once the encoded slots are spooled. The losses and what was forgotten stay. */
 void residue_clear(struct residue *residue);
 void residue_free(struct residue *residue);

@@ -3,6 +3,9 @@
 #include "journal/format/block.h"
 #include "journal/write/budget.h"
 
+/* Absorbing a slot a second time costs about as much as showing this many. */
+enum { LARGE_RESIDUE_FACTOR = 8 };
+
 /* Replaces the slots that only the profile needs by their sums. */
 static struct slots condense(const struct slot *slots, const struct slot *end)
 {
@@ -108,17 +111,36 @@ static void spool_newest_segment(struct ring *ring)
     residue_loss(&writer->residue, ring->index)->thread = ring->header->thread;
 }
 
+/* A residue that is far larger than what it takes at a time is shown by additions, and whole again
+ * when those have grown to half its size. So the work stays in proportion to the calls. */
+static void plan_next_showing(struct journal_writer *writer, size_t shown_slots)
+{
+    struct residue *residue = &writer->residue;
+    bool large = shown_slots > LARGE_RESIDUE_FACTOR * residue->absorbed_slots;
+    if (residue->addition)
+        writer->room_for_additions -= (int64_t)shown_slots;
+    else
+        writer->room_for_additions = large ? (int64_t)shown_slots / 2 : 0;
+    residue->absorbed_slots = 0;
+    if (writer->room_for_additions > 0)
+        residue_begin_addition(residue);
+    else
+        residue_end_addition(residue);
+}
+
 static void show_residue(struct journal_writer *writer)
 {
+    const struct residue *residue = &writer->residue;
     struct slots encoded = {0};
-    ARRAY_EACH (loss, &writer->residue.losses)
+    ARRAY_EACH (loss, &residue->losses)
         slots_add(&encoded, (struct slot){loss->to, loss->calls, loss->thread});
-    residue_encode(&writer->residue, &encoded);
-    struct block_header block = {.ring = writer->residue.losses.count,
-                                 .slot_count = encoded.list.count};
+    residue_encode(residue->addition ? residue->addition : residue, &encoded);
+    struct block_header block = {.ring = residue->losses.count, .slot_count = encoded.list.count};
     block_make(&writer->block, block, encoded.list.items);
-    bool shown = mirror_replace(&writer->shown_residue, writer->block.bytes, writer->block.size);
+    bool shown = (residue->addition ? mirror_append : mirror_replace)(
+        &writer->shown_residue, writer->block.bytes, writer->block.size);
     writer_set_unsaved(writer, UNSAVED_RESIDUE, !shown);
+    plan_next_showing(writer, encoded.list.count);
     ARRAY_FREE(&encoded.list);
 }
 

@@ -27,6 +27,7 @@ struct journal_writer {
     unsigned unsaved;           /* enum unsaved */
     struct residue residue;
     struct mirror_writer shown_residue;
+    int64_t room_for_additions; /* in slots, until the residue is shown whole again */
 
     rank_list held_steps;
     struct slots sifted; /* room for those of one segment */
