@@ -21,7 +21,10 @@ def submit(rig, arguments, *options, before=""):
 
 
 def sends_in(output):
-    return int(re.search(r"^ *MPI_Send +([\d,]+)", output, re.M)[1].replace(",", ""))
+    """By the summary's head: its tables show only the rows that took most time."""
+    found = re.search(r"^Calls .*; ([\d,]+) messages paired", output, re.M)
+    assert found, output
+    return int(found[1].replace(",", ""))
 
 
 def test_a_job_at_its_time_limit_loses_no_call(rig):
