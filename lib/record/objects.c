@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/stack.h"
 #include "record/mpi_names.h"
+#include "record/plugins.h"
 #include "record/recorder.h"
 
 #include <dlfcn.h>
@@ -146,6 +147,8 @@ static struct code_object *describe(const struct object_search *search, char *bu
         object->wrappers = wrappers_in(&search->image);
     ARRAY_EACH (image, &first_images.list)
         object->permanent |= image->dlpi_phdr == search->image.dlpi_phdr;
+    if (!object->permanent)
+        plugin_met(&search->image);
     return object;
 }
 
@@ -211,7 +214,7 @@ const struct code_object *object_known_at(uintptr_t address)
         if (address - object->code_begin >= object->code_bytes)
             continue;
         if (object->permanent ||
-            images_unloaded() == __atomic_load_n(&object->checked_at_unloads, __ATOMIC_RELAXED))
+            !plugins_changed_since(__atomic_load_n(&object->checked_at_unloads, __ATOMIC_RELAXED)))
             return object;
     }
     return NULL;
@@ -229,7 +232,7 @@ const struct code_object *object_at(uintptr_t address)
 
 struct code_span wrapper_beside(unsigned function, uintptr_t address)
 {
-    /* Without asking the loader, which each call from a plug-in does once already. */
+    /* Without asking the loader, which a call from a plug-in may have done already. */
     for (uint32_t id = __atomic_load_n(&object_count, __ATOMIC_ACQUIRE) - 1; id > OBJECT_UNKNOWN;
          id--)
         if (address - objects[id]->code_begin < objects[id]->code_bytes && !objects[id]->wrappers)

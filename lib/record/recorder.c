@@ -2,6 +2,7 @@
 
 #include "base/stack.h"
 #include "record/gate.h"
+#include "record/plugins.h"
 #include "record/python.h"
 #include "record/regions.h"
 #include "record/selection.h"
@@ -37,6 +38,7 @@ void recorder_start(struct journal_writer *journal, uint32_t rank, bool has_brac
     recorder.ticks_per_second = (double)(now.ticks - recorder.born.ticks) * NS_PER_SECOND /
                                 (double)(now.ns - recorder.born.ns);
     recorder.traced = settings_trace_rank(&recorder.settings, rank);
+    plugins_watch();
     pthread_mutex_lock(&notes_lock);
     recorder.journal = journal;
     ARRAY_EACH (note, &early_notes.list)

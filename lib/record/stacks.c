@@ -1,9 +1,9 @@
 #include "record/stacks.h"
 
 #include "base/stack.h"
-#include "record/elf_image.h"
 #include "record/own_frames.h"
 #include "record/paths.h"
+#include "record/plugins.h"
 #include "record/thread.h"
 #include "unwind/known_stacks.h"
 
@@ -150,7 +150,7 @@ __attribute__((noinline)) static uint64_t site_on_other_path(unsigned function,
     struct thread_stacks *stacks = self.stacks;
     struct stack_lesson lesson = {
         function, {frame, return_address}, {pc, sp, (uintptr_t)frame}, {0}};
-    bool is_stale = stacks->has_plugins && stacks->unloads != images_unloaded();
+    bool is_stale = stacks->has_plugins && plugins_changed_since(stacks->unloads);
     const struct stack_meaning *meaning =
         stack_recognise(&stacks->known, lesson.key, is_stale ? HAS_PLUGIN : 0);
     if (!meaning) {
@@ -165,8 +165,9 @@ __attribute__((noinline)) static uint64_t site_on_other_path(unsigned function,
 __attribute__((noinline)) uint64_t site_on_path(unsigned function, uintptr_t return_address)
 {
     const void *frame = __builtin_frame_address(0);
+    unsigned refused = HAS_INTERPRETER | (plugins_may_have_changed() ? HAS_PLUGIN : 0);
     const struct stack_meaning *meaning =
-        stack_recognise(&self.stacks->known, (struct stack_key){frame, return_address}, ~0U);
+        stack_recognise(&self.stacks->known, (struct stack_key){frame, return_address}, refused);
     if (LIKELY(meaning))
         return meaning->site;
     struct walk_start start;

@@ -45,7 +45,7 @@ def test_only_the_public_interface_and_the_entries_of_mpi_are_exported(job):
     allowed = set(re.findall(r"\b((?:MT|gasp|mpitrace)_\w+)\(", headers))
     allowed |= set(re.findall(r"_process\.(\w+)\(", (SOURCE / "python/mpitrace/__init__.py").read_text()))
     allowed |= symbols(job, *configured("MPI_LIBRARIES"), *configured("MPI_FORTRAN_LIBRARIES"))
-    exported = symbols(job, LIB / "libmpitrace.so", kinds="TWDBRVi")
+    exported = symbols(job, LIB / "libmpitrace.so", kinds="TWDBRVi") - {"__cxa_finalize"}  # see record/plugins.h
     stems = set(map(stem, allowed))
     assert sorted(name for name in exported if stem(name) not in stems and not name.startswith("__odr_asan")) == []
     assert [name for name in exported if not re.match(r"(mpi|mt|gasp|mpitrace|trace|summary|_)_", name.lower())] == []

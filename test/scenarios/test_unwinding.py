@@ -107,10 +107,12 @@ def test_exceptions_pass_as_they_do_untraced(job):
 
 
 @no_sanitizers
-def test_a_plugin_is_not_taken_for_the_one_that_had_its_addresses(job):
+@pytest.mark.parametrize("flags, env", [([], {}), ([], {"DEEP_BIND": "yes"}), (["-nostartfiles"], {})],
+                         ids=["usual", "deep_bind", "no_start_files"])
+def test_a_plugin_is_not_taken_for_the_one_that_had_its_addresses(job, flags, env):
     for name in "one", "two":
-        job.compile("unwinding/plugin.c", "-shared", "-fPIC", f"-DNAME=plugin_{name}", link=False, output=f"{name}.so")
-    places = situations(job, "plugins").stdout.splitlines()
+        job.compile("unwinding/plugin.c", "-shared", "-fPIC", *flags, f"-DNAME=plugin_{name}", link=False, output=f"{name}.so")
+    places = situations(job, "plugins", **env).stdout.splitlines()
     assert len(set(places)) < len(places)
     assert barriers(job) == {"meet twice plugin_one plugins main": 4, "meet twice plugin_two plugins main": 2}
 

@@ -109,7 +109,8 @@ static void called_back(void)
 static void plugins(void)
 {
     for (int i = 0; i < 3; i++) {
-        void *plugin = dlopen(i % 2 ? "./two.so" : "./one.so", RTLD_NOW);
+        void *plugin = dlopen(i % 2 ? "./two.so" : "./one.so",
+                              RTLD_NOW | (getenv("DEEP_BIND") ? RTLD_DEEPBIND : 0));
         void (*function)(void (*)(void)) = dlsym(plugin, i % 2 ? "plugin_two" : "plugin_one");
         printf("plug-in at %p\n", (void *)function);
         function(twice);
