@@ -105,7 +105,7 @@ def write(folder, ranks, lasted_ns=60 * SECOND, size=None):
 
 DIRECTORY, INDEX, DEFINITIONS, RESIDUE, BACKLOG, HEADER, TORN_HEADER, SLOTS = range(1, 9)
 Piece = namedtuple("Piece", "kind ring start end offset size checksum")
-ROOT_BYTES = 144
+ROOT_BYTES, PROCESS_SPACE_AT, HEARTBEAT_AT, WALL_HEARTBEAT_AT = 144, 24, 56, 64
 PIECE, DIRECTORY_AT, INDEX_AT, ENTRY_BYTES = struct.Struct("<2I5Q"), 96, 80, 128
 
 
@@ -133,13 +133,18 @@ class State:
         found = map(self.piece_at, range(index.offset, index.offset + index.size, PIECE.size))
         return [piece for piece in found if piece.kind in kinds]
 
+    def change_root(self, offset, step):
+        data = bytearray(self.data)
+        data[offset:offset + 8] = words(struct.unpack_from("<Q", data, offset)[0] + step)
+        data[16:24] = words(hash_of(data[24:DIRECTORY_AT + PIECE.size]))
+        with open(self.path, "r+b") as state:
+            state.write(data[:ROOT_BYTES])
+        self.data = bytes(data)
+
     def move_away(self, silent_ns):
         """Makes it the state of another node, whose heartbeat is that much older."""
-        data = bytearray(self.data)
-        space, wall_ns = struct.unpack_from("<Q32xQ", data, 24)
-        data[24:32], data[64:72] = words(space + 1), words(wall_ns - silent_ns)
-        data[16:24] = words(hash_of(data[24:DIRECTORY_AT + PIECE.size]))
-        self.path.write_bytes(data)
+        self.change_root(PROCESS_SPACE_AT, 1)
+        self.change_root(WALL_HEARTBEAT_AT, -silent_ns)
 
     def damage(self, piece):
         data = bytearray(self.data)

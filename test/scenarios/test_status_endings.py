@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import signal
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -136,11 +137,27 @@ def test_a_suspended_job_is_not_dead_and_a_dead_rank_cannot_go_on(job, program):
         f"rank 1 ended first, outside MPI, after MPI_Allreduce {at('allreduce')}, by signal 9 (Killed)")
 
 
-def test_a_job_that_is_not_heard_from_is_neither_running_nor_dead(job, program):
+def copy_of_running_job(job, program):
     with Hang(job, program, "slow", TRACE_ALL_EVENTS="yes") as hang:
         hang.settled()
         with held(*keepers(job.folder)):
-            folder = shutil.copytree(hang.folder, job.folder / "copy")
+            return shutil.copytree(hang.folder, job.folder / "copy")
+
+
+@pytest.mark.tools
+def test_one_slow_save_does_not_show_that_a_job_lives(job, program):
+    folder = copy_of_running_job(job, program)
+    state = journals.State(folder)
+    state.move_away(0)
+    recovery = job.start([harness.BIN / "mpitrace", "recover", folder])
+    time.sleep(1)
+    state.change_root(journals.HEARTBEAT_AT, 3 * journals.SECOND)
+    said = recovery.communicate()[1]
+    assert recovery.returncode == 0 and (folder / "traces.otf2").exists(), said
+
+
+def test_a_job_that_is_not_heard_from_is_neither_running_nor_dead(job, program):
+    folder = copy_of_running_job(job, program)
     journals.State(folder).move_away(60 * journals.SECOND)
     status, text = job.report("status", folder), job.tool("status", folder).stdout
     assert (status["job"], status["ending"]["rank"], status["ending"]["kind"]) == ("silent", None, "unknown")

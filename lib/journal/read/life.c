@@ -5,8 +5,9 @@
 #include <poll.h>
 
 #define SILENCE_NS (SILENCE_SECONDS * NS_PER_SECOND)
-/* A keeper whose heartbeat moves on by this much still has ranks to serve. */
-#define TWO_HEARTBEATS_NS (3 * NS_PER_SECOND / 2)
+/* A keeper whose heartbeat moves on by this much still has ranks to serve. It is counted from the
+ * first new heartbeat, whose save may have begun long before the ranks ended. */
+#define NEXT_HEARTBEAT_NS (3 * NS_PER_SECOND / 4)
 
 /* No clock of a cluster is taken to be further off. */
 #define MOST_SKEW_NS (3600 * NS_PER_SECOND)
@@ -40,9 +41,9 @@ static void pause_longer(int *pause_ms)
 struct node_watch {
     uint64_t space;
     struct process_id keeper;
-    int64_t first_ns, latest_ns; /* heartbeats */
-    int64_t moved_ns;            /* on our clock, when the latest one was first seen */
-    bool over, beats;
+    int64_t first_new_ns, latest_ns; /* heartbeats */
+    int64_t moved_ns;                /* on our clock, when the latest one was first seen */
+    bool has_moved, over, beats;
 };
 
 static ARRAY(struct node_watch) watches;
@@ -110,16 +111,17 @@ static void look_at(struct node_watch *watch, const struct node_state *state)
 {
     const struct state_root *root = &state->root;
     int64_t now_ns = clock_monotonic_ns(), heartbeat_ns = root->heartbeat.monotonic_ns;
-    if (!watch->moved_ns)
-        watch->first_ns = heartbeat_ns;
+    if (!watch->has_moved)
+        watch->first_new_ns = heartbeat_ns;
+    watch->has_moved |= watch->moved_ns && heartbeat_ns != watch->latest_ns;
     if (!watch->moved_ns || heartbeat_ns != watch->latest_ns)
         watch->moved_ns = now_ns;
     watch->space = root->process_space;
     watch->keeper = root->keeper;
     watch->latest_ns = heartbeat_ns;
-    watch->beats = (uint64_t)heartbeat_ns - (uint64_t)watch->first_ns >= TWO_HEARTBEATS_NS;
+    watch->beats = (uint64_t)heartbeat_ns - (uint64_t)watch->first_new_ns >= NEXT_HEARTBEAT_NS;
     /* A heartbeat that looks old may come from a node whose clock is behind. */
-    bool looks_old = heartbeat_ns == watch->first_ns && age_ns(root) > SILENCE_NS;
+    bool looks_old = !watch->has_moved && age_ns(root) > SILENCE_NS;
     watch->over = watch->beats || !has_more_to_save(state) ||
                   now_ns - watch->moved_ns >= (looks_old ? SILENCE_NS / 2 : SILENCE_NS);
 }
