@@ -27,7 +27,7 @@ SANITIZERS = os.environ["SANITIZERS"].split()
 SANITIZER_RUNTIME = subprocess.getoutput("gcc -print-file-name=libasan.so") + ":" if SANITIZERS else ""
 REQUIRE_ALL = os.environ.get("REQUIRE_ALL") == "yes"
 
-# Two of Open MPI's launchers that start together race to make one session folder.
+# Two of Open MPI's launchers that run together race to make and remove one session folder, so each gets its own.
 SESSIONS = tempfile.TemporaryDirectory(prefix="mpi-", ignore_cleanup_errors=True)
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("TRACE_")} | {
@@ -36,7 +36,7 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     "OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_btl": "self,vader", "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_orte_tmpdir_base": SESSIONS.name, "UCX_TLS": "self,sm",
+    "UCX_TLS": "self,sm",
     # MPI libraries leak by design, and a preloaded library comes before the sanitizer's runtime.
     # Programs that are meant to crash must die by their signal.
     "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0:handle_segv=0",
@@ -80,8 +80,9 @@ class Job:
     def start(self, command, timeout=120, env=None, **options):
         """Starts a command under timeout(1) and returns its Popen."""
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        session = {"OMPI_MCA_orte_tmpdir_base": tempfile.mkdtemp(dir=SESSIONS.name)}
         return subprocess.Popen(["timeout", "-k", "5", str(timeout), *map(str, command)], cwd=self.folder,
-                                env=ENVIRONMENT | (env or {}), text=True, errors="replace", **options)
+                                env=ENVIRONMENT | session | (env or {}), text=True, errors="replace", **options)
 
     def run(self, command, check=True, **options):
         process = self.start(command, **options)
