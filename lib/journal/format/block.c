@@ -1,7 +1,6 @@
 #include "journal/format/block.h"
 
 #include "base/hash.h"
-#include "journal/format/packing.h"
 
 void block_make_room(struct buffer *buffer, size_t size)
 {
@@ -41,7 +40,8 @@ bool block_is_plausible(const struct block_header *header)
            header->packed_bytes <= most_packed_bytes(header->slot_count);
 }
 
-bool block_unpack(const struct buffer *block, struct block_header *header, struct slots *slots)
+bool block_unpack(const struct buffer *block, slot_unpacker *unpack, struct block_header *header,
+                  struct slots *slots)
 {
     if (block->size < sizeof *header)
         return false;
@@ -50,6 +50,6 @@ bool block_unpack(const struct buffer *block, struct block_header *header, struc
         block_checksum(block->bytes, block->size) != header->checksum)
         return false;
     slots_resize(slots, header->slot_count);
-    return unpack_slots((const unsigned char *)block->bytes + sizeof *header, header->packed_bytes,
-                        slots->list.items, header->slot_count);
+    return unpack((const unsigned char *)block->bytes + sizeof *header, header->packed_bytes,
+                  slots->list.items, header->slot_count);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "journal/format/packing.h"
 #include "journal/format/tally.h"
 
 /* Before the packed slots. In the spool they stand for a ring's positions from `from` up to `to`.
@@ -25,4 +26,5 @@ bool block_is_plausible(const struct block_header *header);
 /* Makes room for a block of that size, and for what packing touches beyond it. */
 void block_make_room(struct buffer *block, size_t size);
 /* Replaces *slots with those of a block that has that room. False if it is damaged. */
-bool block_unpack(const struct buffer *block, struct block_header *header, struct slots *slots);
+bool block_unpack(const struct buffer *block, slot_unpacker *unpack, struct block_header *header,
+                  struct slots *slots);

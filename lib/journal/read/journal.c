@@ -11,6 +11,7 @@ struct journal *journal_new(const char *folder, uint32_t rank)
     struct journal *journal = allocate(1, sizeof *journal);
     *journal = (struct journal){.folder = folder ? copy_text(folder) : NULL,
                                 .rank = rank,
+                                .unpack = unpack_slots,
                                 .spool.fd = -1,
                                 .samples.blocks.fd = -1,
                                 .state_fd = -1};

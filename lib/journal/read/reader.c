@@ -162,7 +162,7 @@ static bool read_spool(struct reading *reading, uint32_t ring)
         block->size = spooled->size;
         if (!spool_read(spool, block->bytes, block->size, spooled->position, reading->error))
             return false;
-        if (!block_unpack(block, &header, &reading->slots))
+        if (!block_unpack(block, reading->journal->unpack, &header, &reading->slots))
             return fail(reading->error, "%s is damaged", spool->path);
         if (!visit_stored(reading, header.slot_count, spool->path))
             return false;

@@ -4,6 +4,7 @@
 
 #include "journal/format/definitions.h"
 #include "journal/format/layout.h"
+#include "journal/format/packing.h"
 #include "journal/format/tally.h"
 #include "journal/format/timescale.h"
 #include "journal/read/life.h"
@@ -41,6 +42,7 @@ struct journal {
     ARRAY(struct ring_view) rings; /* at least one */
     struct slots residue;
     const struct journal_version *version;
+    slot_unpacker *unpack;
     char *definitions_path, *state_path;
     int state_fd;
     struct spool spool;

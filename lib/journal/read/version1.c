@@ -1,5 +1,6 @@
 /* Reads the journals of version 1, in which each rank had files of its own. */
 #include "base/files.h"
+#include "base/hash.h"
 #include "journal/format/block.h"
 #include "journal/read/versions.h"
 
@@ -162,6 +163,30 @@ static bool open_spool(struct journal *journal, struct error *error)
     return check_mark(&mark, FILE_MARK("mpt spool"), spool->path, error);
 }
 
+static bool unpack(const unsigned char *packed, size_t size, struct slot *slots, size_t count)
+{
+    enum { CONTEXT_BITS = 7 };
+    struct {
+        struct slot last;
+        uint64_t head_step, a_step;
+    } predictions[1 << CONTEXT_BITS] = {0}, *prediction;
+    const unsigned char *next = packed;
+    uint64_t context = 0;
+    for (struct slot *slot = slots; slot < slots + count; slot++) {
+        if (next >= packed + size)
+            return false;
+        unsigned control = *next++;
+        struct slot missed = take_packed_words(&next, control);
+        prediction = &predictions[context * HASH_MULTIPLIER >> (64 - CONTEXT_BITS)];
+        prediction->last.head += prediction->head_step ^= missed.head;
+        prediction->last.a += prediction->a_step ^= missed.a;
+        prediction->last.b ^= missed.b;
+        *slot = prediction->last;
+        context = slot_kind(slot) < SLOT_RECEIVED ? slot->head : context + 1;
+    }
+    return next == packed + size;
+}
+
 /* False unless the file holds a whole, sound block. */
 static bool read_residue_file(const char *path, struct block_header *header, struct slots *slots,
                               struct error *error)
@@ -179,7 +204,7 @@ static bool read_residue_file(const char *path, struct block_header *header, str
         block_make_room(&block, sizeof *header + header->packed_bytes);
         block.size = sizeof *header + header->packed_bytes;
         sound = read_at(fd, block.bytes, block.size, sizeof mark) &&
-                block_unpack(&block, header, slots);
+                block_unpack(&block, unpack, header, slots);
     }
     close_if_open(&fd);
     buffer_free(&block);
@@ -220,6 +245,7 @@ static struct journal *open_rank(const char *folder, uint32_t rank, bool whole, 
 {
     struct journal *journal = journal_new(folder, rank);
     journal->version = &version1;
+    journal->unpack = unpack;
     journal->life = life(folder, rank);
     journal->alive = journal->life.liveness == RANK_ALIVE;
     journal->definitions_path = format_text(DEFINITIONS_NAME, folder, rank);

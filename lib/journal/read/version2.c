@@ -236,7 +236,7 @@ static bool take_residue(const struct opening *self)
             memcpy(&header, block.bytes, sizeof header);
             LOWER(block.size, sizeof header + header.packed_bytes);
         }
-        sound = block_unpack(&block, &header, &slots)
+        sound = block_unpack(&block, unpack_slots, &header, &slots)
                     ? journal_take_residue(self->journal, &slots, header.ring, self->error)
                     : is_damaged(self->journal, self->error);
         at += block.size;
