@@ -1,6 +1,5 @@
 /* The records inside a call. What has no partner in the archive becomes attributes of the Leave. */
-#include "finish/common_slots.h"
-#include "finish/otf2/event_writer.h"
+#include "finish/otf2/lookups.h"
 #include "finish/pairing/pairing.h"
 
 #include "base/archive_names.h"
@@ -8,47 +7,16 @@ static_assert((int)OP_CREATE == OTF2_COLLECTIVE_OP_CREATE_HANDLE &&
                   (int)OP_DESTROY == OTF2_COLLECTIVE_OP_DESTROY_HANDLE,
               "enum operation follows OTF2's order");
 
-ALWAYS_INLINE void select_comm(struct event_writer *self, uint32_t id)
-{
-    if (UNLIKELY(self->comm.id != id)) {
-        const struct comm_reference *reference = reference_to_comm(self->rank, id);
-        self->comm = (struct known_comm){
-            id, reference ? comm_defined(&self->journal->definitions, id) : NULL, reference};
-    }
-}
-
-static bool is_on(const struct event_writer *self, enum comm_kind kind)
-{
-    return self->comm.definition && self->comm.definition->kind == kind;
-}
-
-/* The peer's rank in the communicator; -1 for any, or if unknown. */
-ALWAYS_INLINE int32_t peer_in_comm(const struct event_writer *self, const struct decoded_part *part)
-{
-    int32_t peer = part->envelope.peer;
-    if (peer >= PEER_FOREIGN_BASE)
-        return peer - PEER_FOREIGN_BASE;
-    if (!self->comm.definition)
-        return -1;
-    int32_t rank = members_find(comm_peers(self->comm.definition), peer);
-    return rank >= 0 && has_world_ranks(self->rank->job, self->comm.definition) ? peer : rank;
-}
-
-ALWAYS_INLINE void at_entry(struct event_writer *self, enum event_type type,
-                            const struct event_fields *event)
+static void at_entry(struct event_writer *self, enum event_type type,
+                     const struct event_fields *event)
 {
     encoder_put(self->encoder, self->now_ns, type, event);
 }
 
-ALWAYS_INLINE void at_exit(struct event_writer *self, enum event_type type,
-                           const struct event_fields *event)
+static void at_exit(struct event_writer *self, enum event_type type,
+                    const struct event_fields *event)
 {
     encoder_put(self->encoder, advance_to(self, self->call.end_ns), type, event);
-}
-
-ALWAYS_INLINE bool is_half_traced(struct event_writer *self, uint64_t id)
-{
-    return id_set_has(&self->rank->survey->half_traced, id);
 }
 
 static bool is_collective(const struct decoded_part *part)
@@ -81,8 +49,7 @@ static bool may_be_on_confused_bridge(const struct event_writer *self)
            (!self->comm.definition || self->comm.definition->remote.count);
 }
 
-ALWAYS_INLINE enum pairing_result result_of(struct event_writer *self,
-                                            const struct decoded_part *part)
+static enum pairing_result result_of(struct event_writer *self, const struct decoded_part *part)
 {
     if (part->kind == SLOT_RECV_UNPAIRED)
         return END_UNPAIRED;
@@ -112,7 +79,7 @@ static void leave_unpaired(struct event_writer *self, struct decoded_part part,
     self->counts->outside_messages += result == END_UNPAIRED;
 }
 
-ALWAYS_INLINE void write_message(struct event_writer *self, const struct decoded_part *part)
+static void write_message(struct event_writer *self, const struct decoded_part *part)
 {
     if (part->envelope.peer == PEER_NONE)
         return;
@@ -149,19 +116,7 @@ ALWAYS_INLINE void write_message(struct event_writer *self, const struct decoded
     }
 }
 
-ALWAYS_INLINE uint32_t root_of(const struct event_writer *self, const struct decoded_part *part)
-{
-    const struct comm_definition *comm = self->comm.definition;
-    int32_t root = part->envelope.peer;
-    if (has_world_ranks(self->rank->job, comm) && root >= 0 && root < comm->remote.count)
-        return members_at(&comm->remote, root);
-    return root >= 0           ? (uint32_t)root
-           : root == PEER_ROOT ? OTF2_COLLECTIVE_ROOT_SELF
-           : root == PEER_ANY  ? OTF2_COLLECTIVE_ROOT_THIS_GROUP
-                               : OTF2_COLLECTIVE_ROOT_NONE;
-}
-
-ALWAYS_INLINE void write_collective(struct event_writer *self, const struct decoded_part *part)
+static void write_collective(struct event_writer *self, const struct decoded_part *part)
 {
     const struct comm_reference *comm = self->comm.reference;
     /* The records give the bytes to and from all members, and the profile those of one block. */
@@ -304,8 +259,7 @@ static void write_meeting(struct event_writer *self, const struct decoded_part *
     encoder_attach(self->encoder, AT_MEETING_COMMUNICATOR, self->comm.reference->comm);
 }
 
-ALWAYS_INLINE void write_part(struct event_writer *self, const struct slot *slot,
-                              const struct slot *end)
+static void write_part(struct event_writer *self, const struct slot *slot, const struct slot *end)
 {
     struct decoded_part part = decode_part(slot, end);
     select_comm(self, part.envelope.comm);
@@ -348,24 +302,12 @@ ALWAYS_INLINE void write_part(struct event_writer *self, const struct slot *slot
     }
 }
 
-static void write_any_part(struct event_writer *self, const struct slot *slot,
-                           const struct slot *end)
-{
-    if (slot_scope(slot) == SCOPE_TRACE && slot_is(slot, KIND_PART))
-        write_part(self, slot, end);
-}
-
-ALWAYS_INLINE void write_common_part(struct event_writer *self, const struct slot *slot)
-{
-    if (slot_is(slot, KIND_PART))
-        write_part(self, slot, slot + 1);
-}
-
 const struct slot *write_parts(struct event_writer *self, const struct slot *slot,
                                const struct slot *end)
 {
     for (; slot < end && !slot_is(slot, KIND_EVENT | KIND_BOUNDARY); slot++)
-        HANDLE_SLOT(write_common_part, write_any_part, self, slot, end)
+        if (slot_scope(slot) == SCOPE_TRACE && slot_is(slot, KIND_PART))
+            write_part(self, slot, end);
     return slot;
 }
 

@@ -5,7 +5,7 @@
 #include "finish/otf2/event_file.h"
 #include "finish/otf2/output.h"
 
-/* Its fields are private. */
+/* Its fields are private, but see encoder_is_plain. */
 struct event_encoder {
     struct event_file file;
     OTF2_EvtWriter *writer; /* in its stead, with an OTF2 that writes otherwise */
@@ -35,6 +35,12 @@ void encoder_put_any(struct event_encoder *self, const struct event *event);
 void encoder_put_attached(struct event_encoder *self, uint64_t ns, enum event_type type,
                           uint32_t region);
 
+/* Whether events go to `file`, and nothing is attached. They may then be put there directly. */
+static inline bool encoder_is_plain(const struct event_encoder *self)
+{
+    return !self->attached_count && !self->writer;
+}
+
 /* For a type that is a constant. */
 ALWAYS_INLINE void encoder_put(struct event_encoder *self, uint64_t ns, enum event_type type,
                                const struct event_fields *fields)
@@ -51,7 +57,7 @@ ALWAYS_INLINE void encoder_put(struct event_encoder *self, uint64_t ns, enum eve
 ALWAYS_INLINE void encoder_enter(struct event_encoder *self, uint64_t ns, uint32_t region,
                                  uint32_t site)
 {
-    if (UNLIKELY(self->attached_count || self->writer)) {
+    if (UNLIKELY(!encoder_is_plain(self))) {
         encoder_attach(self, AT_SITE, site);
         encoder_put_attached(self, ns, EVT_ENTER, region);
     } else {

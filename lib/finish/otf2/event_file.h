@@ -28,6 +28,13 @@ void event_file_seal(struct event_file *file);
 void event_file_flush(struct event_file *file);
 void event_file_free(struct event_file *file);
 
+/* Whether events of that many bytes, by OTF2's cautious reckoning, fit in the buffer and the chunk.
+ */
+static inline bool event_file_has_room(const struct event_file *file, size_t most_bytes)
+{
+    return file->limit - file->next > (ptrdiff_t)most_bytes;
+}
+
 /* What follows serves event_file_put, at the end. */
 
 enum { CODE_TIMESTAMP = 5, CODE_ATTRIBUTES = 6, TIMESTAMP_BYTES = 9 };
@@ -83,8 +90,9 @@ ALWAYS_INLINE unsigned char *put_attributes(unsigned char *start, const struct e
     return next;
 }
 
-ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event, unsigned code,
-                              bool has_length, const struct record_field *fields, size_t count)
+ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event, bool has_room,
+                              unsigned code, bool has_length, const struct record_field *fields,
+                              size_t count)
 {
     size_t most_bytes = TIMESTAMP_BYTES + 1 + has_length;
 #pragma GCC unroll 8
@@ -92,7 +100,7 @@ ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event
         most_bytes += fields[i].width + (fields[i].width > 1);
     if (event->attribute_count)
         most_bytes += MOST_LIST_BYTES + event->attribute_count * MOST_ATTRIBUTE_BYTES;
-    if (UNLIKELY(file->limit - file->next <= (ptrdiff_t)most_bytes))
+    if (!has_room && UNLIKELY(!event_file_has_room(file, most_bytes)))
         event_file_make_room(file, event->ns, most_bytes);
     unsigned char *next = file->next;
     /* A time of 0 is written again and again. */
@@ -130,16 +138,29 @@ ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event
 #define PUT_RECORD(type, Record, code, has_length, ...)                                            \
     case type: {                                                                                   \
         const struct record_field fields[] = {{0, 0}, __VA_ARGS__};                                \
-        put_record(file, event, code, has_length, fields + 1, sizeof fields / sizeof *fields - 1); \
+        put_record(file, event, has_room, code, has_length, fields + 1,                            \
+                   sizeof fields / sizeof *fields - 1);                                            \
         break;                                                                                     \
     }
 
-/* Its time must not be before the last one's. */
-ALWAYS_INLINE void event_file_put(struct event_file *file, const struct event *event)
+ALWAYS_INLINE void put_event(struct event_file *file, const struct event *event, bool has_room)
 {
     switch (event->type) {
         EVENT_TYPES(PUT_RECORD, *event->fields)
     }
+}
+
+/* Its time must not be before the last one's. */
+ALWAYS_INLINE void event_file_put(struct event_file *file, const struct event *event)
+{
+    put_event(file, event, false);
+}
+
+/* After event_file_has_room. It changes only `next`, `events` and `last_ns`, so on a copy of the
+ * struct the event can be taken back. */
+ALWAYS_INLINE void event_file_put_in_room(struct event_file *file, const struct event *event)
+{
+    put_event(file, event, true);
 }
 
 #undef PUT_RECORD

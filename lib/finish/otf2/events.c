@@ -1,25 +1,9 @@
 /* Locations, brackets, calls and regions. call_parts.c writes what lies inside a call. */
-#include "base/hash.h"
-#include "finish/otf2/event_writer.h"
+#include "finish/otf2/lookups.h"
+#include "finish/otf2/plain_calls.h"
 #include "finish/pairing/pairing.h"
 
-static uint64_t ns_of(const struct event_writer *self, uint64_t ticks)
-{
-    return timeline_ns(&self->timeline, ticks);
-}
-
-ALWAYS_INLINE const struct known_head *known_head(struct event_writer *self,
-                                                  const struct slot *slot)
-{
-    struct known_head *known = &self->heads[slot->head * HASH_MULTIPLIER >> 56];
-    if (UNLIKELY(known->head != slot->head))
-        *known = (struct known_head){
-            slot->head, reference_to(self->rank, ENTRY_FUNCTION, event_function(slot)).in_archive,
-            reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive};
-    return known;
-}
-
-ALWAYS_INLINE void close_call(struct event_writer *self)
+static void close_call(struct event_writer *self)
 {
     if (!self->call.open)
         return;
@@ -95,7 +79,7 @@ static void begin_bracket(struct event_writer *self, uint64_t first_event_ns)
     self->in_bracket = true;
 }
 
-ALWAYS_INLINE void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
+static void enter(struct event_writer *self, uint32_t region, uint32_t site, uint64_t ns)
 {
     if (!self->in_bracket)
         begin_bracket(self, ns);
@@ -106,15 +90,15 @@ ALWAYS_INLINE void enter(struct event_writer *self, uint32_t region, uint32_t si
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
-ALWAYS_INLINE void open_call_at(struct event_writer *self, const struct slot *slot,
-                                uint64_t begin_ns, uint64_t end_ns)
+static void open_call_at(struct event_writer *self, const struct slot *slot, uint64_t begin_ns,
+                         uint64_t end_ns)
 {
     const struct known_head *known = known_head(self, slot);
     enter(self, known->region, known->site, begin_ns);
     self->call = (struct open_call){.open = true, .region = known->region, .end_ns = end_ns};
 }
 
-ALWAYS_INLINE void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
+static void open_call(struct event_writer *self, const struct slot *slot, uint64_t end_ns)
 {
     open_call_at(self, slot, ns_of(self, event_begin(slot)), end_ns);
 }
@@ -125,7 +109,7 @@ static uint64_t end_of(const struct event_writer *self, const struct slot *slot)
 }
 
 /* The recording stops early in MPI_Finalize, which goes on until the last rank has come. */
-ALWAYS_INLINE uint64_t end_of_call(const struct event_writer *self, const struct slot *slot)
+static uint64_t end_of_call(const struct event_writer *self, const struct slot *slot)
 {
     return event_function(slot) == self->finalize_function ? self->timeline.job_end_ns
                                                            : end_of(self, slot);
@@ -294,6 +278,7 @@ static void write_slots(const struct slot *slot, const struct slot *end, void *c
         bool traced = slot_scope(slot) == SCOPE_TRACE;
         if (LIKELY(traced && kind == SLOT_CALL)) {
             close_call(self);
+            slot = write_plain_calls(self, slot, end);
             self->counts->traced_calls++;
             open_call(self, slot, end_of_call(self, slot));
         } else if (traced && kind_is(kind, KIND_EVENT)) {

@@ -1,7 +1,7 @@
 /* The first pass over a rank's journal: its profile, what it refers to, and what it must agree on
  * with other ranks. */
 #include "base/files.h"
-#include "finish/common_slots.h"
+#include "finish/survey/common_slots.h"
 #include "finish/survey/digests.h"
 #include "finish/survey/requests.h"
 #include "journal/write/writer.h"
