@@ -13,6 +13,7 @@ LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_SEARCH_LIBS([aio_fsync], [rt])
 
 AC_SUBST([LIBRARY_MAJOR], [0])
 AC_DEFINE_UNQUOTED([LIBRARY_SONAME], ["libmpitrace.so.$LIBRARY_MAJOR"], [What mpitrace run preloads.])

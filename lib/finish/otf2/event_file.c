@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/files.h"
 
+#include <aio.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -70,18 +71,50 @@ static void write_out(struct event_file *file, size_t size)
     memmove(file->buffer, file->buffer + size, file->next - file->buffer);
 }
 
+/* Returns whether no sync is under way. The kernel tells of a failed write only once, so that must
+ * not be lost here. */
+static bool collect_sync(struct event_file *file)
+{
+    int cause = file->sync ? aio_error(file->sync) : 0;
+    if (cause == EINPROGRESS)
+        return false;
+    if (!file->cause && cause != EINVAL)
+        file->cause = cause;
+    free(file->sync);
+    file->sync = NULL;
+    return true;
+}
+
+static void begin_sync(struct event_file *file)
+{
+    file->sync = allocate(1, sizeof *file->sync);
+    file->sync->aio_fildes = file->fd;
+    file->sync->aio_sigevent.sigev_notify = SIGEV_NONE;
+    if (aio_fsync(O_DSYNC, file->sync) != 0) {
+        free(file->sync);
+        file->sync = NULL;
+    }
+}
+
 void event_file_flush(struct event_file *file)
 {
     write_out(file, file->next - file->buffer);
+    while (!collect_sync(file))
+        aio_suspend(&(const struct aiocb *){file->sync}, 1, NULL);
 }
 
-/* The file is synced in the end, so the disk may as well work meanwhile. Pages that it has taken
- * are given back, since using them again costs the kernel less than finding fresh ones. */
-static void pass_to_disk(int fd, off_t offset)
+/* The file is synced in the end, so the disk may as well work meanwhile, and a server or a host
+ * empty its cache. Pages that it has taken are given back, since using them again costs the kernel
+ * less than finding fresh ones. */
+static void pass_to_disk(struct event_file *file)
 {
-    (void)sync_file_range(fd, offset, BYTES_PER_WRITEBACK, SYNC_FILE_RANGE_WRITE);
+    off_t offset = (off_t)file->buffer_offset - BYTES_PER_WRITEBACK;
+    (void)sync_file_range(file->fd, offset, BYTES_PER_WRITEBACK, SYNC_FILE_RANGE_WRITE);
+    if (collect_sync(file))
+        begin_sync(file);
     if (offset >= CACHED_BYTES)
-        (void)posix_fadvise(fd, offset - CACHED_BYTES, BYTES_PER_WRITEBACK, POSIX_FADV_DONTNEED);
+        (void)posix_fadvise(file->fd, offset - CACHED_BYTES, BYTES_PER_WRITEBACK,
+                            POSIX_FADV_DONTNEED);
 }
 
 static void end_chunk(struct event_file *file)
@@ -90,9 +123,9 @@ static void end_chunk(struct event_file *file)
     memset(file->next, 0, padding);
     file->next += padding;
     complete_header(file);
-    event_file_flush(file);
+    write_out(file, file->next - file->buffer);
     if (file->buffer_offset % BYTES_PER_WRITEBACK == 0)
-        pass_to_disk(file->fd, (off_t)file->buffer_offset - BYTES_PER_WRITEBACK);
+        pass_to_disk(file);
 }
 
 void event_file_make_room(struct event_file *file, uint64_t ns, size_t most_bytes)

@@ -17,6 +17,7 @@ struct event_file {
     uint64_t buffer_offset; /* in the file */
     uint64_t chunk_offset, chunk_size;
     uint64_t events, last_ns;
+    struct aiocb *sync; /* under way, or NULL */
     int fd;
     int cause; /* the errno of the first write that failed, or 0 */
 };
@@ -25,6 +26,7 @@ struct event_file {
 void event_file_begin(struct event_file *file, int fd, uint64_t chunk_size);
 /* Adds the marks that end a file. */
 void event_file_seal(struct event_file *file);
+/* Writes the rest. The descriptor may then be closed. */
 void event_file_flush(struct event_file *file);
 void event_file_free(struct event_file *file);
 
