@@ -17,7 +17,7 @@ static bool is_same_file(const struct elf_file *file, const struct code_file *ra
            modified.tv_sec * NS_PER_SECOND + modified.tv_nsec == ran->modified_ns;
 }
 
-void object_open(struct object *object, const char *path, const struct code_file *ran)
+void object_open_without_lines(struct object *object, const char *path, const struct code_file *ran)
 {
     *object = (struct object){.path = path};
     struct elf_file *file = elf_file_open(path, &object->error);
@@ -32,7 +32,15 @@ void object_open(struct object *object, const char *path, const struct code_file
     object->program = file;
     object->imports = read_imports(file);
     if (!elf_file_has_section(file, ".debug_info"))
-        file = object->separate = open_separate_debug_file(file);
+        object->separate = open_separate_debug_file(file);
+}
+
+void object_open(struct object *object, const char *path, const struct code_file *ran)
+{
+    object_open_without_lines(object, path, ran);
+    struct elf_file *file = object->program;
+    if (file && !elf_file_has_section(file, ".debug_info"))
+        file = object->separate;
     if (file)
         object->units = units_open(file, &object->error);
 }

@@ -22,6 +22,9 @@ struct object {
 /* `ran` is NULL to take the file as it is. The object can be asked and must be closed, whatever its
  * state. It must not move, and `path` must outlive it. */
 void object_open(struct object *object, const char *path, const struct code_file *ran);
+/* Only its symbols then name the functions. */
+void object_open_without_lines(struct object *object, const char *path,
+                               const struct code_file *ran);
 void object_close(struct object *object);
 enum code_state object_state(const struct object *object);
 /* With its lines and scopes read. NULL if the address has no debug information. */

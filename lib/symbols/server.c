@@ -35,6 +35,17 @@ static void answer_line(struct object *object, struct cursor *question, struct b
     ARRAY_FREE(&ranges.list);
 }
 
+/* The C library's lines would tell the user nothing, and its debug file takes 75 ms to inflate. */
+static bool asks_for_samples_in_c_library(struct cursor question, const char *path)
+{
+    bool all_are = has_prefix(basename(path), "libc.so");
+    for (size_t left = cursor_count(&question); left && all_are; left--) {
+        all_are = cursor_number(&question) & SAMPLED_ADDRESS;
+        cursor_number(&question);
+    }
+    return all_are;
+}
+
 static bool make_answer(struct cursor question, struct buffer *answer)
 {
     uint64_t version = cursor_number(&question), kind = cursor_number(&question);
@@ -43,7 +54,10 @@ static bool make_answer(struct cursor question, struct buffer *answer)
         return false;
     struct object object;
     struct buffer findings = {0};
-    object_open(&object, file.path, &file);
+    if (kind == QUESTION_FRAMES && asks_for_samples_in_c_library(question, file.path))
+        object_open_without_lines(&object, file.path, &file);
+    else
+        object_open(&object, file.path, &file);
     (kind == QUESTION_FRAMES ? answer_frames : answer_line)(&object, &question, &findings);
     buffer_put_number(answer, object_state(&object));
     buffer_put_text(answer, object.error.text);

@@ -50,6 +50,14 @@ static void run_plugin(char *name, int ms, int loaded_by_another_thread)
         dlclose(plugin);
 }
 
+static void copy(int ms)
+{
+    static char from[1 << 20], to[sizeof from];
+    void *(*volatile in_c_library)(void *, const void *, size_t) = memcpy;
+    for (double end = cpu_ms() + ms; cpu_ms() < end;)
+        in_c_library(to, from, sizeof from);
+}
+
 static int there[2], back[2];
 
 static void *echo(void *unused)
@@ -120,6 +128,8 @@ static void obey(char *word)
         other(ms);
     else if (!strcmp(name, "sleep"))
         usleep(ms * 1000);
+    else if (!strcmp(name, "copy"))
+        copy(ms);
     else if (!strcmp(name, "storm"))
         storm(ms);
     else if (!strcmp(name, "workers"))

@@ -66,6 +66,13 @@ def test_the_tracers_own_code_has_one_name(job, sampled):
 
 
 @sampling
+def test_samples_in_the_c_library_have_no_lines_even_with_its_debug_file(job, sampled):
+    job.mpirun(1, sampled, "call", "copy=100", "call", TRACE_SAMPLE_RATE=500)
+    definitions = "\n".join(archive.otf2_print("-G", job.latest / "traces.otf2"))
+    assert "libc.so.6" in definitions and not re.search(r'mem\S*\.S"', definitions)
+
+
+@sampling
 def test_waits_names_the_inlined_function_that_made_a_rank_late(job, sampled):
     job.mpirun(2, sampled, "call", "1:outer=200", "call", TRACE_SAMPLE_RATE=500)
     assert f"inner (sampled.c:{line_of('sampled.c', 'void inner')}) on rank 1" in job.tool("waits", "--top", "0").stdout
