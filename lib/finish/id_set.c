@@ -6,6 +6,7 @@
 struct id_page *id_set_turn_to_page(struct id_set *set, uint64_t number)
 {
     struct id_page *recent = set->recent;
+    set->absent_page = 0;
     if (!set->pages.key_size)
         set->pages = (struct map)MAP_OF(uint64_t, struct id_page *);
     if (recent && !recent->count) {
@@ -25,6 +26,8 @@ bool id_set_search(const struct id_set *set, uint64_t id)
     uint64_t number = id / PAGE_IDS;
     struct id_page *const *page =
         set->recent->number == number ? &set->recent : map_find(&set->pages, &number);
+    if (!page)
+        ((struct id_set *)set)->absent_page = number + 1;
     return page && (*page)->words[id % PAGE_IDS / 64] >> id % 64 & 1;
 }
 

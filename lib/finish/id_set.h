@@ -16,6 +16,7 @@ struct id_set {
     struct map pages;
     struct id_page *recent;
     uint64_t count;
+    uint64_t absent_page; /* 1 more than the number of a page that a search did not find, or 0 */
 };
 
 void id_set_add(struct id_set *set, uint64_t id);
@@ -27,7 +28,7 @@ bool id_set_search(const struct id_set *set, uint64_t id);
 
 static inline bool id_set_has(const struct id_set *set, uint64_t id)
 {
-    return set->count && id_set_search(set, id);
+    return set->count && set->absent_page != id / PAGE_IDS + 1 && id_set_search(set, id);
 }
 
 /* Adds the id or takes it out. Returns whether it was in. */

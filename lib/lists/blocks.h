@@ -1,10 +1,8 @@
-/* Blocks of records on scratch, packed to about a fifth. A record is a struct whose size is a
- * multiple of 8, from 16 up. It packs best if each field is close to that of the record before. */
+/* Packed blocks of records on scratch. */
 #pragma once
 
 #include "lists/scratch.h"
-
-enum { BLOCK_RECORDS = 256, MAX_RECORD_BYTES = 256 };
+#include "sorting/columns.h"
 
 struct block_place {
     uint64_t offset, size;

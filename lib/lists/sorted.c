@@ -2,7 +2,7 @@
  * and are merged as they are read. */
 #include "lists/sorted.h"
 
-#include "lists/radix.h"
+#include "sorting/radix.h"
 #include "workers/workers.h"
 
 /* More at a time are slower to sort, since they outgrow the processor's cache. Records that come in

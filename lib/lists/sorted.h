@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lists/blocks.h"
-#include "lists/merge.h"
+#include "sorting/merge.h"
 
 enum { MAX_KEY_WORDS = 6 };
 

@@ -10,7 +10,7 @@ from harness import SANITIZERS
 pytestmark = pytest.mark.tools
 
 
-@pytest.mark.parametrize("pattern", [{"alone": 100, "steps": 4000}, {"alone": 100, "steps": 20000, "new_tags": 1},
+@pytest.mark.parametrize("pattern", [{"alone": 100, "steps": 4000}, {"alone": 100, "steps": 100000, "new_tags": 1},
                                      {"steps": 2500, "new_comms": 1, "ranks": 1},
                                      {"steps": 3, "threads": 4, "waves": 100, "ranks": 1}],
                          ids=["one tag", "new tags", "new communicators", "new threads"])

@@ -9,9 +9,10 @@ enum { ENDS = 5000 };
 static struct sorted_end scattered_end(uint64_t number)
 {
     uint64_t hash = hash_mix(1, number);
-    return (struct sorted_end){.channel = {hash % 3, (int32_t)(hash >> 8 & 3) - 1, hash >> 62},
-                               .first = number * 7919 % ENDS,
-                               .id = number};
+    return (struct sorted_end){
+        .channel = {(int32_t)(hash >> 8 & 3) - 1, hash % 3, hash >> 62 << 62},
+        .first = number * 7919 % ENDS,
+        .id = number};
 }
 
 static void check_sorted(struct sorter *sorter)
@@ -76,6 +77,8 @@ START_TEST(an_id_set_holds_no_memory_for_ids_that_have_left)
     ck_assert_uint_eq(set.count, 1);
     ck_assert_uint_le(set.pages.count, 2);
     ck_assert(id_set_has(&set, 5) && !id_set_has(&set, 100) && !id_set_has(&set, 5 + 4096));
+    id_set_add(&set, 5 + 4096);
+    ck_assert(id_set_has(&set, 5 + 4096));
     id_set_free(&set);
 }
 

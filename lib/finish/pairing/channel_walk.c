@@ -26,7 +26,8 @@ struct end_collector {
     struct map uncertain_after;
     uint64_t all_uncertain_from;
     struct forgotten forgotten;
-    struct slot call; /* the one that the parts belong to, or zeros */
+    struct slot call;                   /* the one that the parts belong to, or zeros */
+    const struct comm_definition *comm; /* the last that was looked up */
     bool has_deadline, past_deadline;
     uint64_t deadline_ticks; /* after it, some thread's calls are unknown */
 };
@@ -127,8 +128,9 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
         if (!kind_is(kind, KIND_PART) || !message_end_of(slot, end, &message))
             continue;
         uint32_t key = 2 * (uint32_t)message.envelope.peer + message.direction;
-        const struct comm_definition *comm =
-            comm_defined(&self->journal->definitions, message.envelope.comm);
+        if (!self->comm || self->comm->id != message.envelope.comm)
+            self->comm = comm_defined(&self->journal->definitions, message.envelope.comm);
+        const struct comm_definition *comm = self->comm;
         if (!id_set_has(self->wanted, key) || !comm)
             continue;
         uint64_t id = kind == SLOT_RECV_DONE && id_set_has(&rank->survey->half_traced, message.id)
@@ -145,13 +147,14 @@ static void collect_ends(const struct slot *slots, const struct slot *end, void 
         if ((kind == SLOT_DROPPED_SENDS || kind == SLOT_DROPPED_RECVS) &&
             !self->journal->kept_steps)
             id = DROPPED;
-        sorter_add(self->ends, (struct sorted_end){{key, message.envelope.tag, comm->name},
-                                                   message.first_place,
-                                                   message.last_place,
-                                                   message.count,
-                                                   id,
-                                                   message.bytes,
-                                                   end_ticks(&self->call, &message)});
+        sorter_add(self->ends,
+                   (struct sorted_end){.channel = {message.envelope.tag, key, comm->name},
+                                       .first = message.first_place,
+                                       .count = message.count,
+                                       .last = message.last_place,
+                                       .id = id,
+                                       .bytes = message.bytes,
+                                       .ticks = end_ticks(&self->call, &message)});
     }
 }
 
@@ -191,7 +194,7 @@ bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
             (!walk->has_next || compare_channels(&walk->channel, &walk->next.channel))) {
             walk->owes_total = false;
             *found = (struct numbered_end){walk->channel, walk->count, .state = STATE_TOTAL};
-            if (walk->latest_place != INT64_MAX)
+            if (walk->latest_place != LAST_PLACE)
                 return true;
             continue;
         }
@@ -207,7 +210,7 @@ bool channel_walk_next(struct channel_walk *walk, struct numbered_end *found)
                          walk->next.first <= end.last);
         bool forgotten = (end.id & PERHAPS_FORGOTTEN) && !walk->has_dropped_count;
         /* The span of a call that never returned is endless. */
-        bool after_unknown = forgotten || end.id & UNCERTAIN || walk->latest_place == INT64_MAX;
+        bool after_unknown = forgotten || end.id & UNCERTAIN || walk->latest_place == LAST_PLACE;
         enum end_state state = after_unknown     ? STATE_AFTER_UNKNOWN
                                : overlaps        ? STATE_AMONG_THREADS
                                : end.id & FAILED ? STATE_RECEIVE_FAILED

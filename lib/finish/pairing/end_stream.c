@@ -46,7 +46,7 @@ void take_peers_ends(const struct finishing_rank *rank, uint32_t from, struct cu
             end.last = cursor_number(message);
         }
         end.id = head / 4;
-        end.first = end.id == STATE_TOTAL ? UINT64_MAX : end.last;
+        end.first = end.id == STATE_TOTAL ? LAST_PLACE : end.last;
         end.bytes = cursor_number(message);
         ticks = cursor_number(message) + (head & 2 ? 0 : ticks);
         end.ticks = one_clock ? ticks : 0;

@@ -190,7 +190,7 @@ static const struct sorted_end *partner_of(struct pair_walk *walk, const struct 
     for (; walk->has_next; walk->has_next = sorter_next(walk->peers, &walk->next)) {
         int order =
             compare_channels(&walk->next.channel, &end->channel)
-                ?: ORDER(walk->next.first, end->state == STATE_TOTAL ? UINT64_MAX : end->number);
+                ?: ORDER(walk->next.first, end->state == STATE_TOTAL ? LAST_PLACE : end->number);
         if (!order)
             return &walk->next;
         if (order > 0)

@@ -1,25 +1,35 @@
 /* Sorts any number of message ends by channel and place, in bounded memory. */
 #pragma once
 
-#include "base/array.h"
-
-#include <stdint.h>
+#include "base/error.h"
+#include "sorting/merge.h"
 
 struct channel_key {
-    uint32_t peer_and_direction; /* 2 * peer + direction */
     int32_t tag;
+    uint32_t peer_and_direction; /* 2 * peer + direction */
     uint64_t comm_name;
 };
 
+/* Its first four words are the key. So the cancelling of a send comes just before the send. */
 struct sorted_end {
     struct channel_key channel;
-    uint64_t first, last;
+    uint64_t first; /* at most LAST_PLACE */
     int64_t count;
+    uint64_t last;
     uint64_t id, bytes;
     uint64_t ticks; /* when a send began or a receive ended; 0 if unknown */
 };
 
-int compare_channels(const struct channel_key *a, const struct channel_key *b);
+#define LAST_PLACE ((uint64_t)INT64_MAX)
+
+/* In the sorter's order, which has all channels of a peer together. */
+static inline int compare_channels(const struct channel_key *a, const struct channel_key *b)
+{
+    if (a->peer_and_direction != b->peer_and_direction)
+        return ORDER(a->peer_and_direction, b->peer_and_direction);
+    return ORDER((uint32_t)a->tag, (uint32_t)b->tag)
+               ?: ORDER((int64_t)a->comm_name, (int64_t)b->comm_name);
+}
 
 /* One nameless file, shared by a process's sorters and made when the first needs it. */
 struct scratch {
@@ -31,10 +41,10 @@ struct scratch {
 void scratch_close(struct scratch *scratch);
 
 struct sorted_run {
-    uint64_t offset, count;
-    struct sorted_end *buffer; /* while it is read: of `taken` so far, from `next` up to `held` */
-    uint64_t taken;
-    uint32_t next, held;
+    uint64_t begin, end; /* in the file */
+    /* While it is read: */
+    uint64_t next;
+    struct sorted_end *block;
 };
 
 /* Set the first three fields and zero the rest. */
@@ -44,7 +54,8 @@ struct sorter {
     size_t most_in_memory;
     ARRAY(struct sorted_end) memory;
     ARRAY(struct sorted_run) runs;
-    ARRAY(struct sorted_run *) heap;
+    struct merge merge;      /* of the runs */
+    struct sort_item *order; /* of those in memory, if there is no run */
     size_t next;
 };
 

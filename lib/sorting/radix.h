@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lists/merge.h"
+#include "sorting/merge.h"
 
 struct sort_item {
     uint64_t word; /* of the key */

@@ -1,5 +1,5 @@
 /* A stable pass for each digit that varies, from the key's last word to its first. */
-#include "lists/radix.h"
+#include "sorting/radix.h"
 
 enum { DIGIT_BITS = 11, DIGIT_MASK = (1 << DIGIT_BITS) - 1 };
 

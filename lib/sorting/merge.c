@@ -1,4 +1,4 @@
-#include "lists/merge.h"
+#include "sorting/merge.h"
 
 static inline void sift_down(struct merge *merge, size_t at)
 {
