@@ -33,9 +33,10 @@ function keep_handles(name, binding, scope,    names, count, n, kind, value)
         value = argument(name, n, binding)
         if (value ~ /^handle/ && kind == "MPI_Datatype" && scope == "SCOPE_NONE")
             print "        " kind " " value " = MPI_DATATYPE_NULL;"
+        else if (value ~ /^handle/ && kind ~ /^MPI_(Datatype|Comm)$/)
+            print "        " kind " " value " = " (kind == "MPI_Comm" ? "comm" : "type") "_from_fortran(a" n ");"
         else if (value ~ /^handle/)
-            print "        " kind " " value " = FROM_FORTRAN(" \
-                (kind == "MPI_Datatype" ? "Type" : substr(kind, 5)) ", a" n ");"
+            print "        " kind " " value " = FROM_FORTRAN(" substr(kind, 5) ", a" n ");"
         if (kind == "MPI_Datatype")
             print "        keep_type(&call, " value ");"
         else if (kind == "MPI_Datatype *")

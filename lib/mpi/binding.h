@@ -26,6 +26,8 @@ static_assert(sizeof(MPI_Fint) == sizeof(int), "Fortran's integers are read as i
 /* Some of these are macros, and only some MPIs have a PMPI_ form of them. None is ever wrapped. */
 #define FROM_FORTRAN(Kind, address) HANDLE_FROM_INT(Kind)(*(const MPI_Fint *)(address))
 
+enum { HANDLES_ARE_POINTERS = sizeof(MPI_Comm) > sizeof(MPI_Fint) };
+
 /* Filled when the first Fortran entry point is looked up. */
 struct fortran_sentinels {
     const void *in_place[2], *status_ignore[2], *statuses_ignore[2]; /* mpif.h's, then mpi_f08's */

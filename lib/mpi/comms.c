@@ -9,6 +9,7 @@ struct comm unknown_comm = {
     .defined = true,
     .peers = {.count = PEER_FOREIGN_BASE - 1, .first = PEER_FOREIGN_BASE, .stride = 1}};
 struct comm *comm_cache[1 << COMM_CACHE_BITS];
+MPI_Fint world_in_fortran;
 int largest_tag;
 uint64_t usual_argument_limit;
 
@@ -51,6 +52,7 @@ void comms_start(void)
 {
     int rank, size;
     learn_limits();
+    world_in_fortran = HANDLE_TO_INT(Comm)(MPI_COMM_WORLD);
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
     PMPI_Comm_group(MPI_COMM_WORLD, &world_group);

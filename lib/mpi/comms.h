@@ -35,6 +35,14 @@ extern INTERNAL struct comm *comm_cache[1 << COMM_CACHE_BITS];
 extern INTERNAL int largest_tag;
 extern INTERNAL uint64_t usual_argument_limit;
 
+extern INTERNAL MPI_Fint world_in_fortran;
+
+static inline MPI_Comm comm_from_fortran(const MPI_Fint *number)
+{
+    return HANDLES_ARE_POINTERS && *number == world_in_fortran ? MPI_COMM_WORLD
+                                                               : FROM_FORTRAN(Comm, number);
+}
+
 void comms_start(void);
 /* Tells the journal how many collectives each communicator has had. */
 void comms_end(void);

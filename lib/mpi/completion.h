@@ -20,10 +20,19 @@ static inline void intend_request(struct mpi_call *call, const struct request *r
     }
 }
 
-static inline bool wants_status(const struct request *request)
+/* Where nothing is recorded, an ordinary receive only counts on the channel that it named.
+ * Fortran's bindings are much faster without statuses, and give none after an error anyway. */
+static inline bool only_counts(const struct mpi_call *call, const struct request *request)
+{
+    static const struct request ordinary = {.unnumbered = true};
+    return call->binding != BINDING_C && call->simple && !scope_of(call) && !request->scope &&
+           request->flags == ordinary.flags && !is_wildcard(request->envelope);
+}
+
+static inline bool wants_status(const struct mpi_call *call, const struct request *request)
 {
     if (request->kind == REQUEST_RECEIVE)
-        return true;
+        return !only_counts(call, request);
     return request->cancel_asked || request->second || request->kind == REQUEST_FILE;
 }
 
@@ -81,7 +90,7 @@ static inline void await_request(struct mpi_call *call, const void *requests, in
     const struct request *request = take_request(call, requests, index);
     if (!request || UNLIKELY(request->inactive))
         return;
-    call->needs_statuses |= wants_status(request);
+    call->needs_statuses |= wants_status(call, request);
     if (scope_of(call))
         intend_request(call, request);
 }
@@ -137,7 +146,9 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);
     } else if (plain && request->kind == REQUEST_RECEIVE &&
                (is_traced(call) || request->unnumbered)) {
-        struct outcome outcome = outcome_at(call->statuses, status_index);
+        struct outcome outcome = {0};
+        if (call->binding == BINDING_C || scope_of(call) || call->needs_statuses)
+            outcome = outcome_at(call->statuses, status_index);
         struct envelope envelope = arrived_on(request->comm, request->envelope, &outcome);
         if (is_traced(call)) {
             call_add(&call->recorded, SLOT_RECV_DONE, request->id, envelope, outcome.bytes);

@@ -7,6 +7,7 @@
 #include <errno.h>
 
 struct cached_type type_cache[1 << TYPE_CACHE_BITS];
+struct fortran_type fortran_types[1 << TYPE_CACHE_BITS];
 
 /* From a type to its size, under the order's lock. */
 static struct map committed = MAP_OF(MPI_Datatype, int64_t);
@@ -50,8 +51,12 @@ void datatypes_start(void)
                                   MPI_BYTE,
                                   MPI_INT,
                                   MPI_DOUBLE};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
         *cached_type_for(types[i]) = (struct cached_type){types[i], asked_type_size(types[i])};
+        MPI_Fint number = HANDLE_TO_INT(Type)(types[i]);
+        fortran_types[(unsigned)number % COUNT_OF(fortran_types)] =
+            (struct fortran_type){types[i], number};
+    }
 }
 
 int64_t known_type_size(MPI_Datatype type)

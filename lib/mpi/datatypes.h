@@ -12,6 +12,20 @@ extern INTERNAL struct cached_type {
     uint32_t size_bytes;
 } type_cache[1 << TYPE_CACHE_BITS];
 
+/* The same types by their Fortran handles, which Open MPI is slow to convert. */
+extern INTERNAL struct fortran_type {
+    MPI_Datatype type;
+    MPI_Fint number;
+} fortran_types[1 << TYPE_CACHE_BITS];
+
+static inline MPI_Datatype type_from_fortran(const MPI_Fint *number)
+{
+    const struct fortran_type *known = &fortran_types[(unsigned)*number % COUNT_OF(fortran_types)];
+    return HANDLES_ARE_POINTERS && known->number == *number && known->type
+               ? known->type
+               : FROM_FORTRAN(Type, number);
+}
+
 void datatypes_start(void);
 /* Only once MPI has accepted the type: asking about a bad one would end the program. */
 uint64_t asked_type_size(MPI_Datatype type);

@@ -197,3 +197,8 @@ def test_each_of_very_many_requests_completes_where_it_did(job, how):
     assert Counter((call[1], kind) for call, records in zip(found.calls, found.inside) for kind, _ in records
                    if kind in ("MPI_IRECV", "MPI_ISEND_COMPLETE")) == {
         (f"MPI_{how}", "MPI_IRECV"): 1000, (f"MPI_{how}", "MPI_ISEND_COMPLETE"): 1000}
+
+
+def test_fortrans_receives_outside_a_bracket_are_counted_without_statuses(job):
+    job.mpirun(2, job.compile("calls/late_bracket.f90"))
+    assert sizes(job) == [10, 11, 12] and job.report("summary")["outside_messages"] == 9
