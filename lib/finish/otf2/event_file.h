@@ -68,6 +68,12 @@ ALWAYS_INLINE unsigned char *put_counted(unsigned char *next, uint64_t value)
 ALWAYS_INLINE unsigned char *put_field(unsigned char *next, struct record_field field)
 {
     uint64_t ones = UINT64_MAX >> (64 - 8 * field.width), value = field.value & ones;
+    /* Most numbers are small, and counting leading zeros is slow on some processors. */
+    if (field.width > 1 && LIKELY(value <= UINT8_MAX)) {
+        next[0] = value != 0;
+        next[1] = value;
+        return next + 1 + (value != 0);
+    }
     if (field.width > 1 && value != ones)
         return put_counted(next, value);
     *next = value;

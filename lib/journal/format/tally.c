@@ -18,12 +18,23 @@ static struct tally_entry *find_entry(struct tallies *tallies, struct tally_key 
     return (struct tally_entry *)(tally - offsetof(struct tally_entry, tally));
 }
 
+static bool has_key(const struct tally_entry *entry, struct tally_key key)
+{
+    return entry && entry->key.head == key.head && entry->key.details == key.details;
+}
+
+/* Two keys that take turns may have the same place, so each place has room for two. */
 ALWAYS_INLINE struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
 {
-    struct tally_entry **recent = &tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
-    struct tally_entry *entry = *recent;
-    if (UNLIKELY(!entry || entry->key.head != head || entry->key.details != details))
-        *recent = entry = find_entry(tallies, (struct tally_key){head, details});
+    struct tally_key key = {head, details};
+    struct tally_entry **recent = tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
+    if (LIKELY(has_key(recent[0], key)))
+        return &recent[0]->tally;
+    if (has_key(recent[1], key))
+        return &recent[1]->tally;
+    struct tally_entry *entry = find_entry(tallies, key);
+    recent[1] = recent[0];
+    recent[0] = entry;
     return &entry->tally;
 }
 
