@@ -2,8 +2,8 @@
 #include "analysis/polling.h"
 #include "analysis/postings.h"
 #include "analysis/replay.h"
+#include "analysis/site_table.h"
 #include "trace/outline.h"
-#include "workers/sums.h"
 #include "workers/workers.h"
 
 #define MAX_SCOPED_SITES ((1U << SCOPED_SITE_BITS) - 8)
@@ -28,7 +28,7 @@ struct loader {
     struct analysis *analysis;
     struct postings postings;
     struct replay_recorder replay;
-    struct memo scoped_sites, scopes;
+    struct site_table sites;
     bool is_selected;
     ARRAY(uint32_t) open_scopes;
     ARRAY(struct call_site) open_calls;
@@ -46,48 +46,6 @@ static uint32_t current_scope(const struct loader *loader)
 {
     size_t depth = loader->open_scopes.count;
     return depth ? loader->open_scopes.items[depth - 1] : OUTERMOST_SCOPE;
-}
-
-static uint32_t add_call_site(struct analysis *analysis, struct call_site at)
-{
-    bool is_new;
-    uint32_t *number = memo_at(&analysis->call_site_numbers, at.region, at.site, 0, 0, &is_new);
-    if (is_new) {
-        *number = analysis->call_sites.count;
-        *ARRAY_PUSH(&analysis->call_sites) = at;
-    }
-    return *number;
-}
-
-static uint32_t scoped_site_for(struct loader *loader, struct call_site at, uint32_t scope)
-{
-    struct analysis *analysis = loader->analysis;
-    bool is_new;
-    uint32_t *scoped_site = memo_at(&loader->scoped_sites, at.region, at.site, scope, 0, &is_new);
-    if (is_new) {
-        const struct trace_region *region = &analysis->trace->regions.items[at.region];
-        *scoped_site = analysis->scoped_sites.count;
-        *ARRAY_PUSH(&analysis->scoped_sites) =
-            (struct scoped_site){add_call_site(analysis, at), scope, region->traits, region->kind};
-    }
-    return *scoped_site;
-}
-
-static void enter_scope(struct loader *loader, uint32_t region)
-{
-    struct analysis *analysis = loader->analysis;
-    uint32_t parent = current_scope(loader), outer = parent;
-    bool is_new;
-    uint32_t *scope = memo_at(&loader->scopes, parent, region, 0, 0, &is_new);
-    if (is_new) {
-        while (outer != OUTERMOST_SCOPE && analysis->scopes.items[outer].region != region)
-            outer = analysis->scopes.items[outer].parent;
-        *scope = outer == OUTERMOST_SCOPE ? analysis->scopes.count : parent;
-        if (outer == OUTERMOST_SCOPE)
-            *ARRAY_PUSH(&analysis->scopes) =
-                (struct region_scope){.parent = parent, .region = region};
-    }
-    *ARRAY_PUSH(&loader->open_scopes) = *scope;
 }
 
 /* What a thread does inside a barrier, such as a task, is not waiting for the other threads. */
@@ -209,7 +167,7 @@ static bool end_loop_in_success(struct loader *loader, call_id id, struct call_s
         return false;
     call->begin_ns = success_ns - verdict.waiting_ns;
     call->end_ns = success_ns;
-    call->scoped_site = scoped_site_for(loader, at, loop->scope);
+    call->scoped_site = scoped_site_for(&loader->sites, at, loop->scope);
     return true;
 }
 
@@ -271,7 +229,8 @@ static void on_enter(void *context, const struct span *span)
     const struct trace *trace = loader->analysis->trace;
     const struct trace_region *region = &trace->regions.items[span->region];
     if (region->kind == CLASS_NOT_MPI) {
-        enter_scope(loader, span->region);
+        uint32_t scope = scope_inside(&loader->sites, current_scope(loader), span->region);
+        *ARRAY_PUSH(&loader->open_scopes) = scope;
         note_region(loader, span->begin_ns);
     }
     if (!region_is_mpi(region))
@@ -291,7 +250,7 @@ static void on_enter(void *context, const struct span *span)
     if (!loader->loop.is_running && !memcmp(&at, &loader->loop.main, sizeof at))
         loader->loop.is_unsettled = false;
     *ARRAY_PUSH(&loader->open_calls) = at;
-    begin_call(loader, scoped_site_for(loader, at, current_scope(loader)), span->begin_ns);
+    begin_call(loader, scoped_site_for(&loader->sites, at, current_scope(loader)), span->begin_ns);
 }
 
 static void on_record(void *context, const struct record *record)
@@ -394,10 +353,10 @@ static bool on_leave(void *context, const struct span *span)
         close_call(loader, span, region);
         count_thread_waits(loader, span);
         if (depth) {
-            begin_call(
-                loader,
-                scoped_site_for(loader, loader->open_calls.items[depth - 1], current_scope(loader)),
-                span->end_ns);
+            begin_call(loader,
+                       scoped_site_for(&loader->sites, loader->open_calls.items[depth - 1],
+                                       current_scope(loader)),
+                       span->end_ns);
             last_call(loader)->is_resumed = true;
         }
     }
@@ -458,24 +417,6 @@ static bool check_total_time(const struct trace *trace, struct error *error)
     return true;
 }
 
-/* Replaces each worker's own numbers by those of all call sites in order. */
-static void number_call_sites(struct analysis *analysis)
-{
-    struct map all = analysis->call_site_numbers.map;
-    struct call_site *own = analysis->call_sites.items;
-    sum_on_first(&all, NULL);
-    share_map(&all);
-    analysis->call_site_numbers = (struct memo)MEMO_OF(uint32_t);
-    memset(&analysis->call_sites, 0, sizeof analysis->call_sites);
-    add_call_site(analysis, own[EDGE_SITE]);
-    for (size_t i = 0; i < all.count; i++)
-        add_call_site(analysis, *(struct call_site *)map_key(&all, i));
-    ARRAY_EACH (site, &analysis->scoped_sites)
-        site->call_site = add_call_site(analysis, own[site->call_site]);
-    map_free(&all);
-    free(own);
-}
-
 bool load_ranks(struct wait_inquiry *inquiry, struct error *error)
 {
     struct analysis *analysis = inquiry->analysis;
@@ -483,19 +424,14 @@ bool load_ranks(struct wait_inquiry *inquiry, struct error *error)
                             .analysis = analysis,
                             .postings = postings_start(inquiry),
                             .replay = replay_recorder_for(analysis),
-                            .scoped_sites = MEMO_OF(uint32_t),
-                            .scopes = MEMO_OF(uint32_t),
+                            .sites = site_table_start(analysis),
                             .records = LIST_OF(struct record),
                             .error = error};
-    add_call_site(analysis, (struct call_site){.region = TRACE_NONE});
-    *ARRAY_PUSH(&analysis->scoped_sites) = (struct scoped_site){.call_site = EDGE_SITE};
-    *ARRAY_PUSH(&analysis->scopes) = (struct region_scope){.region = TRACE_NONE};
     for (uint32_t rank = analysis->own_ranks.first;
          rank < analysis->own_ranks.end && load_rank(&loader, rank);)
         rank++;
     postings_free(&loader.postings);
-    memo_free(&loader.scoped_sites);
-    memo_free(&loader.scopes);
+    site_table_free(&loader.sites);
     list_free(&loader.records);
     ARRAY_FREE(&loader.open_scopes);
     ARRAY_FREE(&loader.open_calls);

@@ -3,33 +3,17 @@
 #include "base/clock.h"
 #include "sites/own_code.h"
 #include "trace/events.h"
-#include "trace/reader.h"
+#include "trace/ranks.h"
 
 #define CONTINUE OTF2_CALLBACK_SUCCESS
 #define SCORE_P_OBJECT "EXECUTABLE/SHARED OBJECT"
-
-struct stated_process {
-    uint32_t node, rank;
-    const char *host;
-    struct rank_usage usage;
-};
-
-struct stated_location {
-    OTF2_LocationRef id;
-    uint32_t process, rank, order; /* order 0 is a rank's first thread */
-    uint64_t event_count, begin_ticks, end_ticks, dropped_calls, dropped_until_ticks;
-    uint64_t is_sampled, lost_samples;
-    bool has_range;
-};
 
 /* What is needed only until every definition has been seen. */
 struct gathered_definitions {
     struct trace *trace;
     struct trace_reader *reader;
-    struct ids strings, nodes, process_ids, location_ids, regions_by_name, file_names;
-    ARRAY(struct stated_process) processes;
-    ARRAY(struct stated_location) locations;
-    ARRAY(uint64_t) world;
+    struct ids strings, nodes, process_ids, regions_by_name, file_names;
+    struct stated_job job;
 };
 
 static uint32_t text_index(const struct gathered_definitions *all, OTF2_StringRef string)
@@ -103,8 +87,8 @@ static OTF2_CallbackCode on_process(void *context, OTF2_LocationGroupRef id, OTF
                                     OTF2_LocationGroupRef creator)
 {
     struct gathered_definitions *all = context;
-    ids_set(&all->process_ids, id, all->processes.count);
-    *ARRAY_PUSH(&all->processes) = (struct stated_process){
+    ids_set(&all->process_ids, id, all->job.processes.count);
+    *ARRAY_PUSH(&all->job.processes) = (struct stated_process){
         .node = node, .rank = TRACE_NONE, .host = text_of(all, ids_find(&all->nodes, node))};
     return CONTINUE;
 }
@@ -114,12 +98,12 @@ static OTF2_CallbackCode on_location(void *context, OTF2_LocationRef id, OTF2_St
                                      OTF2_LocationGroupRef group)
 {
     struct gathered_definitions *all = context;
-    uint32_t process = ids_find(&all->process_ids, group), index = all->locations.count;
+    uint32_t process = ids_find(&all->process_ids, group), index = all->job.locations.count;
     if (type != OTF2_LOCATION_TYPE_CPU_THREAD || process == TRACE_NONE ||
-        id == OTF2_UNDEFINED_LOCATION || ids_find(&all->location_ids, id) != TRACE_NONE)
+        id == OTF2_UNDEFINED_LOCATION || ids_find(&all->job.location_ids, id) != TRACE_NONE)
         return CONTINUE;
-    ids_set(&all->location_ids, id, index);
-    *ARRAY_PUSH(&all->locations) = (struct stated_location){
+    ids_set(&all->job.location_ids, id, index);
+    *ARRAY_PUSH(&all->job.locations) = (struct stated_location){
         .id = id, .process = process, .rank = TRACE_NONE, .order = 1, .event_count = event_count};
     return CONTINUE;
 }
@@ -129,11 +113,11 @@ static OTF2_CallbackCode on_location_property(void *context, OTF2_LocationRef id
                                               OTF2_AttributeValue value)
 {
     struct gathered_definitions *all = context;
-    uint32_t index = ids_find(&all->location_ids, id);
+    uint32_t index = ids_find(&all->job.location_ids, id);
     if (index == TRACE_NONE)
         return CONTINUE;
-    struct stated_location *location = &all->locations.items[index];
-    struct rank_usage *usage = &all->processes.items[location->process].usage;
+    struct stated_location *location = &all->job.locations.items[index];
+    struct rank_usage *usage = &all->job.processes.items[location->process].usage;
     if (type == OTF2_TYPE_STRING && !strcmp(text_of(all, name), PROPERTY_CORES))
         usage->cores = cores_parse(text_of(all, value.stringRef));
     if (type != OTF2_TYPE_UINT64)
@@ -294,9 +278,9 @@ static OTF2_CallbackCode on_group(void *context, OTF2_GroupRef id, OTF2_StringRe
     struct gathered_definitions *all = context;
     if (paradigm != OTF2_PARADIGM_MPI)
         return CONTINUE;
-    if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && !all->world.count) {
+    if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && !all->job.world.count) {
         for (uint32_t i = 0; i < count; i++)
-            *ARRAY_PUSH(&all->world) = members[i];
+            *ARRAY_PUSH(&all->job.world) = members[i];
     } else if (type == OTF2_GROUP_TYPE_COMM_GROUP || type == OTF2_GROUP_TYPE_COMM_SELF) {
         ids_set(&all->reader->groups, id, all->reader->group_list.count);
         struct trace_group *group = ARRAY_PUSH(&all->reader->group_list);
@@ -402,86 +386,6 @@ static bool read_records(struct gathered_definitions *all, const char *path, str
     return all->reader->ns_per_tick > 0 || fail_damaged(error, path, "it defines no clock");
 }
 
-static int by_rank_and_thread(const void *left, const void *right)
-{
-    const struct stated_location *a = left, *b = right;
-    return ORDER(a->rank, b->rank) ?: ORDER(a->order, b->order) ?: ORDER(a->id, b->id);
-}
-
-static bool is_on_one_node(const struct gathered_definitions *all)
-{
-    ARRAY_EACH (process, &all->processes)
-        if (process->node != all->processes.items[0].node)
-            return false;
-    return true;
-}
-
-/* Our ranks on one node share a clock. Score-P's do too, until its offsets are applied, which only
- * a job on several nodes needs. Other tracers start each rank's clock on its own. */
-static const char *assign_ranks(struct gathered_definitions *all)
-{
-    struct trace *trace = all->trace;
-    struct ids clocks = {0};
-    all->reader->has_one_clock = all->reader->is_from_score_p && is_on_one_node(all);
-    bool nodes_share = trace->is_ours || all->reader->has_one_clock;
-    ARRAY_EACH (id, &all->world) {
-        uint32_t index = ids_find(&all->location_ids, *id), rank = trace->ranks.count;
-        if (index == TRACE_NONE || all->locations.items[index].rank != TRACE_NONE)
-            break;
-        struct stated_location *location = &all->locations.items[index];
-        struct stated_process *process = &all->processes.items[location->process];
-        location->rank = process->rank = rank;
-        location->order = 0;
-        if (!nodes_share || ids_find(&clocks, process->node) == TRACE_NONE)
-            ids_set(&clocks, process->node, rank);
-        *ARRAY_PUSH(&trace->ranks) = (struct trace_rank){.host = process->host,
-                                                         .clock = ids_find(&clocks, process->node),
-                                                         .usage = process->usage};
-    }
-    ids_free(&clocks);
-    if (trace->ranks.count != all->world.count)
-        return "an MPI rank has no location of its own";
-    ARRAY_EACH (group, &all->reader->group_list)
-        ARRAY_EACH (rank, &group->ranks)
-            if (*rank >= trace->ranks.count)
-                return "a group holds a rank that does not exist";
-    ARRAY_EACH (location, &all->locations)
-        if (location->order)
-            location->rank = all->processes.items[location->process].rank;
-    ARRAY_SORT(&all->locations, by_rank_and_thread);
-    return NULL;
-}
-
-static const char *make_threads(struct gathered_definitions *all)
-{
-    struct trace *trace = all->trace;
-    struct trace_reader *reader = all->reader;
-    ARRAY_EACH (location, &all->locations) {
-        if (location->rank == TRACE_NONE)
-            break;
-        struct trace_rank *rank = &trace->ranks.items[location->rank];
-        if (!rank->thread_count)
-            rank->first_thread = trace->threads.count;
-        struct trace_thread thread = {.rank = location->rank,
-                                      .number = rank->thread_count++,
-                                      .event_count = location->event_count,
-                                      .dropped_calls = location->dropped_calls,
-                                      .lost_samples = location->lost_samples};
-        thread.is_sampled = trace->sample_period_ns && (location->is_sampled || !trace->is_ours);
-        if (location->has_range &&
-            !(ticks_to_ns(reader, location->begin_ticks, &thread.begin_ns) &&
-              ticks_to_ns(reader, location->end_ticks, &thread.end_ns) &&
-              ticks_to_ns(reader, location->dropped_until_ticks, &thread.dropped_until_ns) &&
-              thread.begin_ns <= thread.end_ns))
-            return "a recorded range is impossible";
-        trace->event_count += location->event_count;
-        *ARRAY_PUSH(&trace->threads) = thread;
-        *ARRAY_PUSH(&reader->locations) =
-            (struct location){.id = location->id, .has_range = location->has_range};
-    }
-    return NULL;
-}
-
 bool read_definitions(struct trace *trace, struct error *error)
 {
     struct gathered_definitions all = {.trace = trace, .reader = trace->reader};
@@ -489,21 +393,19 @@ bool read_definitions(struct trace *trace, struct error *error)
     add_site(trace, UNKNOWN_FRAME, 0);
     if (read_records(&all, path, error)) {
         const char *fault = NULL;
-        if (!all.world.count)
+        if (!all.job.world.count)
             fail(error, "%s is not the trace of an MPI program: it defines no ranks", trace->path);
         else
-            fault = assign_ranks(&all);
-        if (!fault)
-            fault = make_threads(&all);
+            fault = make_ranks_and_threads(trace, &all.job);
         if (fault)
             fail_damaged(error, path, fault);
     }
-    struct ids *tables[] = {&all.strings,      &all.nodes,           &all.process_ids,
-                            &all.location_ids, &all.regions_by_name, &all.file_names};
+    struct ids *tables[] = {&all.strings,          &all.nodes,           &all.process_ids,
+                            &all.job.location_ids, &all.regions_by_name, &all.file_names};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         ids_free(tables[i]);
-    ARRAY_FREE(&all.processes);
-    ARRAY_FREE(&all.locations);
-    ARRAY_FREE(&all.world);
+    ARRAY_FREE(&all.job.processes);
+    ARRAY_FREE(&all.job.locations);
+    ARRAY_FREE(&all.job.world);
     return !failed(error);
 }
