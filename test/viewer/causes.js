@@ -32,6 +32,10 @@ pageTest("the causes follow the range and the filters, as those of mpitrace wait
   assert.deepEqual([await viewer.texts("#causes a > span"), await costsShown(viewer)], [["chemistry (app.c:90)"], ["200 ms"]]);
 });
 
+pageTest("two causes in one region are told apart by their calls", { run: "ring" }, async (viewer) => {
+  assert.match(await viewer.text("#causes"), /region stepbetween app\.c:60 and app\.c:20209 ms.*region stepbetween the start of the recording and app\.c:20/);
+});
+
 pageTest("an aggregate has the exact causes of the whole run, and marks those of a range", { ...SAMPLED, options: ["--max-calls", "100"] }, async (viewer) => {
   assert.deepEqual([await costsShown(viewer), await viewer.texts("#causes.estimated")], [costsReported(), []]);
   assert.equal(await viewer.text("#there mark"), "90line_90();");

@@ -171,6 +171,20 @@ char *activity_label(const struct trace *trace, const struct activity *what)
     return is_call ? format_text("unclassified time %s", where) : copy_text("unknown time");
 }
 
+char *activity_place(const struct trace *trace, const struct activity *what)
+{
+    bool is_library = what->kind == ACTIVITY_FUNCTION && !caller_frame(trace->groups, what->site);
+    bool is_region = (what->kind == ACTIVITY_CODE || what->kind == ACTIVITY_ASLEEP) &&
+                     what->region != TRACE_NONE;
+    if (!is_library && !is_region)
+        return NULL;
+    struct stretch chief = what->stretch;
+    chief.paths_share = 1;
+    SCOPED char *label = stretch_label(trace, &chief);
+    double share = what->stretch.paths_share;
+    return format_text("%s%s", share > 0.9 ? "" : share > 0.5 ? "mostly " : "partly ", label);
+}
+
 const struct frame *activity_site(const struct trace *trace, const struct activity *what)
 {
     bool has_site = what->kind == ACTIVITY_FUNCTION || what->kind == ACTIVITY_MPI;

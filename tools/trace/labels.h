@@ -18,6 +18,9 @@ char *stretch_label(const struct trace *trace, const struct stretch *stretch);
 /* Printable: "chemistry (app.c:22)", "region halo", "the code between app.c:3 and app.c:9",
  * "time inside MPI_Send at app.c:9", "being descheduled". The caller frees it. */
 char *activity_label(const struct trace *trace, const struct activity *what);
+/* The name of a region or of a library's function does not say where in the program it was, so this
+ * does: "mostly between app.c:3 and app.c:9". NULL for any other activity. The caller frees it. */
+char *activity_place(const struct trace *trace, const struct activity *what);
 /* A function's chief line or an MPI call's site; else NULL. */
 const struct frame *activity_site(const struct trace *trace, const struct activity *what);
 /* For JSON: "function", "code", "asleep", "descheduled", "mpi", "waiting" or "unknown". */

@@ -53,6 +53,8 @@ json_t *causes_json(struct view_catalog *catalog, const struct causes *causes)
     json_t *list = json_array();
     ARRAY_EACH (cause, &causes->list) {
         json_t *object = activity_json(catalog, &cause->cost);
+        SCOPED char *place = activity_place(catalog->trace, &cause->cost.what);
+        json_object_set_new(object, "place", json_text(place ?: ""));
         json_object_set_new(object, "chiefRank", json_integer(cause->ranks.list.items[0].rank));
         json_object_set_new(object, "peers",
                             json_integer((json_int_t)rank_list_size(&cause->peers)));

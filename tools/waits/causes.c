@@ -43,21 +43,6 @@ static void print_headline(const struct results *results, const struct cause *ca
     printf("%son %s %s\n", width <= LINE_WIDTH ? " " : "\n" DETAIL, ranks, price);
 }
 
-/* The name of a region or of a library's function does not say where in the program it was. */
-static void print_stretch(const struct trace *trace, const struct activity *what)
-{
-    bool is_library = what->kind == ACTIVITY_FUNCTION && !caller_frame(trace->groups, what->site);
-    bool is_region = (what->kind == ACTIVITY_CODE || what->kind == ACTIVITY_ASLEEP) &&
-                     what->region != TRACE_NONE;
-    if (!is_library && !is_region)
-        return;
-    struct stretch chief = what->stretch;
-    chief.paths_share = 1;
-    SCOPED char *label = stretch_label(trace, &chief);
-    double share = what->stretch.paths_share;
-    printf(DETAIL "%s%s\n", share > 0.9 ? "" : share > 0.5 ? "mostly " : "partly ", label);
-}
-
 /* Whether only an offset tells its call from that of another effect. */
 static bool has_namesake(const struct call_groups *groups, const struct cause *cause,
                          const struct effect *effect)
@@ -95,7 +80,9 @@ static void print_cause(const struct results *results, const struct cause *cause
 {
     const struct activity_time *cost = &cause->cost;
     print_headline(results, cause, number);
-    print_stretch(results->trace, &cost->what);
+    SCOPED char *place = activity_place(results->trace, &cost->what);
+    if (place)
+        printf(DETAIL "%s\n", place);
     if (is_rough(cost))
         printf(DETAIL "the function is known from only %s samples\n",
                format_count(cost->samples).text);

@@ -44,7 +44,7 @@ function causeEntry(sum, elapsed) {
   const [[site, siteNs]] = largestFirst(sum.bySite);
   const share = siteNs > NEARLY_ALL * ns ? "" : siteNs > ns / 2 ? "mostly " : "partly ";
   return entry(() => around(spanOfPart(costs, longest), { end: causeId(longest), begin: costs.begin[longest] }),
-    cause.label, "", make("span", {}, figure(`${formatTime(ns)} · ${formatShare(ns, elapsed)}`), culpritsInWords(sum)),
+    cause.label, "", cause.place, make("span", {}, figure(`${formatTime(ns)} · ${formatShare(ns, elapsed)}`), culpritsInWords(sum)),
     `waiting ${share}in ${siteName(run.sites[site])}`, roughness(cause));
 }
 

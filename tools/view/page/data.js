@@ -29,7 +29,7 @@ import { byId } from "./dom.js";
  * What a rank was doing. `frame` is -1 if it has no line, and `fewSamples` 0 unless it is known from too few.
  * @typedef {{label: string, frame: number, fewSamples: number}} Activity
  */
-/** `peers` counts the ranks that took as long over it, but never came last. @typedef {Activity & {chiefRank: number, peers: number}} Cause */
+/** `peers` counts the ranks that took as long over it, but never came last. @typedef {Activity & {place: string, chiefRank: number, peers: number}} Cause */
 /**
  * `period` is that of the longer steps that it is an ordinary one of, or 0. `rank` did more of `cause`, if that is known.
  * @typedef {{number: number, begin: number, end: number, usual: number, period: number, rank: number, cause: Activity | null}} SlowStep
