@@ -4,6 +4,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#ifndef LEAST_TAG
+#define LEAST_TAG 0
+#endif
+
 static long ends;
 
 #define IN_BITS(name)                                                                              \

@@ -125,6 +125,6 @@ def test_the_result_names_a_plug_in_whose_calls_it_lacks(job, deep, end):
 
 
 def test_an_otf2_that_writes_otherwise_writes_the_events_itself(job, program):
-    other = job.compile("other_otf2.c", "-D_GNU_SOURCE", "-DLEAST_TAG=0", "-shared", "-fPIC", link=False, output="other.so")
+    other = job.compile("other_otf2.c", "-D_GNU_SOURCE", "-shared", "-fPIC", link=False, output="other.so")
     job.mpirun(2, *RUN, program, LD_PRELOAD=other)
     assert job.archive().pairs == [(0, 1, 32), (0, 1, 64)]
