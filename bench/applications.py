@@ -1,4 +1,5 @@
 """What the tracer adds to the main loop of real programs, as Debian packages them."""
+import re
 import shutil
 from math import log
 from pathlib import Path
@@ -14,7 +15,8 @@ WATER_TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
 water
 [ molecules ]
 """
-WATER_SETTINGS = "nsteps = 300\ndt = 0.001\ncoulombtype = PME\n"
+MELT_STEPS, WATER_STEPS = 250, 300
+WATER_SETTINGS = "dt = 0.001\ncoulombtype = PME\n"
 
 
 def compare(title: str, pairs: int, loop_s: Callable[[list[str]], float]) -> None:
@@ -32,24 +34,27 @@ def compare(title: str, pairs: int, loop_s: Callable[[list[str]], float]) -> Non
           f"(95% confidence), median {median(changes):+.2f}%", flush=True)
 
 
-def lammps(pairs: int) -> None:
+def lammps(pairs: int, length: int, folder: str) -> None:
     if not shutil.which("lmp") or not MELT.exists():
         print("\nLAMMPS is not installed (Debian packages lammps and lammps-examples)")
         return
-    compare("LAMMPS melt", pairs,
-            lambda before: jobs.job(2, [*before, "lmp", "-log", "none", "-in", MELT]).figure("Loop time of"))
+    steps, script = length * MELT_STEPS, Path(folder, "in.melt")
+    script.write_text(re.sub(r"(?m)^run\s.*", f"run {steps}", MELT.read_text()))
+    compare(f"LAMMPS melt, {steps} steps", pairs,
+            lambda before: jobs.job(2, [*before, "lmp", "-log", "none", "-in", script]).figure("Loop time of"))
 
 
-def gromacs(pairs: int, folder: str) -> None:
+def gromacs(pairs: int, length: int, folder: str) -> None:
     if not shutil.which("gmx_mpi"):
         print("\nGROMACS is not installed (Debian package gromacs)")
         return
     Path(folder, "topol.top").write_text(WATER_TOPOLOGY)
-    Path(folder, "grompp.mdp").write_text(WATER_SETTINGS)
+    steps = length * WATER_STEPS
+    Path(folder, "grompp.mdp").write_text(f"nsteps = {steps}\n{WATER_SETTINGS}")
     jobs.run(["gmx", "solvate", "-cs", "spc216", "-box", 3, "-o", "conf.gro", "-p", "topol.top"], folder)
     jobs.run(["gmx", "grompp"], folder)
     # It prints its speed on standard error, and its time with too few digits.
     both_streams = ["sh", "-c", 'exec "$@" 2>&1', "sh"]
     mdrun = ["gmx_mpi", "mdrun", "-s", f"{folder}/topol.tpr", "-ntomp", "1", "-notunepme", "-dlb", "no", "-noconfout"]
-    compare("GROMACS, 884 waters with PME,", pairs,
+    compare(f"GROMACS, 884 waters with PME, {steps} steps", pairs,
             lambda before: 1 / jobs.job(2, [*both_streams, *before, *mdrun]).figure("Performance:"))
