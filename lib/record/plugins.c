@@ -10,12 +10,16 @@ typedef void finalizer(void *object);
 bool plugins_in_doubt;
 static bool are_watched;
 
+/* The C library comes before us in the loader's search if only a library was linked with us. A
+ * plug-in that was opened with RTLD_DEEPBIND may reach us even then. */
 static finalizer *next_finalizer(void)
 {
     static finalizer *known;
     finalizer *next = __atomic_load_n(&known, __ATOMIC_RELAXED);
-    if (!next)
-        __atomic_store_n(&known, next = (finalizer *)dlsym(RTLD_NEXT, FINALIZER), __ATOMIC_RELAXED);
+    if (!next) {
+        next = (finalizer *)(dlsym(RTLD_NEXT, FINALIZER) ?: dlsym(RTLD_DEFAULT, FINALIZER));
+        __atomic_store_n(&known, next, __ATOMIC_RELAXED);
+    }
     return next;
 }
 

@@ -128,3 +128,16 @@ def test_an_otf2_that_writes_otherwise_writes_the_events_itself(job, program):
     other = job.compile("other_otf2.c", "-D_GNU_SOURCE", "-shared", "-fPIC", link=False, output="other.so")
     job.mpirun(2, *RUN, program, LD_PRELOAD=other)
     assert job.archive().pairs == [(0, 1, 32), (0, 1, 64)]
+
+
+def test_a_plugins_exit_handlers_run_when_the_c_library_comes_before_us(job):
+    (job.folder / "plug.c").write_text("""#include <stdio.h>
+        #include <stdlib.h>
+        static void leave(void) { puts("left"); }
+        __attribute__((constructor)) static void come(void) { atexit(leave); }""")
+    (job.folder / "host.c").write_text("""#include <dlfcn.h>
+        #include <stdio.h>
+        int main(void) { dlclose(dlopen("./plug.so", RTLD_NOW | RTLD_DEEPBIND)); return puts("closed") < 0; }""")
+    job.compile(job.folder / "plug.c", "-shared", "-fPIC", "-Wl,--no-as-needed", output="plug.so")
+    host = job.compile(job.folder / "host.c", "-D_GNU_SOURCE", "-Wl,--no-as-needed", "-ldl", "-lc")
+    assert job.run([host]).stdout.split() == ["left", "closed"]

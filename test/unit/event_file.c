@@ -5,8 +5,11 @@
 #include "finish/otf2/output.h"
 #include "unit.h"
 
+#include <aio.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static uint64_t state;
@@ -106,6 +109,30 @@ START_TEST(a_failed_write_keeps_its_cause)
 }
 END_TEST
 
+static bool syncs_fail;
+
+int aio_error(const struct aiocb *request)
+{
+    int cause = ((__typeof__(aio_error) *)dlsym(RTLD_NEXT, "aio_error"))(request);
+    return syncs_fail && !cause ? EIO : cause;
+}
+
+START_TEST(so_does_a_sync_that_fails_meanwhile)
+{
+    struct event_file file;
+    FILE *scratch = tmpfile();
+    syncs_fail = true;
+    event_file_begin(&file, fileno(scratch), OTF2_CHUNK_SIZE_MIN);
+    for (uint64_t ns = 1; ns < 500000; ns++)
+        event_file_put(&file, &(struct event){ns, EVT_ENTER, &(struct event_fields){0}, NULL, 0});
+    event_file_flush(&file);
+    syncs_fail = false;
+    ck_assert_int_eq(file.cause, EIO);
+    event_file_free(&file);
+    fclose(scratch);
+}
+END_TEST
+
 RUN_TESTS(short_files_have_the_bytes_of_otf2s_writer,
           the_bytes_stay_equal_across_the_edges_of_chunks, the_installed_otf2_passes_the_trial,
-          a_failed_write_keeps_its_cause)
+          a_failed_write_keeps_its_cause, so_does_a_sync_that_fails_meanwhile)
