@@ -107,7 +107,7 @@ def test_exceptions_pass_as_they_do_untraced(job):
 
 
 @no_sanitizers
-@pytest.mark.parametrize("flags, env", [([], {}), ([], {"DEEP_BIND": "yes"}), (["-nostartfiles"], {})],
+@pytest.mark.parametrize("flags, env", [([], {}), (["-Wl,--no-as-needed", "-lc"], {"DEEP_BIND": "yes"}), (["-nostartfiles"], {})],
                          ids=["usual", "deep_bind", "no_start_files"])
 def test_a_plugin_is_not_taken_for_the_one_that_had_its_addresses(job, flags, env):
     for name in "one", "two":
