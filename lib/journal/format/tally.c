@@ -27,7 +27,7 @@ static bool has_key(const struct tally_entry *entry, struct tally_key key)
 ALWAYS_INLINE struct tally *tally_at(struct tallies *tallies, uint64_t head, uint64_t details)
 {
     struct tally_key key = {head, details};
-    struct tally_entry **recent = tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 56];
+    struct tally_entry **recent = tallies->recent[(head ^ details << 30) * HASH_MULTIPLIER >> 57];
     if (LIKELY(has_key(recent[0], key)))
         return &recent[0]->tally;
     if (has_key(recent[1], key))

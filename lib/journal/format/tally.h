@@ -28,7 +28,7 @@ struct tally {
 
 struct tallies {
     struct map map;
-    struct tally_entry *recent[256][2]; /* to spare most lookups */
+    struct tally_entry *recent[128][2]; /* to spare most lookups */
 };
 
 #define NO_TALLIES                                                                                 \
