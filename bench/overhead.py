@@ -62,6 +62,8 @@ def unusual(folder: str, calls: int, tools: dict[str, Tool], rounds: int) -> Non
         # Its threads must not share the core that the launcher binds it to.
         free = ["taskset", "-c", ",".join(map(str, os.sched_getaffinity(0)))] if pattern == "threads" else []
         per_call(pattern, 1, [*free, program, pattern], calls // 100 if pattern == "testall" else calls, ours, rounds)
+    del ours["gate shut"]
+    per_call("bracket", 1, [program, "bracket"], calls, ours, rounds)
 
 
 def growth(program: str) -> None:

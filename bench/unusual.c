@@ -1,5 +1,5 @@
 /* The time of one call off the tracer's shortest path, on one rank.
- * usage: unusual testall|multiple|threads|plugin|regions|tags CALLS [shut]
+ * usage: unusual testall|multiple|threads|plugin|regions|tags|bracket CALLS [shut]
  * "plugin" opens this file's shared object, which lies beside the program as PROGRAM.so. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -30,6 +30,15 @@ static void tags(long calls)
 {
     for (long i = 0; i < calls; i += 2)
         exchange(MPI_COMM_WORLD, (int)(i / 2 % TAGS));
+}
+
+/* With a message outside the trace, finishing must sort the others to pair them. */
+static void bracket(long calls)
+{
+    MPI_Pcontrol(0);
+    exchange(MPI_COMM_WORLD, 1);
+    MPI_Pcontrol(1);
+    sendrecv(calls);
 }
 
 static void testall(long calls)
@@ -93,7 +102,8 @@ int main(int argc, char **argv)
     } patterns[] = {
         {"testall", testall, MPI_THREAD_SINGLE},   {"multiple", sendrecv, MPI_THREAD_MULTIPLE},
         {"threads", threads, MPI_THREAD_MULTIPLE}, {"plugin", plugin, MPI_THREAD_SINGLE},
-        {"regions", regions, MPI_THREAD_SINGLE},   {"tags", tags, MPI_THREAD_SINGLE}};
+        {"regions", regions, MPI_THREAD_SINGLE},   {"tags", tags, MPI_THREAD_SINGLE},
+        {"bracket", bracket, MPI_THREAD_SINGLE}};
     const struct pattern *pattern = NULL;
     for (size_t i = 0; argc > 2 && i < sizeof patterns / sizeof *patterns; i++)
         if (!strcmp(argv[1], patterns[i].name))
