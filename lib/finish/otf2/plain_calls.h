@@ -1,6 +1,6 @@
 /* A short cut for the bulk of a long trace. A *plain* call has only messages that are paired, or a
  * collective that all members have traced. No sample falls in it, and it needs no attribute but its
- * site. events.c and call_parts.c would write the same bytes for it, in three times the time. */
+ * site. events.c and call_parts.c would write the same bytes for it, more slowly. */
 #pragma once
 
 #include "finish/otf2/event_writer.h"
