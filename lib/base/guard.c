@@ -13,9 +13,24 @@ static sigset_t write_signals(void)
     return signals;
 }
 
+/* Not by <fenv.h>, which needs libm and uses the x87 unit. Other processors rarely can trap. */
+#ifdef __x86_64__
+static unsigned mask_float_traps(void)
+{
+    enum { ALL_MASKED = 0x1f80 };
+    unsigned before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(ALL_MASKED);
+    return before;
+}
+#define restore_float_control __builtin_ia32_ldmxcsr
+#else
+#define mask_float_traps() 0
+#define restore_float_control(control) (void)(control)
+#endif
+
 struct guard guard_begin(void)
 {
-    struct guard guard = {.saved_errno = errno};
+    struct guard guard = {.saved_errno = errno, .float_control = mask_float_traps()};
     sigset_t signals = write_signals();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard.cancel_state);
     pthread_sigmask(SIG_BLOCK, &signals, &guard.mask);
@@ -34,6 +49,7 @@ void guard_end(const struct guard *guard)
         continue;
     pthread_sigmask(SIG_SETMASK, &guard->mask, NULL);
     pthread_setcancelstate(guard->cancel_state, NULL);
+    restore_float_control(guard->float_control);
     errno = guard->saved_errno;
 }
 

@@ -1,6 +1,6 @@
-/* Shields the traced program from the tracer's system calls. Between the two functions errno is the
- * tracer's own, the thread cannot be cancelled, and passing a file size limit or writing to a
- * closed pipe is only an error, not a signal. */
+/* Shields the traced program from the tracer's work. Between the two functions errno and the
+ * floating-point flags are the tracer's own, and the thread cannot be cancelled. Passing a file
+ * size limit, writing to a closed pipe or an overflow raises no signal. */
 #pragma once
 
 #include <pthread.h>
@@ -9,6 +9,7 @@
 
 struct guard {
     int saved_errno, cancel_state;
+    unsigned float_control;
     sigset_t mask;
 };
 

@@ -83,13 +83,13 @@ const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-bool parse_amount(const char *text, const struct unit_suffix *units, long double *amount,
+bool parse_amount(const char *text, const struct unit_suffix *units, double *amount,
                   uint64_t *factor)
 {
     /* The traced program may have set a locale with a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *rest;
-    long double number = strtold_l(text, &rest, plain);
+    double number = strtod_l(text, &rest, plain);
     freelocale(plain);
     bool has_number = rest > text && number >= 0;
     rest += strspn(rest, BLANKS);
@@ -117,10 +117,10 @@ bool parse_time_ns(const char *text, int64_t *ns, struct error *error)
                                                {"min", 60000000000},
                                                {"h", 3600000000000},
                                                {0}};
-    long double amount;
-    if (!parse_amount(text, units, &amount, &(uint64_t){0}) || amount > 9e18L)
+    double amount;
+    if (!parse_amount(text, units, &amount, &(uint64_t){0}) || amount > 9e18)
         return fail(error,
                     "expected a time such as 1.5, 20ms or 3us (units: ns, us, ms, s, min, h)");
-    *ns = (int64_t)(amount + 0.5L);
+    *ns = (int64_t)(amount + 0.5);
     return true;
 }

@@ -48,8 +48,9 @@ struct unit_suffix {
     uint64_t factor;
 };
 
-/* Reads a number from 0 up and one of the units, and gives their product and the unit's factor. */
-bool parse_amount(const char *text, const struct unit_suffix *units, long double *amount,
+/* Reads a number from 0 up and one of the units, and gives their product and the unit's factor.
+ * Not a long double: once a thread has used the x87 unit, its vector code runs slower for good. */
+bool parse_amount(const char *text, const struct unit_suffix *units, double *amount,
                   uint64_t *factor);
 
 /* "1.5", "1.5s", "20 ms", "3us", "7ns", "2min" or "1h"; a bare number is seconds, in any locale.

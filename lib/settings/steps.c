@@ -134,14 +134,14 @@ static bool parse_steps(const char *text, void *target, struct error *error)
 bool slow_limit_parse(const char *text, struct slow_limit *limit, struct error *error)
 {
     static const struct unit_suffix multiple[] = {{"x", 1}, {0}};
-    long double factor = 0;
+    double factor = 0;
     int64_t ns = 0;
     if (parse_amount(text, multiple, &factor, &(uint64_t){0})
             ? factor <= 1
             : !parse_time_ns(text, &ns, &(struct error){0}) || !ns)
         return fail(error, "the limit is a time above 0, such as 100ms, or a multiple of the "
                            "usual step above 1, such as 3x");
-    *limit = (struct slow_limit){ns, (double)factor};
+    *limit = (struct slow_limit){ns, factor};
     return true;
 }
 

@@ -23,13 +23,13 @@ static bool parse_switch(const char *text, void *target, struct error *error)
 static bool read_amount(const char *text, const struct unit_suffix *units, uint64_t most,
                         void *target)
 {
-    long double amount;
+    double amount;
     uint64_t factor;
-    if (!parse_amount(text, units, &amount, &factor) || amount > most ||
-        (factor == 1 && amount != (uint64_t)amount))
+    if (!parse_amount(text, units, &amount, &factor) || amount > (double)most ||
+        (factor == 1 && amount != (double)(uint64_t)amount))
         return false;
     /* 4.35 times 1000 is a little under 4350. */
-    *(uint64_t *)target = (uint64_t)(amount + 0.5L);
+    *(uint64_t *)target = (uint64_t)(amount + 0.5);
     return true;
 }
 

@@ -12,7 +12,7 @@ no_sanitizers = pytest.mark.skipif(bool(SANITIZERS), reason="the sanitizers need
 
 @pytest.fixture(scope="module")
 def habits(tmp_path_factory):
-    return Job(tmp_path_factory.mktemp("habits")).compile("habits.c", "-pthread", link=False)
+    return Job(tmp_path_factory.mktemp("habits")).compile("habits.c", "-pthread", "-lm", link=False)
 
 
 def traced(job, *command, **settings):
@@ -47,9 +47,15 @@ def test_mpi_holds_as_many_communicators_on_one_rank_as_on_another(job, habits):
     assert traced(job, habits, "even").returncode == 0
 
 
+def test_a_program_may_trap_floating_point_faults(job, habits):
+    done = job.mpirun(2, habits, "traps", preload=True, TRACE_MAX_SIZE="1e9999", TRACE_BEGIN_TIME="nan")
+    assert done.stderr.count("using the default") == 2
+    assert job.archive().calls
+
+
 @no_sanitizers
 def test_a_program_may_be_built_with_the_address_sanitizer(job):
-    program = job.compile("habits.c", "-pthread", "-fsanitize=address", link=False)
+    program = job.compile("habits.c", "-pthread", "-lm", "-fsanitize=address", link=False)
     assert traced(job, program, "child", ASAN_OPTIONS="detect_leaks=0").returncode == 0
     assert job.archive().calls
 

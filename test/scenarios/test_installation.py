@@ -1,4 +1,5 @@
 """What `make install` gives a user: pkg-config, both libraries, completion, manual pages."""
+import platform
 import re
 import shutil
 
@@ -53,6 +54,14 @@ def test_the_preloaded_library_needs_only_libc_mpi_and_otf2(job):
     needed = re.findall(r"NEEDED.*\[(?:lib)?(.+?)\.so", job.run(["readelf", "-d", LIB / "libmpitrace.so"]).stdout)
     usual = r"c|dl|pthread|ld-linux.*|mpi|mpich|otf2|open-trace-format2" + "|asan|ubsan" * bool(SANITIZERS)
     assert "c" in needed and [name for name in needed if not re.fullmatch(usual, name)] == []
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has that unit")
+def test_the_preloaded_library_leaves_the_x87_unit_alone(job):
+    """One such instruction slows a thread's vector code for good: GROMACS by 2% on an AMD EPYC."""
+    code = job.run(["objdump", "-d", "--no-show-raw-insn", LIB / "libmpitrace.so"]).stdout
+    mnemonics = set(re.findall(r"^ +[0-9a-f]+:\t(\w+)", code, re.M))
+    assert "rdtsc" in mnemonics and [name for name in mnemonics if name.startswith("f")] == []
 
 
 def test_every_command_has_help_a_version_and_a_manual_page(job):
