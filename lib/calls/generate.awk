@@ -109,7 +109,7 @@ function hooked_call(name, binding, forward, scope,    words, idle)
     print "        " forward
     idle = expand(first_line(name, "idle"), name, binding)
     print "        mpi_call_end(&call, result, " (idle ? "result == MPI_SUCCESS && (" idle ")" : "false") ");"
-    hooks(name, "after", binding, "result == MPI_SUCCESS")
+    hooks(name, "after", binding, "succeeded(&call)")
     hooks(name, "always", binding)
     print "        mpi_call_leave(&call);"
     print "        break;\n    }}"

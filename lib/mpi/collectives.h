@@ -1,25 +1,8 @@
-/* Hooks of collectives. One hook for each shape works out the bytes; docs/archive-format.md has the
- * conventions. None of them reads an argument that MPI ignores. */
+/* Hooks of collectives. */
 #pragma once
 
+#include "mpi/collective_bytes.h"
 #include "mpi/posts.h"
-
-/* One block for each rank. */
-struct blocks {
-    MPI_Count count;
-    const void *counts; /* NULL if all have `count` */
-    size_t count_size;
-    MPI_Datatype type;
-    const void *types; /* NULL if all have `type` */
-};
-
-#define SAME(count_, type_) ((struct blocks){.count = (count_), .type = (type_)})
-#define VARYING(counts_, type_)                                                                    \
-    ((struct blocks){.counts = (counts_), .count_size = sizeof *(counts_), .type = (type_)})
-#define TYPED(counts_, types_)                                                                     \
-    ((struct blocks){.counts = (counts_), .count_size = sizeof *(counts_), .types = (types_)})
-#define NOTHING SAME(0, MPI_BYTE)
-#define IN_PLACE(buffer) is_in_place(call.binding, buffer)
 
 static inline void begin_with_root(struct mpi_call *call, enum operation operation,
                                    struct comm *comm, int32_t root, bool persistent)
@@ -31,11 +14,6 @@ static inline void begin_with_root(struct mpi_call *call, enum operation operati
     *post = (struct post){{comm->definition.id, root, operation}, comm->collectives += !persistent};
     if (scope_of(call) && !persistent)
         call_intend_first(&call->recorded, SLOT_COLLECTIVE, post->id, post->envelope, 0);
-}
-
-static inline bool needs_bytes(const struct mpi_call *call)
-{
-    return scope_of(call) || call->persistent;
 }
 
 static inline void begin_on_handle(struct mpi_call *call, enum operation operation, MPI_Comm comm,
@@ -75,27 +53,6 @@ static inline void check_count(struct mpi_call *call, MPI_Count count)
     if (scope_of(call) && UNLIKELY(count < 0))
         ring_put_intent(call->recorded.ring, bad_argument_slot(ARGUMENT_COUNT, count, 0));
 }
-
-static inline void reduced_by_all(struct mpi_call *call, bool in_place, MPI_Count count,
-                                  MPI_Datatype type)
-{
-    if (!needs_bytes(call))
-        return;
-    int peers = LIKELY(call->comm != &unknown_comm)
-                    ? call->comm->peers.count
-                    : lent_shape(call->loan, call->handle, false).peers;
-    call->bytes = bytes_of(call, count, type);
-    call->sent_bytes = call->received_bytes = (peers - in_place) * call->bytes;
-}
-
-void from_root(struct mpi_call *call, struct blocks sent, bool in_place, struct blocks received);
-void to_root(struct mpi_call *call, bool in_place, struct blocks sent, struct blocks received);
-void gathered_by_all(struct mpi_call *call, bool in_place, struct blocks sent,
-                     struct blocks received);
-void all_to_all(struct mpi_call *call, bool in_place, struct blocks sent, struct blocks received);
-void reduced_and_scattered(struct mpi_call *call, bool in_place, struct blocks blocks);
-void scanned(struct mpi_call *call, bool with_own_block, MPI_Count count, MPI_Datatype type);
-void with_neighbours(struct mpi_call *call, struct blocks sent, struct blocks received);
 
 /* Hold the order's lock. */
 void post_collective(struct mpi_call *call, struct request *request, uint64_t number, uint64_t id);

@@ -38,7 +38,7 @@ static inline bool wants_status(const struct mpi_call *call, const struct reques
 
 static inline void make_room_for_requests(struct mpi_call *call, int count, const void *requests)
 {
-    call->taken_count = count > 0 && requests ? count : 0;
+    call->taken_count = LIKELY(count > 0) && LIKELY(requests) ? count : 0;
     call->taken = call->room->taken;
     if (UNLIKELY(call->taken_count > FEW_REQUESTS) &&
         !(call->taken = spare_take(SPARE_REQUESTS, count * sizeof *call->taken)))
@@ -88,7 +88,7 @@ static inline void return_requests(struct mpi_call *call)
 static inline void await_request(struct mpi_call *call, const void *requests, int index)
 {
     const struct request *request = take_request(call, requests, index);
-    if (!request || UNLIKELY(request->inactive))
+    if (UNLIKELY(!request) || UNLIKELY(request->inactive))
         return;
     call->needs_statuses |= wants_status(call, request);
     if (scope_of(call))
@@ -132,7 +132,7 @@ static inline void credit_receive(struct mpi_call *call, const struct request *r
 static inline void complete_taken(struct mpi_call *call, int index, int status_index)
 {
     struct request *request = call->taken[index];
-    if (!request)
+    if (UNLIKELY(!request))
         return;
     static const struct request unusual = {.persistent = true,
                                            .cancel_asked = true,
@@ -141,11 +141,11 @@ static inline void complete_taken(struct mpi_call *call, int index, int status_i
                                            .confused = true};
     bool plain = !(request->flags & unusual.flags) && !with_piggyback(call) &&
                  !with_threads(call) && !request->second && request->scope == scope_of(call);
-    if (plain && request->kind == REQUEST_SEND) {
+    if (LIKELY(plain) && request->kind == REQUEST_SEND) {
         if (is_traced(call))
             call_add(&call->recorded, SLOT_SEND_DONE, request->id, request->envelope, 0);
-    } else if (plain && request->kind == REQUEST_RECEIVE &&
-               (is_traced(call) || request->unnumbered)) {
+    } else if (LIKELY(plain && request->kind == REQUEST_RECEIVE &&
+                      (is_traced(call) || request->unnumbered))) {
         struct outcome outcome = {0};
         if (call->binding == BINDING_C || scope_of(call) || call->needs_statuses)
             outcome = outcome_at(call->statuses, status_index);

@@ -94,7 +94,7 @@ static inline bool mpi_call_enter_simply(struct mpi_call *call, struct call_room
                                          unsigned function, enum binding binding,
                                          struct caller caller, enum scope scope)
 {
-    if (UNLIKELY(scope && !is_from_last_object(caller) && !self.stacks))
+    if (UNLIKELY(scope && UNLIKELY(!self.stacks) && !is_from_last_object(caller)))
         return false;
     mpi_call_prepare(call, room, binding, true, caller);
     call_enter_ready(&call->recorded, scope, function, caller);
@@ -150,10 +150,8 @@ static inline bool is_traced(const struct mpi_call *call)
     return call_is_traced(&call->recorded);
 }
 
-static inline bool succeeded(const struct mpi_call *call)
-{
-    return LIKELY(call->result == MPI_SUCCESS);
-}
+/* A macro, since a hint does not survive the return from a function. */
+#define succeeded(call) LIKELY((call)->result == MPI_SUCCESS)
 
 /* Only once MPI has accepted the type. */
 static inline uint64_t bytes_of(const struct mpi_call *call, MPI_Count count, MPI_Datatype type)

@@ -77,7 +77,7 @@ static inline uint64_t order_new_id(void)
 
 static inline void order_count_outside(enum direction direction, struct envelope envelope)
 {
-    if (!recorder.traced || envelope.peer < 0 || !envelope.comm)
+    if (UNLIKELY(!recorder.traced) || UNLIKELY(envelope.peer < 0) || UNLIKELY(!envelope.comm))
         return;
     struct outside_channel channel = {envelope.comm | (uint64_t)envelope.peer << 32,
                                       (uint32_t)envelope.tag | (uint64_t)direction << 32, 1};

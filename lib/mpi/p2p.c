@@ -14,9 +14,8 @@ uint64_t size_before_call(MPI_Count count, MPI_Datatype type)
     return intent_size(bytes);
 }
 
-/* A negative tag shows in the envelope. */
-static void intend_bad_arguments(struct ring *ring, const struct comm *comm,
-                                 enum direction direction, struct post_arguments given)
+void intend_bad_arguments(struct ring *ring, const struct comm *comm, enum direction direction,
+                          struct post_arguments given)
 {
     if (!is_peer(comm, given.peer) && given.peer != MPI_PROC_NULL &&
         (direction == SENDING || given.peer != MPI_ANY_SOURCE))
@@ -96,54 +95,6 @@ void doubt_blocking_channels(void)
                                    plain_slot(SLOT_SPAN, SCOPE_NONE, 0, 2 * id, INT64_MAX)},
                    2);
     order_unlock();
-}
-
-/* Its two ordinary intents come first. */
-static void intend_exchange(struct mpi_call *call, const struct post_arguments given[2])
-{
-    for (int direction = RECEIVING; direction >= SENDING; direction--) {
-        const struct post *post = &call->posts[direction];
-        call->sizes[direction] = size_before_call(given[direction].count, given[direction].type);
-        call_intend(&call->recorded, direction == SENDING ? SLOT_SEND : SLOT_RECV,
-                    is_traced(call) ? post->id : 0, post->envelope, call->sizes[direction]);
-    }
-    intend_bad_arguments(call->recorded.ring, call->comm, SENDING, given[SENDING]);
-    intend_bad_arguments(call->recorded.ring, call->comm, RECEIVING, given[RECEIVING]);
-}
-
-void isendrecv_begins(struct mpi_call *call, struct post_arguments send,
-                      struct post_arguments receive, MPI_Comm comm)
-{
-    use_comm(call, comm_of(comm));
-    uint64_t id = number_posts(call, 2);
-    call->posts[SENDING] = (struct post){envelope_on(call->comm, send.peer, send.tag), id};
-    call->posts[RECEIVING] =
-        (struct post){envelope_on(call->comm, receive.peer, receive.tag), id + is_traced(call)};
-    call->sizes[SENDING] = call->sizes[RECEIVING] = 0;
-    if (scope_of(call))
-        intend_exchange(call, (struct post_arguments[]){[SENDING] = send, [RECEIVING] = receive});
-    call->needs_statuses = true;
-    if (order.piggyback)
-        piggyback_send(call->comm, call->posts[SENDING].envelope, call->return_address);
-}
-
-void sendrecv_begins(struct mpi_call *call, struct post_arguments send,
-                     struct post_arguments receive, MPI_Comm comm)
-{
-    isendrecv_begins(call, send, receive, comm);
-    for (int direction = SENDING; !is_traced(call) && direction <= RECEIVING; direction++)
-        blocking_channels[direction] = call->posts[direction].envelope;
-}
-
-void sendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type)
-{
-    blocking_channels[SENDING].comm = 0;
-    int result = call->result;
-    if (!succeeded(call) && took_its_message(result))
-        call->result = MPI_SUCCESS;
-    send_ends(call, count, type);
-    call->result = result;
-    receive_ends(call);
 }
 
 void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type, const void *variable)

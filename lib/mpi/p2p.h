@@ -16,9 +16,28 @@ struct post_arguments {
 
 /* As intent_size gives it. MPI is not asked. */
 uint64_t size_before_call(MPI_Count count, MPI_Datatype type);
+/* A negative tag shows in the envelope. */
+void intend_bad_arguments(struct ring *ring, const struct comm *comm, enum direction direction,
+                          struct post_arguments given);
 /* Puts the post's intent, and one for each bad argument. Returns its size_before_call. */
 uint64_t intend_unusual_post(struct ring *ring, const struct comm *comm, uint64_t head,
                              MPI_Count count, MPI_Datatype type, int peer, int tag);
+
+/* Its size_before_call if its type is cached and no argument can be bad, or else 0. */
+static inline uint32_t size_if_usual(const struct comm *comm, enum direction direction,
+                                     struct post_arguments given)
+{
+    const struct cached_type *cached = cached_type_for(given.type);
+    bool peer_is_valid = LIKELY(is_peer(comm, given.peer)) || given.peer == MPI_PROC_NULL ||
+                         (direction == RECEIVING && given.peer == MPI_ANY_SOURCE);
+    int32_t tag = given.tag == MPI_ANY_TAG ? TAG_ANY : given.tag;
+    /* One comparison finds a negative or huge count, and a tag that is too large. */
+    uint64_t count_and_tag = (uint64_t)given.count | ((uint32_t)tag + (direction == RECEIVING));
+    return LIKELY(peer_is_valid && count_and_tag < usual_argument_limit &&
+                  cached->type == given.type)
+               ? intent_size((uint32_t)given.count * cached->size_bytes)
+               : 0;
+}
 
 static inline void post_begins(struct mpi_call *call, enum slot_kind kind,
                                struct post_arguments given, uint64_t id)
@@ -30,15 +49,8 @@ static inline void post_begins(struct mpi_call *call, enum slot_kind kind,
     if (!scope_of(call))
         return;
     id = is_traced(call) ? id : 0;
-    const struct cached_type *cached = cached_type_for(given.type);
-    bool peer_is_valid = is_peer(call->comm, given.peer) || given.peer == MPI_PROC_NULL ||
-                         (direction == RECEIVING && given.peer == MPI_ANY_SOURCE);
-    /* One comparison finds a negative or huge count, and a tag that is too large. */
-    uint64_t count_and_tag =
-        (uint64_t)given.count | (uint32_t)(envelope.tag + (direction == RECEIVING));
-    if (LIKELY(peer_is_valid && count_and_tag < usual_argument_limit &&
-               cached->type == given.type)) {
-        uint32_t size = intent_size((uint32_t)given.count * cached->size_bytes);
+    uint32_t size = size_if_usual(call->comm, direction, given);
+    if (LIKELY(size)) {
         call_intend_first(&call->recorded, kind, id, envelope, call->sizes[direction] = size);
     } else {
         call->sizes[direction] = intend_unusual_post(
@@ -65,14 +77,16 @@ static inline uint64_t sent_bytes(const struct mpi_call *call, MPI_Count count, 
 
 static inline bool send_failed(const struct mpi_call *call)
 {
-    if (!succeeded(call) && with_piggyback(call))
+    if (succeeded(call))
+        return false;
+    if (with_piggyback(call))
         piggyback_retract(call->comm, call->posts[SENDING].envelope);
-    return !succeeded(call);
+    return true;
 }
 
 static inline void send_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type)
 {
-    if (send_failed(call))
+    if (UNLIKELY(send_failed(call)))
         return;
     uint64_t bytes = sent_bytes(call, count, type);
     lock_order(call);
@@ -83,7 +97,7 @@ static inline void send_ends(struct mpi_call *call, MPI_Count count, MPI_Datatyp
 static inline void isend_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
                               const void *variable)
 {
-    if (send_failed(call))
+    if (UNLIKELY(send_failed(call)))
         return;
     uint64_t bytes = sent_bytes(call, count, type);
     lock_order(call);
@@ -156,11 +170,63 @@ static inline void irecv_ends(struct mpi_call *call, const void *variable)
         piggyback_expect(request, (MPI_Request)request->handle);
 }
 
-void isendrecv_begins(struct mpi_call *call, struct post_arguments send,
-                      struct post_arguments receive, MPI_Comm comm);
-void sendrecv_begins(struct mpi_call *call, struct post_arguments send,
-                     struct post_arguments receive, MPI_Comm comm);
-void sendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type);
+/* Its two ordinary intents come first. */
+static inline void intend_exchange(struct mpi_call *call, struct post_arguments send,
+                                   struct post_arguments receive)
+{
+    uint64_t send_size = size_if_usual(call->comm, SENDING, send),
+             receive_size = size_if_usual(call->comm, RECEIVING, receive);
+    bool is_usual = send_size && receive_size;
+    call->sizes[SENDING] = LIKELY(is_usual) ? send_size : size_before_call(send.count, send.type);
+    call->sizes[RECEIVING] =
+        LIKELY(is_usual) ? receive_size : size_before_call(receive.count, receive.type);
+    call_intend_first(&call->recorded, SLOT_RECV, is_traced(call) ? call->posts[RECEIVING].id : 0,
+                      call->posts[RECEIVING].envelope, call->sizes[RECEIVING]);
+    call_intend(&call->recorded, SLOT_SEND, is_traced(call) ? call->posts[SENDING].id : 0,
+                call->posts[SENDING].envelope, call->sizes[SENDING]);
+    if (UNLIKELY(!is_usual)) {
+        intend_bad_arguments(call->recorded.ring, call->comm, SENDING, send);
+        intend_bad_arguments(call->recorded.ring, call->comm, RECEIVING, receive);
+    }
+}
+
+static inline void isendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                                    struct post_arguments receive, MPI_Comm comm)
+{
+    use_comm(call, comm_of(comm));
+    uint64_t id = number_posts(call, 2);
+    call->posts[SENDING] = (struct post){envelope_on(call->comm, send.peer, send.tag), id};
+    call->posts[RECEIVING] =
+        (struct post){envelope_on(call->comm, receive.peer, receive.tag), id + is_traced(call)};
+    call->sizes[SENDING] = call->sizes[RECEIVING] = 0;
+    if (scope_of(call))
+        intend_exchange(call, send, receive);
+    call->needs_statuses = true;
+    if (UNLIKELY(with_piggyback(call)))
+        piggyback_send(call->comm, call->posts[SENDING].envelope, call->return_address);
+}
+
+static inline void sendrecv_begins(struct mpi_call *call, struct post_arguments send,
+                                   struct post_arguments receive, MPI_Comm comm)
+{
+    isendrecv_begins(call, send, receive, comm);
+    if (is_traced(call))
+        return;
+    blocking_channels[SENDING] = call->posts[SENDING].envelope;
+    blocking_channels[RECEIVING] = call->posts[RECEIVING].envelope;
+}
+
+static inline void sendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type)
+{
+    blocking_channels[SENDING].comm = 0;
+    int result = call->result;
+    if (!succeeded(call) && took_its_message(result))
+        call->result = MPI_SUCCESS;
+    send_ends(call, count, type);
+    call->result = result;
+    receive_ends(call);
+}
+
 void isendrecv_ends(struct mpi_call *call, MPI_Count count, MPI_Datatype type,
                     const void *variable);
 

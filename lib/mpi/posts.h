@@ -41,7 +41,7 @@ static inline void add_spanning(struct mpi_call *call, struct slot slot, struct 
                    span.last ? 2 : 1);
 }
 
-/* A hot wrapper makes one post at most, and its call has reserved the room for that. */
+/* A hot wrapper makes two posts at most, and its call has reserved the room for those. */
 static inline void add_traced_post(struct mpi_call *call, struct slot post, struct place_span span)
 {
     if (call->simple)
@@ -123,7 +123,7 @@ static inline void post_receive(struct mpi_call *call, struct request *request, 
 static inline struct envelope arrived_on(const struct comm *comm, struct envelope posted,
                                          const struct outcome *outcome)
 {
-    if (posted.peer == PEER_ANY)
+    if (UNLIKELY(posted.peer == PEER_ANY))
         posted.peer = envelope_on(comm, outcome->source, 0).peer;
     if (posted.tag == TAG_ANY)
         posted.tag = outcome->tag;

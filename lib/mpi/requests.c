@@ -105,6 +105,20 @@ struct request *request_search(const struct request *oldest, uintptr_t handle, c
     return first;
 }
 
+struct request *request_take_among_others(struct request_table *table, uintptr_t handle,
+                                          const void *variable)
+{
+    struct request *request = request_find(table, handle, variable);
+    if (!request)
+        return NULL;
+    struct request **oldest = request_bucket(table, handle);
+    if (*oldest == request)
+        *oldest = request->newer == request ? NULL : request->newer;
+    request->older->newer = request->newer;
+    request->newer->older = request->older;
+    return request;
+}
+
 /* From the newest, and only as far as an earlier guess got. */
 void request_check_guess(struct request *taken)
 {

@@ -118,7 +118,7 @@ static inline struct request **request_bucket(const struct request_table *table,
 static inline void request_put_back(struct request_table *table, struct request *request)
 {
     struct request **oldest = request_bucket(table, request->handle);
-    if (!*oldest) {
+    if (LIKELY(!*oldest)) {
         *oldest = request->older = request->newer = request;
         return;
     }
@@ -145,16 +145,17 @@ static inline struct request *request_find(const struct request_table *table, ui
     return request_search(oldest, handle, variable);
 }
 
+struct request *request_take_among_others(struct request_table *table, uintptr_t handle,
+                                          const void *variable);
+
 static inline struct request *request_take(struct request_table *table, uintptr_t handle,
                                            const void *variable)
 {
-    struct request *request = request_find(table, handle, variable);
-    if (!request)
+    struct request **bucket = request_bucket(table, handle), *oldest = *bucket;
+    if (UNLIKELY(!oldest))
         return NULL;
-    struct request **oldest = request_bucket(table, handle);
-    if (*oldest == request)
-        *oldest = request->newer == request ? NULL : request->newer;
-    request->older->newer = request->newer;
-    request->newer->older = request->older;
-    return request;
+    if (UNLIKELY(oldest->newer != oldest) || UNLIKELY(oldest->handle != handle))
+        return request_take_among_others(table, handle, variable);
+    *bucket = NULL;
+    return oldest;
 }

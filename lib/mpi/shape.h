@@ -1,5 +1,4 @@
-/* How many blocks a collective on a communicator has. It is asked and not remembered, since these
- * numbers say how far the program's arrays may be read. */
+/* How many blocks a collective on a communicator has, as MPI tells it. */
 #pragma once
 
 #include "mpi/binding.h"

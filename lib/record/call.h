@@ -54,7 +54,7 @@ static inline void call_enter_as(struct call *call, enum scope scope, uint64_t h
 static inline void call_enter_ready(struct call *call, enum scope scope, unsigned function,
                                     struct caller caller)
 {
-    uint64_t site = !scope || is_from_last_object(caller)
+    uint64_t site = !scope || UNLIKELY(is_from_last_object(caller))
                         ? caller.return_address + self.site_bias
                         : site_on_path(function, caller.return_address);
     uint64_t head = event_slot(SLOT_CALL, scope, function, site, 0, 0, 0).head;
