@@ -107,6 +107,17 @@ def test_a_receive_left_by_longjmp_outside_the_trace_shifts_no_arrow(job, arrows
     assert "unknown what an earlier call" in said and OUTSIDE not in said
 
 
+def test_a_traced_receive_keeps_its_place_before_one_outside_the_trace(job, arrows):
+    assert OUTSIDE in job.mpirun(2, arrows, "overtake").stderr
+    assert sizes(job) == [2]
+
+
+@pytest.mark.parametrize("turn, first_pairs", [("alike", [(0, 0), (1, 1)]), ("late", [(1, 0)])])
+def test_equal_numbers_of_traced_ends_pair_only_where_the_counts_outside_agree(job, arrows, turn, first_pairs):
+    job.mpirun(2, arrows, turn)
+    assert ordinal_pairs(job) == first_pairs + [(2, 2), (3, 3), (4, 4)]
+
+
 @pytest.mark.parametrize("turn, reason", [("truncate", "receives failed"), ("free", "receives were freed")])
 def test_a_lost_receive_is_named_as_the_cause(job, arrows, turn, reason):
     said = job.mpirun(2, arrows, turn).stderr

@@ -113,7 +113,8 @@ static enum missing_receive missing_receive_from(const struct survey *survey, ui
 {
     const struct message_digest *digest =
         map_find(&survey->digests, &(uint32_t){2 * sender + RECEIVING});
-    if (survey->counts_all_receives && !(digest && digest->irregular))
+    if (survey->counts_all_receives &&
+        !(digest && (digest->irregular || digest->last_outside_place)))
         return RECEIVE_NEVER_MADE;
     return survey->traced && survey->ending == ENDING_CUT_SHORT ? RECEIVE_OUTSIDE_OR_NEVER
                                                                 : RECEIVE_OUTSIDE;

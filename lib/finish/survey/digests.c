@@ -29,3 +29,15 @@ bool digests_turn_to_channel(struct surveyor *self, struct digested_channel *rec
     *recent = channel;
     return true;
 }
+
+void digests_add_outside(const struct digested_channel *channel, uint64_t place, int64_t count)
+{
+    struct message_digest *digest = channel->digest;
+    if (!channel->length || count <= 0 || place < digest->last_traced_place)
+        digest->irregular = true;
+    else
+        *channel->length += count;
+    /* A product, since the two ranks may have cut their counts at different points. */
+    digest->sum += count * (channel->hash | 1);
+    RAISE(digest->last_outside_place, place);
+}

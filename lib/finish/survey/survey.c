@@ -50,7 +50,7 @@ ALWAYS_INLINE void survey_slot(struct surveyor *self, const struct slot *slot,
         if (traced)
             uses_add_part(self, slot, is_whole);
         if (message_end_of(slot, end, &message))
-            digests_add(self, &message);
+            digests_add(self, kind, &message);
         else if (!traced)
             add_remark(survey, slot);
     } else if (kind_is(kind, KIND_BOUNDARY)) {

@@ -8,10 +8,11 @@
 enum use { USE_TRACE = 1, USE_PROFILE = 2, USE_PROVISIONAL = 4 };
 
 /* Of the messages to or from one peer. If both sides' figures agree and neither is irregular, every
- * message between them pairs. */
+ * traced message between them pairs. */
 struct message_digest {
     uint64_t sum, traced;
-    uint64_t ticks; /* the sum of the ends' times */
+    uint64_t ticks;                                 /* the sum of the ends' times */
+    uint64_t last_traced_place, last_outside_place; /* so far; 0 if there is none */
     bool irregular;
 };
 

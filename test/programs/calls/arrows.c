@@ -177,6 +177,46 @@ static void copy_requests(void)
         MPI_Waitall(SENDS / 2, lists[list], MPI_STATUSES_IGNORE);
 }
 
+/* The first two messages have one end in the trace each. Rank 1 completes them in the other order.
+ */
+static void overtake_outside(void)
+{
+    MPI_Request request;
+    if (me == 1)
+        MPI_Irecv(bytes, 1, MPI_CHAR, 0, 0, MPI_COMM_WORLD, &request);
+    MT_trace_stop();
+    pass(1, 0);
+    MT_trace_start();
+    if (me == 0)
+        pass(1, 0);
+    pass(2, 1);
+    if (me == 1)
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/* Messages before, between and after two brackets, of which the receiver opens one late or not. */
+static void pass_around_brackets(int lateness)
+{
+    for (int i = 0; i < 12; i++) {
+        int step = me == 1 && i < 6 ? i - lateness : i;
+        if (step == 2 || step == 7)
+            MT_trace_start();
+        if (i == 0 || step == 4 || step == 10)
+            MT_trace_stop();
+        pass(1, 0);
+    }
+}
+
+static void bracket_alike(void)
+{
+    pass_around_brackets(0);
+}
+
+static void bracket_late(void)
+{
+    pass_around_brackets(1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -191,7 +231,10 @@ int main(int argc, char **argv)
                  {"refuse-completed", refuse_what_another_completes},
                  {"bridges-one-tag", bridges_with_one_tag},
                  {"bridges-own-tags", bridges_with_own_tags},
-                 {"copy", copy_requests}};
+                 {"copy", copy_requests},
+                 {"overtake", overtake_outside},
+                 {"alike", bracket_alike},
+                 {"late", bracket_late}};
     int level = strstr(argv[1], "bridges") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &me);
