@@ -140,6 +140,17 @@ void event_file_make_room(struct event_file *file, uint64_t ns, size_t most_byte
     set_limit(file);
 }
 
+struct encoded_event event_encode(struct event event)
+{
+    unsigned char bytes[MOST_EVENT_BYTES];
+    memset(bytes, 0, sizeof(struct encoded_event));
+    struct event_file file = {.next = bytes, .last_ns = event.ns = 1};
+    event_file_put_in_room(&file, &event);
+    struct encoded_event encoded = {.size = file.next - bytes};
+    memcpy(encoded.bytes, bytes, sizeof encoded.bytes);
+    return encoded;
+}
+
 void event_file_seal(struct event_file *file)
 {
     *file->next++ = CODE_END_OF_FILE;

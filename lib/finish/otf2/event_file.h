@@ -57,6 +57,14 @@ ALWAYS_INLINE unsigned char *put_timestamp(unsigned char *next, uint64_t ns)
     return next + TIMESTAMP_BYTES;
 }
 
+/* A time of 0 is written again and again. */
+ALWAYS_INLINE unsigned char *put_time_if_new(struct event_file *file, uint64_t ns)
+{
+    if (ns <= file->last_ns && ns)
+        return file->next;
+    return put_timestamp(file->next, file->last_ns = ns);
+}
+
 ALWAYS_INLINE unsigned char *put_counted(unsigned char *next, uint64_t value)
 {
     unsigned count = value ? (71 - __builtin_clzll(value)) / 8 : 0;
@@ -110,12 +118,7 @@ ALWAYS_INLINE void put_record(struct event_file *file, const struct event *event
         most_bytes += MOST_LIST_BYTES + event->attribute_count * MOST_ATTRIBUTE_BYTES;
     if (!has_room && UNLIKELY(!event_file_has_room(file, most_bytes)))
         event_file_make_room(file, event->ns, most_bytes);
-    unsigned char *next = file->next;
-    /* A time of 0 is written again and again. */
-    if (event->ns > file->last_ns || !event->ns) {
-        file->last_ns = event->ns;
-        next = put_timestamp(next, event->ns);
-    }
+    unsigned char *next = put_time_if_new(file, event->ns);
     if (event->attribute_count)
         next = put_attributes(next, event);
     unsigned char *start = next;
@@ -169,6 +172,35 @@ ALWAYS_INLINE void event_file_put(struct event_file *file, const struct event *e
 ALWAYS_INLINE void event_file_put_in_room(struct event_file *file, const struct event *event)
 {
     put_event(file, event, true);
+}
+
+/* The bytes of an event but for its time, for one that comes again and again. They hold an Enter
+ * with its site, or a record of a message whose request is 0. */
+struct encoded_event {
+    unsigned char bytes[31], size;
+};
+
+struct encoded_event event_encode(struct event event);
+
+/* These two are as event_file_put_in_room, and need room for the whole struct. */
+ALWAYS_INLINE void event_file_put_encoded(struct event_file *file, uint64_t ns,
+                                          const struct encoded_event *event)
+{
+    file->next =
+        (unsigned char *)memcpy(put_time_if_new(file, ns), event, sizeof *event) + event->size;
+    file->events++;
+}
+
+/* For a record that ends in its request. One that has no other field has no length either. */
+ALWAYS_INLINE void event_file_put_with_request(struct event_file *file, uint64_t ns,
+                                               const struct encoded_event *event, bool has_length,
+                                               uint64_t id)
+{
+    event_file_put_encoded(file, ns, event);
+    unsigned char *start = file->next - event->size;
+    file->next = put_field(file->next - 1, (struct record_field)U64(id));
+    if (has_length)
+        start[1] = file->next - start - 2;
 }
 
 #undef PUT_RECORD

@@ -64,6 +64,17 @@ struct event_writer {
         uint64_t head;
         uint32_t region, site;
     } heads[256];
+
+    /* For plain_calls.c. A part's head is kept without its id. */
+    struct encoded_call {
+        uint64_t head;
+        uint32_t region;
+        struct encoded_event enter;
+    } encoded_calls[256];
+    struct encoded_message {
+        struct slot part;
+        struct encoded_event record;
+    } encoded_messages[128];
 };
 
 void start_samples_of_ring(struct event_writer *self, uint32_t ring);

@@ -3,8 +3,6 @@
 #include "finish/otf2/lookups.h"
 #include "finish/pairing/pairing.h"
 
-#define TRACED(kind) ((kind) | SCOPE_TRACE << 6)
-
 /* More than the events of any one slot take, with the Leave after them. */
 enum { MOST_SLOT_BYTES = 128 };
 
@@ -30,29 +28,48 @@ static bool has_partner_and_both_halves(struct event_writer *self, uint64_t id)
     return pairing_result_of(self->rank->pairing, id) == END_PAIRED && !is_half_traced(self, id);
 }
 
+/* Returns false if the message is not plain. */
+static __attribute__((noinline)) bool encode_message(struct event_writer *self,
+                                                     const struct slot *slot, enum event_type type,
+                                                     struct encoded_event *record)
+{
+    struct decoded_part part = decode_part(slot, slot + 1);
+    select_comm(self, part.envelope.comm);
+    if (!self->comm.definition || part.envelope.tag < TAG_ANY ||
+        (type == EVT_MPI_IRECV && part.bytes == UNKNOWN_BYTES))
+        return false;
+    struct event_fields fields = {.handle = self->comm.reference->comm,
+                                  .peer = peer_in_comm(self, &part),
+                                  .tag = part.envelope.tag,
+                                  .bytes = part.bytes};
+    *record = event_encode((struct event){.type = type, .fields = &fields});
+    return true;
+}
+
 ALWAYS_INLINE bool try_message(struct event_writer *self, struct trial *trial,
                                const struct slot *slot, enum event_type type)
 {
-    struct decoded_part part = decode_part(slot, slot + 1);
-    if (UNLIKELY(part.envelope.peer == PEER_NONE))
+    if (UNLIKELY(part_envelope(slot).peer == PEER_NONE))
         return true;
-    select_comm(self, part.envelope.comm);
-    if (UNLIKELY(!self->comm.definition || part.envelope.tag < TAG_ANY ||
-                 (type == EVT_MPI_IRECV && part.bytes == UNKNOWN_BYTES)) ||
-        !(LIKELY(self->has_only_whole_pairs) || has_partner_and_both_halves(self, part.id)))
-        return false;
-    struct event_fields fields = {.handle = self->comm.reference->comm,
-                                  .tag = part.envelope.tag,
-                                  .bytes = part.bytes,
-                                  .id = part.id};
-    if (type != EVT_MPI_IRECV_REQUEST && type != EVT_MPI_ISEND_COMPLETE)
-        fields.peer = peer_in_comm(self, &part);
-    if (type == EVT_MPI_SEND || type == EVT_MPI_ISEND) {
-        trial->sends++;
-        at_entry(trial, type, fields);
-    } else {
-        at_exit(trial, type, fields);
+    struct slot part = part_without_id(*slot);
+    struct encoded_message *known =
+        &self->encoded_messages[(part.a + 3 * part.b + type) * HASH_MULTIPLIER >> 57];
+    if (UNLIKELY(known->part.head != part.head) || UNLIKELY(known->part.a != part.a) ||
+        UNLIKELY(known->part.b != part.b)) {
+        if (!encode_message(self, slot, type, &known->record))
+            return false;
+        known->part = part;
     }
+    if (UNLIKELY(!self->has_only_whole_pairs) && !has_partner_and_both_halves(self, part_id(slot)))
+        return false;
+    bool is_send = type == EVT_MPI_SEND || type == EVT_MPI_ISEND;
+    uint64_t ns = is_send ? trial->file.last_ns : trial->end_ns;
+    trial->sends += is_send;
+    if (type == EVT_MPI_SEND || type == EVT_MPI_RECV)
+        event_file_put_encoded(&trial->file, ns, &known->record);
+    else
+        event_file_put_with_request(&trial->file, ns, &known->record,
+                                    type == EVT_MPI_ISEND || type == EVT_MPI_IRECV, part_id(slot));
     return true;
 }
 
@@ -80,23 +97,36 @@ ALWAYS_INLINE bool try_part(struct event_writer *self, struct trial *trial, cons
     if (UNLIKELY(!event_file_has_room(&trial->file, MOST_SLOT_BYTES)))
         return false;
     switch (slot->head & 255) {
-    case TRACED(SLOT_SEND):
+    case TRACED_KIND(SLOT_SEND):
         return try_message(self, trial, slot, EVT_MPI_SEND);
-    case TRACED(SLOT_ISEND):
+    case TRACED_KIND(SLOT_ISEND):
         return try_message(self, trial, slot, EVT_MPI_ISEND);
-    case TRACED(SLOT_RECV):
+    case TRACED_KIND(SLOT_RECV):
         return try_message(self, trial, slot, EVT_MPI_RECV);
-    case TRACED(SLOT_IRECV):
+    case TRACED_KIND(SLOT_IRECV):
         return try_message(self, trial, slot, EVT_MPI_IRECV_REQUEST);
-    case TRACED(SLOT_SEND_DONE):
+    case TRACED_KIND(SLOT_SEND_DONE):
         return try_message(self, trial, slot, EVT_MPI_ISEND_COMPLETE);
-    case TRACED(SLOT_RECV_DONE):
+    case TRACED_KIND(SLOT_RECV_DONE):
         return try_message(self, trial, slot, EVT_MPI_IRECV);
-    case TRACED(SLOT_COLLECTIVE):
+    case TRACED_KIND(SLOT_COLLECTIVE):
         return try_collective(self, trial, slot);
     default:
         return slot_is(slot, KIND_PROFILE_ONLY);
     }
+}
+
+/* Returns false if the call is not plain. */
+static __attribute__((noinline)) bool
+encode_call(struct event_writer *self, const struct slot *slot, struct encoded_call *call)
+{
+    if (event_function(slot) == self->finalize_function)
+        return false;
+    const struct known_head *known = known_head(self, slot);
+    struct event enter = {0, EVT_ENTER, &(struct event_fields){.handle = known->region},
+                          &(struct attribute){AT_SITE, known->site}, 1};
+    *call = (struct encoded_call){slot->head, known->region, event_encode(enter)};
+    return true;
 }
 
 /* Returns the slot of the next call, or NULL. */
@@ -107,19 +137,16 @@ ALWAYS_INLINE const struct slot *try_call(struct event_writer *self, struct tria
     trial->end_ns = ns_of(self, event_end(slot));
     RAISE(begin_ns, trial->file.last_ns);
     RAISE(trial->end_ns, begin_ns);
-    if (UNLIKELY(self->samples.due_ns < trial->end_ns ||
-                 event_function(slot) == self->finalize_function ||
-                 !event_file_has_room(&trial->file, MOST_SLOT_BYTES)))
+    struct encoded_call *known = &self->encoded_calls[slot->head * HASH_MULTIPLIER >> 56];
+    if (UNLIKELY(self->samples.due_ns < trial->end_ns) ||
+        UNLIKELY(!event_file_has_room(&trial->file, MOST_SLOT_BYTES)) ||
+        (UNLIKELY(known->head != slot->head) && !encode_call(self, slot, known)))
         return NULL;
-    const struct known_head *known = known_head(self, slot);
-    uint32_t region = known->region;
-    event_file_put_in_room(
-        &trial->file, &(struct event){begin_ns, EVT_ENTER, &(struct event_fields){.handle = region},
-                                      &(struct attribute){AT_SITE, known->site}, 1});
-    while (++slot < end && (slot->head & 255) != TRACED(SLOT_CALL))
+    event_file_put_encoded(&trial->file, begin_ns, &known->enter);
+    while (++slot < end && (slot->head & 255) != TRACED_KIND(SLOT_CALL))
         if (!try_part(self, trial, slot))
             return NULL;
-    at_exit(trial, EVT_LEAVE, (struct event_fields){.handle = region});
+    at_exit(trial, EVT_LEAVE, (struct event_fields){.handle = known->region});
     /* More of its parts may follow the end. */
     return slot < end ? slot : NULL;
 }

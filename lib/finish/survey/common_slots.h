@@ -6,7 +6,7 @@
 #include "journal/format/slot.h"
 
 #define COMMON_SLOT(kind, common, any, self, slot, end)                                            \
-    case (kind) | SCOPE_TRACE << 6:                                                                \
+    case TRACED_KIND(kind):                                                                        \
         if (kind_is(kind, KIND_PART) && (slot) + 1 < (end) && slot_is((slot) + 1, KIND_COMPANION)) \
             any(self, slot, end);                                                                  \
         else                                                                                       \

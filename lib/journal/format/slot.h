@@ -221,6 +221,9 @@ static inline uint64_t slot_head(enum slot_kind kind, enum scope scope)
     return kind | (uint64_t)scope << 6;
 }
 
+/* The first byte of a traced slot's head, as a constant for a case label. */
+#define TRACED_KIND(kind) ((kind) | SCOPE_TRACE << 6)
+
 static inline enum slot_kind slot_kind(const struct slot *slot)
 {
     return slot->head & 63;
@@ -337,6 +340,12 @@ static inline struct slot step_slot(uint64_t number, uint64_t previous_end_ticks
 static inline uint64_t part_id(const struct slot *slot)
 {
     return slot->head >> 24;
+}
+
+static inline struct slot part_without_id(struct slot part)
+{
+    part.head &= (1 << 24) - 1;
+    return part;
 }
 
 static inline struct envelope part_envelope(const struct slot *slot)

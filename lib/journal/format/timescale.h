@@ -24,5 +24,5 @@ struct timescale timescale_of(const struct clock_readings *readings);
 static inline int64_t timescale_ns(const struct timescale *scale, uint64_t ticks)
 {
     double ns = (double)ticks_between(scale->origin.ticks, ticks) * scale->ns_per_tick;
-    return scale->origin.ns + (ns > -0x1p60 && ns < 0x1p60 ? (int64_t)ns : 0);
+    return scale->origin.ns + (__builtin_fabs(ns) < 0x1p60 ? (int64_t)ns : 0);
 }
