@@ -104,6 +104,7 @@ static bool survey_journal(struct finishing_rank *rank, struct survey *survey,
     samples_start_ring(&surveyor, 0);
     bool readable = journal_read(journal, survey_slots, &surveyor, &rank->error);
     samples_end(&surveyor);
+    tallies_rest(&survey->tallies);
     map_free(&surveyor.lengths);
     if (!readable)
         return false;

@@ -9,12 +9,26 @@ struct tally_entry {
     struct tally tally;
 };
 
+/* A loop makes the same call with the same arguments again and again, and only its times change. */
+struct repeat {
+    uint64_t head;
+    struct slot details; /* the part that gives the call its size, with the region for an id */
+    uint64_t bytes;
+    struct tally *of_call;
+    struct tally *other; /* a send's peer, or where a receive was before it had a size */
+};
+
+enum { REPEAT_BITS = 8, REPEATS = 1 << REPEAT_BITS, LEAST_SLOTS_FOR_REPEATS = 2 * REPEATS };
+
 static struct tally_entry *find_entry(struct tallies *tallies, struct tally_key key)
 {
     size_t buckets_before = tallies->map.bucket_count;
     char *tally = map_at(&tallies->map, &key, NULL);
-    if (tallies->map.bucket_count != buckets_before)
+    if (tallies->map.bucket_count != buckets_before) {
         memset(tallies->recent, 0, sizeof tallies->recent);
+        if (tallies->repeats)
+            memset(tallies->repeats, 0, REPEATS * sizeof *tallies->repeats);
+    }
     return (struct tally_entry *)(tally - offsetof(struct tally_entry, tally));
 }
 
@@ -38,15 +52,26 @@ ALWAYS_INLINE struct tally *tally_at(struct tallies *tallies, uint64_t head, uin
     return &entry->tally;
 }
 
-ALWAYS_INLINE void add(struct tallies *tallies, const struct slot *slot, uint64_t details,
-                       struct tally figures)
+ALWAYS_INLINE struct tally *tally_for(struct tallies *tallies, const struct slot *slot,
+                                      uint64_t details)
 {
     enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
-    struct tally *tally = tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details);
+    return tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details);
+}
+
+ALWAYS_INLINE struct tally *add_to(struct tally *tally, struct tally figures)
+{
     tally->calls += figures.calls;
     tally->bytes += figures.bytes;
     tally->ticks += figures.ticks;
     extremes_add(&tally->extremes, figures.extremes);
+    return tally;
+}
+
+ALWAYS_INLINE struct tally *add(struct tallies *tallies, const struct slot *slot, uint64_t details,
+                                struct tally figures)
+{
+    return add_to(tally_for(tallies, slot, details), figures);
 }
 
 static struct tally one_call(const struct slot *call, uint64_t bytes)
@@ -85,26 +110,43 @@ static bool has_size(const struct slot *part)
 }
 
 /* A call's size is that of its first part. */
-ALWAYS_INLINE void add_call(struct tallies *tallies, const struct slot *call,
-                            const struct slot *end, bool throttled)
+ALWAYS_INLINE struct repeat add_call(struct tallies *tallies, const struct slot *call,
+                                     const struct slot *end, bool throttled)
 {
     const struct slot *part = call + 1;
     bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
     uint64_t bytes = sized ? part_bytes(part) : 0;
-    add(tallies, call, call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE, throttled),
-        one_call(call, bytes));
+    uint64_t details = call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE, throttled);
+    return (struct repeat){.bytes = bytes,
+                           .of_call = add(tallies, call, details, one_call(call, bytes))};
 }
 
-ALWAYS_INLINE void add_message(struct tallies *tallies, const struct slot *send)
+/* Returns the peer's tally, or NULL. */
+ALWAYS_INLINE struct tally *add_message(struct tallies *tallies, const struct slot *send)
 {
     struct envelope envelope = part_envelope(send);
     if (envelope.peer < 0 || envelope.tag < 0)
-        return;
+        return NULL;
     bool cancelled = slot_kind(send) == SLOT_SEND_CANCELLED;
     struct slot peer = event_slot(SLOT_TALLY, slot_scope(send), 0, envelope.peer, 0, 0, 0);
-    add(tallies, &peer, tally_details(ROW_PEER, 0, 0, false),
-        (struct tally){.calls = cancelled ? -1 : 1,
-                       .bytes = cancelled ? -part_bytes(send) : part_bytes(send)});
+    return add(tallies, &peer, tally_details(ROW_PEER, 0, 0, false),
+               (struct tally){.calls = cancelled ? -1 : 1,
+                              .bytes = cancelled ? -part_bytes(send) : part_bytes(send)});
+}
+
+static struct tally call_taken_back(const struct slot *call)
+{
+    return (struct tally){.calls = -1, .ticks = -event_duration(call)};
+}
+
+ALWAYS_INLINE struct repeat add_received(struct tallies *tallies, const struct slot *slot)
+{
+    struct repeat added = {.bytes = event_begin(slot)};
+    added.other =
+        add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false), call_taken_back(slot));
+    added.of_call = add(tallies, slot, call_details(slot, profile_bin(added.bytes), false),
+                        one_call(slot, added.bytes));
+    return added;
 }
 
 static bool slot_is_only_profiled(const struct slot *slot)
@@ -112,8 +154,8 @@ static bool slot_is_only_profiled(const struct slot *slot)
     return slot_scope(slot) == SCOPE_PROFILE || slot_scope(slot) == SCOPE_PROVISIONAL;
 }
 
-ALWAYS_INLINE void add_slot(struct tallies *tallies, const struct slot *slot,
-                            const struct slot *end)
+static __attribute__((noinline)) void add_slot(struct tallies *tallies, const struct slot *slot,
+                                               const struct slot *end)
 {
     const struct slot *figures;
     enum slot_kind kind = slot_kind(slot);
@@ -124,10 +166,7 @@ ALWAYS_INLINE void add_slot(struct tallies *tallies, const struct slot *slot,
     } else if (kind >= SLOT_FIGURES) {
         return;
     } else if (kind == SLOT_RECEIVED) {
-        add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false),
-            (struct tally){.calls = -1, .ticks = -event_duration(slot)});
-        add(tallies, slot, call_details(slot, profile_bin(event_begin(slot)), false),
-            one_call(slot, event_begin(slot)));
+        add_received(tallies, slot);
     } else if (kind == SLOT_CALL_THROTTLED) {
         add_call(tallies, slot, end, true);
     } else if (kind == SLOT_POLLS && (figures = slot_companion(slot, end, SLOT_FIGURES))) {
@@ -141,19 +180,98 @@ ALWAYS_INLINE void add_slot(struct tallies *tallies, const struct slot *slot,
     }
 }
 
+/* Adds a CALL with the send that follows it, or a RECEIVED, and remembers where they went. */
+static __attribute__((noinline)) void add_first(struct tallies *tallies, const struct slot *slot,
+                                                const struct slot *end, struct repeat *repeat,
+                                                uint64_t head, uint64_t a, uint64_t b)
+{
+    size_t buckets_before = tallies->map.bucket_count;
+    struct repeat added = slot_kind(slot) == SLOT_CALL ? add_call(tallies, slot, end, false)
+                                                       : add_received(tallies, slot);
+    added.head = slot->head;
+    added.details = (struct slot){head, a, b};
+    if (slot_is(&added.details, KIND_SEND))
+        added.other = add_message(tallies, slot + 1);
+    if (tallies->map.bucket_count == buckets_before)
+        *repeat = added;
+}
+
+/* NULL if it was not known, and has been added the long way. */
+ALWAYS_INLINE const struct repeat *repeat_of(struct tallies *tallies, const struct slot *slot,
+                                             const struct slot *end, struct slot details)
+{
+    details.head |= (uint64_t)event_region(slot) << 24;
+    struct repeat *repeat =
+        &tallies->repeats[(slot->head + details.a + 3 * details.b) * HASH_MULTIPLIER >>
+                          (64 - REPEAT_BITS)];
+    if (LIKELY(repeat->head == slot->head) && LIKELY(repeat->details.head == details.head) &&
+        LIKELY(repeat->details.a == details.a) && LIKELY(repeat->details.b == details.b))
+        return repeat;
+    add_first(tallies, slot, end, repeat, details.head, details.a, details.b);
+    return NULL;
+}
+
+/* Returns the next slot that is still to be added. */
+ALWAYS_INLINE const struct slot *add_repeated(struct tallies *tallies, const struct slot *slot,
+                                              const struct slot *end)
+{
+    const struct slot *part = slot + 1;
+    const struct repeat *repeat;
+    enum slot_kind kind = slot_kind(slot);
+    if (kind == SLOT_CALL) {
+        bool has_part =
+            part < end && slot_is(part, KIND_SIZED) && slot_scope(part) == slot_scope(slot);
+        if ((repeat = repeat_of(tallies, slot, end,
+                                has_part ? part_without_id(*part) : (struct slot){0}))) {
+            add_to(repeat->of_call, one_call(slot, repeat->bytes));
+            if (repeat->other)
+                add_to(repeat->other, (struct tally){.calls = 1, .bytes = repeat->bytes});
+        }
+        return part + has_part;
+    }
+    if (kind == SLOT_RECEIVED) {
+        if ((repeat = repeat_of(tallies, slot, end, (struct slot){.a = event_begin(slot)}))) {
+            add_to(repeat->other, call_taken_back(slot));
+            add_to(repeat->of_call, one_call(slot, repeat->bytes));
+        }
+    } else if (kind != SLOT_IRECV && kind != SLOT_SEND_DONE && kind != SLOT_RECV_DONE) {
+        add_slot(tallies, slot, end);
+    }
+    return part;
+}
+
+ALWAYS_INLINE const struct slot *fold(struct tallies *tallies, const struct slot *slot,
+                                      const struct slot *end, bool only_untraced)
+{
+    if (!tallies->repeats && end - slot >= LEAST_SLOTS_FOR_REPEATS)
+        tallies->repeats = try_allocate(REPEATS, sizeof *tallies->repeats);
+    bool has_repeats = tallies->repeats;
+    while (slot < end && (!only_untraced || slot_is_only_profiled(slot))) {
+        if (UNLIKELY(slot_scope(slot) == SCOPE_NONE))
+            slot++;
+        else if (LIKELY(has_repeats))
+            slot = add_repeated(tallies, slot, end);
+        else
+            add_slot(tallies, slot++, end);
+    }
+    return slot;
+}
+
 void tallies_fold(struct tallies *tallies, const struct slot *slots, const struct slot *end)
 {
-    for (const struct slot *slot = slots; slot < end; slot++)
-        if (slot_scope(slot) != SCOPE_NONE)
-            add_slot(tallies, slot, end);
+    fold(tallies, slots, end, false);
 }
 
 const struct slot *tallies_fold_untraced(struct tallies *tallies, const struct slot *slot,
                                          const struct slot *end)
 {
-    for (; slot < end && slot_is_only_profiled(slot); slot++)
-        add_slot(tallies, slot, end);
-    return slot;
+    return fold(tallies, slot, end, true);
+}
+
+void tallies_rest(struct tallies *tallies)
+{
+    free(tallies->repeats);
+    tallies->repeats = NULL;
 }
 
 struct profile_row tally_row(const struct tallies *tallies, size_t number, uint64_t *site,
@@ -188,6 +306,7 @@ void tallies_encode(const struct tallies *tallies, struct slots *encoded)
 
 void tallies_free(struct tallies *tallies)
 {
+    tallies_rest(tallies);
     map_free(&tallies->map);
     memset(tallies->recent, 0, sizeof tallies->recent);
 }

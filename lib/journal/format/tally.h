@@ -29,6 +29,7 @@ struct tally {
 struct tallies {
     struct map map;
     struct tally_entry *recent[128][2]; /* to spare most lookups */
+    struct repeat *repeats;             /* only once many slots are folded at a time */
 };
 
 #define NO_TALLIES                                                                                 \
@@ -85,6 +86,8 @@ void tallies_fold(struct tallies *tallies, const struct slot *slots, const struc
 /* The same, up to the first slot that counts elsewhere than in the profile, which it returns. */
 const struct slot *tallies_fold_untraced(struct tallies *tallies, const struct slot *slot,
                                          const struct slot *end);
+/* Frees what only speeds up folding. */
+void tallies_rest(struct tallies *tallies);
 /* Appends slots that fold back to the same figures. */
 void tallies_encode(const struct tallies *tallies, struct slots *encoded);
 void tallies_free(struct tallies *tallies);
