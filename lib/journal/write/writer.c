@@ -3,7 +3,7 @@
 
 #include "journal/write/budget.h"
 
-enum { FIRST_MIRRORS_BYTES = 1 << 20 };
+enum { FIRST_MIRRORS_BYTES = 1 << 20, PREPARED_SEGMENT_BYTES = 128 << 10 };
 
 struct writer_guard writer_enter(struct journal_writer *writer)
 {
@@ -118,6 +118,11 @@ struct ring *journal_add_ring(struct journal_writer *writer)
     ring->cursor = ring_slot_at(ring->header, 0);
     ring->segment_end = ring->cursor + segment_bytes / sizeof(struct slot);
     ring->position_bias = -(uintptr_t)ring->cursor;
+    /* The first ring is made in MPI_Init, where page faults disturb no measurement. */
+    if (!ring->index)
+        memset(ring->cursor, 0,
+               RING_SEGMENTS * (segment_bytes < PREPARED_SEGMENT_BYTES ? segment_bytes
+                                                                       : PREPARED_SEGMENT_BYTES));
     *ARRAY_PUSH(&writer->rings) = ring;
     writer->rings_bytes += RING_HEADER_BYTES + RING_SEGMENTS * segment_bytes;
     show_to_keeper(writer, allotment.place);
