@@ -1,6 +1,6 @@
-/* The time of one call off the tracer's shortest path, on one rank.
- * usage: unusual testall|multiple|threads|plugin|regions|tags|bracket CALLS [shut]
- * "plugin" opens this file's shared object, which lies beside the program as PROGRAM.so. */
+/* The time of one call in patterns that percall.c lacks, on one rank.
+ * usage: unusual testall|multiple|threads|plugin|regions|tags|bracket|swap|bcast|gather CALLS
+ * [shut] "plugin" opens this file's shared object, which lies beside the program as PROGRAM.so. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -32,13 +32,36 @@ static void tags(long calls)
         exchange(MPI_COMM_WORLD, (int)(i / 2 % TAGS));
 }
 
-/* With a message outside the trace, finishing must sort the others to pair them. */
+/* Finishing must allow for the message outside the trace when it pairs the others. */
 static void bracket(long calls)
 {
     MPI_Pcontrol(0);
     exchange(MPI_COMM_WORLD, 1);
     MPI_Pcontrol(1);
     sendrecv(calls);
+}
+
+static void swap(long calls)
+{
+    double out = 1, in;
+    for (long i = 0; i < calls; i++)
+        MPI_Sendrecv(&out, 1, MPI_DOUBLE, 0, 1, &in, 1, MPI_DOUBLE, 0, 1, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+}
+
+static void bcast(long calls)
+{
+    double value = 1;
+    for (long i = 0; i < calls; i++)
+        MPI_Bcast(&value, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+}
+
+/* One of the many functions that calls.table does not mark as hot. */
+static void gather(long calls)
+{
+    double out = 1, in;
+    for (long i = 0; i < calls; i++)
+        MPI_Gather(&out, 1, MPI_DOUBLE, &in, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
 }
 
 static void testall(long calls)
@@ -103,7 +126,8 @@ int main(int argc, char **argv)
         {"testall", testall, MPI_THREAD_SINGLE},   {"multiple", sendrecv, MPI_THREAD_MULTIPLE},
         {"threads", threads, MPI_THREAD_MULTIPLE}, {"plugin", plugin, MPI_THREAD_SINGLE},
         {"regions", regions, MPI_THREAD_SINGLE},   {"tags", tags, MPI_THREAD_SINGLE},
-        {"bracket", bracket, MPI_THREAD_SINGLE}};
+        {"bracket", bracket, MPI_THREAD_SINGLE},   {"swap", swap, MPI_THREAD_SINGLE},
+        {"bcast", bcast, MPI_THREAD_SINGLE},       {"gather", gather, MPI_THREAD_SINGLE}};
     const struct pattern *pattern = NULL;
     for (size_t i = 0; argc > 2 && i < sizeof patterns / sizeof *patterns; i++)
         if (!strcmp(argv[1], patterns[i].name))

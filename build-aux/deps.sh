@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that are missing; on other systems it names them.
-# usage: deps.sh [ci]    "ci" adds what the linters and the wider test matrix need.
+# usage: deps.sh [ci|bench]
+# "ci" adds what the linters and the wider test matrix need, and "bench" what `make bench` runs.
 set -eu
 
 packages="autoconf automake libtool make pkg-config gcc g++ gfortran binutils
@@ -13,6 +14,8 @@ if [ "${1:-}" = ci ]; then
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user valgrind
     iproute2 fuse3 sshfs openssh-sftp-server munge slurmd slurmctld slurm-client"
     command -v npm >/dev/null || packages="$packages nodejs npm"
+elif [ "${1:-}" = bench ]; then
+    packages="$packages eztrace lammps lammps-examples gromacs gromacs-data"
 fi
 
 if ! command -v apt-get >/dev/null; then
