@@ -49,7 +49,7 @@ struct unit_suffix {
 };
 
 /* Reads a number from 0 up and one of the units, and gives their product and the unit's factor.
- * Not a long double: once a thread has used the x87 unit, its vector code runs slower for good. */
+ * Not a long double: one x87 instruction can slow a thread's vector code for good. */
 bool parse_amount(const char *text, const struct unit_suffix *units, double *amount,
                   uint64_t *factor);
 
