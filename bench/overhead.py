@@ -1,12 +1,13 @@
 """What the tracer adds to a program, beside the floor and other tracers. Run it with `make bench`.
 
-Tools take turns within each round, and a figure is the median of the rounds' differences from the
+Tools take turns within each round, and a figure is the median of its rounds less that of the
 bare run. "in run" is what the program feels, spills included; "whole job" adds start-up, writing
 the trace and the keeper's CPU time. The floor only reads the cycle counter twice. eztrace is measured
 if it is installed.
 """
 import argparse
 import os
+import random
 import shlex
 import shutil
 import tempfile
@@ -27,20 +28,24 @@ class Tool:
     after: list[str] = field(default_factory=list)
 
 
-def added_s(traced: jobs.Result, bare: jobs.Result) -> float:
-    return traced.wall_s + traced.keeper_cpu_s - bare.wall_s
+def cost_s(result: jobs.Result) -> float:
+    return result.wall_s + result.keeper_cpu_s
 
 
 def per_call(title: str, ranks: int, program: list[object], calls: int, tools: dict[str, Tool], rounds: int) -> None:
-    samples = [{name: jobs.job(ranks, [*tool.before, *program, calls, *tool.after]) for name, tool in tools.items()}
-               for _ in range(rounds)]
-    bare_ns = median(sample["bare"].figure("percall_ns") for sample in samples)
-    print(f"\n{f'{title}, bare {bare_ns:.0f} ns':34}{'in run':>8}{'whole job':>11}{'bytes':>8}")
+    # A job's cost depends on the free pages that the one before it left, so the order is shuffled.
+    results: dict[str, list[jobs.Result]] = {name: [] for name in tools}
+    for _ in range(rounds):
+        for name in random.sample(list(tools), len(tools)):
+            results[name].append(jobs.job(ranks, [*tools[name].before, *program, calls, *tools[name].after]))
+    in_run_ns = {name: median(result.figure("percall_ns") for result in results[name]) for name in tools}
+    whole_ns = {name: median(map(cost_s, results[name])) * 1e9 / calls for name in tools}
+    heading = f"{title}, bare {in_run_ns['bare']:.0f} ns"
+    print(f"\n{heading:34}{'in run':>8}{'whole job':>11}{'bytes':>8}")
     for name in list(tools)[1:]:
-        in_run = median(sample[name].figure("percall_ns") - sample["bare"].figure("percall_ns") for sample in samples)
-        whole = median(added_s(sample[name], sample["bare"]) for sample in samples) * 1e9 / calls
-        size = median(sample[name].bytes_written for sample in samples) / calls / ranks
-        print(f"  {name:32}{in_run:8.1f}{whole:11.1f}{size:8.1f}", flush=True)
+        size = median(result.bytes_written for result in results[name]) / calls / ranks
+        print(f"  {name:32}{in_run_ns[name] - in_run_ns['bare']:8.1f}{whole_ns[name] - whole_ns['bare']:11.1f}{size:8.1f}",
+              flush=True)
 
 
 def pauses(program: str, calls: int, rounds: int) -> None:
@@ -70,7 +75,7 @@ def growth(program: str) -> None:
     print(f"\n{'halo, calls':>12}{'added MiB':>11}{'added s':>9}{'ns a call':>11}")
     for calls in 10_000_000, 100_000_000:
         bare, traced = (jobs.job(1, [*before, program, "halo", calls]) for before in ([], jobs.PRELOAD + [NO_BUDGET]))
-        seconds = added_s(traced, bare)
+        seconds = cost_s(traced) - cost_s(bare)
         added_mib = (traced.figure("peak_kib") - bare.figure("peak_kib")) / 1024
         print(f"{calls:12}{added_mib:11.1f}{seconds:9.2f}{seconds * 1e9 / calls:11.0f}", flush=True)
 
