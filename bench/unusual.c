@@ -1,6 +1,6 @@
 /* The time of one call in patterns that percall.c lacks, on one rank.
- * usage: unusual testall|multiple|threads|plugin|regions|tags|bracket|swap|bcast|gather CALLS
- * [shut] "plugin" opens this file's shared object, which lies beside the program as PROGRAM.so. */
+ * usage: unusual PATTERN CALLS [shut]; main lists the patterns.
+ * "plugin" opens this file's shared object, which lies beside the program as PROGRAM.so. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
