@@ -51,6 +51,7 @@ static struct {
 } * sends;
 static atomic_long gate_changes; /* a multiple of 4 while it is open for certain */
 static int rank, size;
+static pthread_barrier_t wave_done;
 
 static void pass(long step, int to, int from, int tag, MPI_Comm comm)
 {
@@ -122,6 +123,14 @@ static void *work(void *number)
     return NULL;
 }
 
+/* A thread that ended before the next one began would hand its ring and location on to it. */
+static void *work_beside_others(void *number)
+{
+    work(number);
+    pthread_barrier_wait(&wave_done);
+    return NULL;
+}
+
 static void start_counting(void)
 {
     char name[32];
@@ -169,10 +178,12 @@ int main(int argc, char **argv)
         abort();
     if (!threads)
         work(NULL);
+    else
+        pthread_barrier_init(&wave_done, NULL, threads);
     pthread_t *workers = calloc(threads + 1, sizeof *workers);
     for (long wave = 0; wave < waves; wave++) {
         for (long i = 0; i < threads; i++)
-            pthread_create(&workers[i], NULL, work, (void *)i);
+            pthread_create(&workers[i], NULL, work_beside_others, (void *)i);
         for (long i = 0; i < threads; i++)
             pthread_join(workers[i], NULL);
     }
