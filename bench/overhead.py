@@ -63,7 +63,7 @@ def unusual(folder: str, calls: int, tools: dict[str, Tool], rounds: int) -> Non
     ours = {name: tools[name] for name in ("bare", "trace", "gate shut")}
     ours["flight recorder"] = Tool(jobs.PRELOAD + ["TRACE_KEEP_LAST=yes"])
     ours["flight recorder of 64 KiB"] = Tool(jobs.PRELOAD + ["TRACE_KEEP_LAST=yes", "TRACE_BUFFER_SIZE=64K"])
-    for pattern in "swap", "bcast", "gather", "testall", "multiple", "threads", "plugin", "regions", "tags":
+    for pattern in "swap", "bcast", "gather", "testall", "multiple", "threads", "plugin", "regions", "tags", "sizes":
         # Its threads must not share the core that the launcher binds it to.
         free = ["taskset", "-c", ",".join(map(str, os.sched_getaffinity(0)))] if pattern == "threads" else []
         per_call(pattern, 1, [*free, program, pattern], calls // 100 if pattern == "testall" else calls, ours, rounds)

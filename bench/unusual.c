@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { REQUESTS = 10000, TAGS = 30000 };
+enum { REQUESTS = 10000, TAGS = 30000, SIZES = 900 };
 
 static void exchange(MPI_Comm comm, int tag)
 {
@@ -30,6 +30,15 @@ static void tags(long calls)
 {
     for (long i = 0; i < calls; i += 2)
         exchange(MPI_COMM_WORLD, (int)(i / 2 % TAGS));
+}
+
+static void sizes(long calls)
+{
+    char out[SIZES] = {0}, in[SIZES];
+    for (long i = 0; i < calls; i += 2) {
+        MPI_Send(out, (int)(i / 2 % SIZES), MPI_CHAR, 0, 1, MPI_COMM_WORLD);
+        MPI_Recv(in, SIZES, MPI_CHAR, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
 }
 
 /* Finishing must allow for the message outside the trace when it pairs the others. */
@@ -127,7 +136,8 @@ int main(int argc, char **argv)
         {"threads", threads, MPI_THREAD_MULTIPLE}, {"plugin", plugin, MPI_THREAD_SINGLE},
         {"regions", regions, MPI_THREAD_SINGLE},   {"tags", tags, MPI_THREAD_SINGLE},
         {"bracket", bracket, MPI_THREAD_SINGLE},   {"swap", swap, MPI_THREAD_SINGLE},
-        {"bcast", bcast, MPI_THREAD_SINGLE},       {"gather", gather, MPI_THREAD_SINGLE}};
+        {"bcast", bcast, MPI_THREAD_SINGLE},       {"gather", gather, MPI_THREAD_SINGLE},
+        {"sizes", sizes, MPI_THREAD_SINGLE}};
     const struct pattern *pattern = NULL;
     for (size_t i = 0; argc > 2 && i < sizeof patterns / sizeof *patterns; i++)
         if (!strcmp(argv[1], patterns[i].name))

@@ -27,8 +27,9 @@ def ends_that_otf2_wrote(job, folder):
 
 
 @pytest.mark.parametrize("options", [
-    {"steps": 30000}, {"brackets": 7}, {"polls": 1, "alone": 2}, {"threads": 2, "shared": 1}, {"new_comms": 1},
-    {"TRACE_RANKS": 0, "alone": 1}, {"TRACE_KEEP_LAST": "yes", "TRACE_BUFFER_SIZE": "256K"}], ids=str)
+    {"steps": 30000}, {"new_tags": 1}, {"brackets": 7}, {"polls": 1, "alone": 2}, {"threads": 2, "shared": 1},
+    {"new_comms": 1}, {"TRACE_RANKS": 0, "alone": 1}, {"TRACE_KEEP_LAST": "yes", "TRACE_BUFFER_SIZE": "256K"}],
+    ids=str)
 def test_a_ring_of_messages(rig, options):
     assert rig.work(**{"steps": 2000, "TRACE_STANDALONE": "yes"} | options).returncode == 0
     assert ends_that_otf2_wrote(rig, rig.latest) > 100

@@ -22,12 +22,14 @@ static void add_random_call(struct slots *slots, uint64_t site)
                                            SLOT_IRECV,     SLOT_COLLECTIVE,     SLOT_RMA,
                                            SLOT_RECV_DONE, SLOT_SEND_CANCELLED, SLOT_PADDING};
     static const uint64_t sizes[] = {8, 9, 0, 4096, (UINT64_C(1) << 32) + 8};
+    static const int tags[] = {1,         OP_BARRIER, TAG_ANY, TAG_EPOCH_OPEN, OP_CREATE - 1,
+                               OP_CREATE, 999};
     enum scope scope = SCOPE_TRACE - vary(3);
     struct slot call = event_slot(vary(2) ? SLOT_CALL_THROTTLED : SLOT_CALL, scope, site % 5, site,
                                   vary(3) * 128, choose(1000), choose(50));
     slots_add(slots, call);
     for (unsigned parts = 1 + vary(3); parts--;) {
-        struct envelope envelope = {1, 1 - (int)vary(4), 1 - (int)vary(4)};
+        struct envelope envelope = {1, 1 - (int)vary(4), tags[vary(COUNT_OF(tags))]};
         slots_add(slots,
                   part_slot(kinds[(site + vary(9)) % COUNT_OF(kinds)], vary(2) ? SCOPE_NONE : scope,
                             choose(1000), envelope, sizes[vary(COUNT_OF(sizes))]));

@@ -175,7 +175,7 @@ ALWAYS_INLINE void event_file_put_in_room(struct event_file *file, const struct 
 }
 
 /* The bytes of an event but for its time, for one that comes again and again. They hold an Enter
- * with its site, or a record of a message whose request is 0. */
+ * with its site, or a record of a message. */
 struct encoded_event {
     unsigned char bytes[31], size;
 };
@@ -191,16 +191,19 @@ ALWAYS_INLINE void event_file_put_encoded(struct event_file *file, uint64_t ns,
     file->events++;
 }
 
-/* For a record that ends in its request. One that has no other field has no length either. */
-ALWAYS_INLINE void event_file_put_with_request(struct event_file *file, uint64_t ns,
-                                               const struct encoded_event *event, bool has_length,
-                                               uint64_t id)
+/* For a send or a receive that was encoded with 0 for its last fields: the tag, the bytes and any
+ * request. Each 0 took one byte. */
+ALWAYS_INLINE void event_file_put_message(struct event_file *file, uint64_t ns,
+                                          const struct encoded_event *event, enum event_type type,
+                                          const struct event_fields *fields)
 {
+    bool has_request = type == EVT_MPI_ISEND || type == EVT_MPI_IRECV;
     event_file_put_encoded(file, ns, event);
-    unsigned char *start = file->next - event->size;
-    file->next = put_field(file->next - 1, (struct record_field)U64(id));
-    if (has_length)
-        start[1] = file->next - start - 2;
+    unsigned char *start = file->next - event->size, *next = file->next - 2 - has_request;
+    next = put_field(next, (struct record_field)U32(fields->tag));
+    next = put_field(next, (struct record_field)U64(fields->bytes));
+    file->next = has_request ? put_field(next, (struct record_field)U64(fields->id)) : next;
+    start[1] = file->next - start - 2;
 }
 
 #undef PUT_RECORD

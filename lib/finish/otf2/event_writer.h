@@ -63,19 +63,16 @@ struct event_writer {
     struct known_head {
         uint64_t head;
         uint32_t region, site;
-    } heads[256];
-
-    /* For plain_calls.c. A part's head is kept without its id. */
-    struct encoded_call {
-        uint64_t head;
-        uint32_t region;
         struct encoded_event enter;
-    } encoded_calls[256];
-    struct encoded_message {
-        struct slot part;
-        struct encoded_event record;
-    } encoded_messages[128];
+    } heads[256];
+    struct known_channel {
+        uint64_t comm_and_peer; /* as a part has them */
+        enum event_type type;
+        struct encoded_event record; /* with 0 for the tag, the bytes and the request */
+    } channels[128];
 };
+
+struct known_head look_up_head(struct event_writer *self, const struct slot *slot);
 
 void start_samples_of_ring(struct event_writer *self, uint32_t ring);
 void start_samples_of_location(struct event_writer *self);

@@ -90,6 +90,15 @@ static void enter(struct event_writer *self, uint32_t region, uint32_t site, uin
     encoder_enter(self->encoder, advance_to(self, ns), region, site);
 }
 
+struct known_head look_up_head(struct event_writer *self, const struct slot *slot)
+{
+    uint32_t region = reference_to(self->rank, ENTRY_FUNCTION, event_function(slot)).in_archive,
+             site = reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive;
+    struct event event = {0, EVT_ENTER, &(struct event_fields){.handle = region},
+                          &(struct attribute){AT_SITE, site}, 1};
+    return (struct known_head){slot->head, region, site, event_encode(event)};
+}
+
 static void open_call_at(struct event_writer *self, const struct slot *slot, uint64_t begin_ns,
                          uint64_t end_ns)
 {

@@ -14,9 +14,7 @@ ALWAYS_INLINE const struct known_head *known_head(struct event_writer *self,
 {
     struct known_head *known = &self->heads[slot->head * HASH_MULTIPLIER >> 56];
     if (UNLIKELY(known->head != slot->head))
-        *known = (struct known_head){
-            slot->head, reference_to(self->rank, ENTRY_FUNCTION, event_function(slot)).in_archive,
-            reference_to(self->rank, ENTRY_SITE, event_site(slot)).in_archive};
+        *known = look_up_head(self, slot);
     return known;
 }
 

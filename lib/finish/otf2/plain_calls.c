@@ -28,48 +28,46 @@ static bool has_partner_and_both_halves(struct event_writer *self, uint64_t id)
     return pairing_result_of(self->rank->pairing, id) == END_PAIRED && !is_half_traced(self, id);
 }
 
-/* Returns false if the message is not plain. */
-static __attribute__((noinline)) bool encode_message(struct event_writer *self,
-                                                     const struct slot *slot, enum event_type type,
-                                                     struct encoded_event *record)
+/* Returns false if the archive lacks the communicator. */
+static __attribute__((noinline)) bool learn_channel(struct event_writer *self,
+                                                    const struct slot *slot, enum event_type type,
+                                                    struct known_channel *channel)
 {
     struct decoded_part part = decode_part(slot, slot + 1);
     select_comm(self, part.envelope.comm);
-    if (!self->comm.definition || part.envelope.tag < TAG_ANY ||
-        (type == EVT_MPI_IRECV && part.bytes == UNKNOWN_BYTES))
+    if (!self->comm.definition)
         return false;
     struct event_fields fields = {.handle = self->comm.reference->comm,
-                                  .peer = peer_in_comm(self, &part),
-                                  .tag = part.envelope.tag,
-                                  .bytes = part.bytes};
-    *record = event_encode((struct event){.type = type, .fields = &fields});
+                                  .peer = peer_in_comm(self, &part)};
+    *channel = (struct known_channel){
+        slot->a, type, event_encode((struct event){.type = type, .fields = &fields})};
     return true;
 }
 
 ALWAYS_INLINE bool try_message(struct event_writer *self, struct trial *trial,
                                const struct slot *slot, enum event_type type)
 {
-    if (UNLIKELY(part_envelope(slot).peer == PEER_NONE))
+    struct envelope envelope = part_envelope(slot);
+    struct event_fields fields = {
+        .tag = envelope.tag, .bytes = part_bytes(slot), .id = part_id(slot)};
+    if (UNLIKELY(envelope.peer == PEER_NONE))
         return true;
-    struct slot part = part_without_id(*slot);
-    struct encoded_message *known =
-        &self->encoded_messages[(part.a + 3 * part.b + type) * HASH_MULTIPLIER >> 57];
-    if (UNLIKELY(known->part.head != part.head) || UNLIKELY(known->part.a != part.a) ||
-        UNLIKELY(known->part.b != part.b)) {
-        if (!encode_message(self, slot, type, &known->record))
-            return false;
-        known->part = part;
-    }
-    if (UNLIKELY(!self->has_only_whole_pairs) && !has_partner_and_both_halves(self, part_id(slot)))
+    if (UNLIKELY(envelope.tag < TAG_ANY) ||
+        (type == EVT_MPI_IRECV && UNLIKELY(fields.bytes == UNKNOWN_BYTES)))
+        return false;
+    struct known_channel *channel = &self->channels[(slot->a + type) * HASH_MULTIPLIER >> 57];
+    if ((UNLIKELY(channel->comm_and_peer != slot->a) || UNLIKELY(channel->type != type)) &&
+        !learn_channel(self, slot, type, channel))
+        return false;
+    if (UNLIKELY(!self->has_only_whole_pairs) && !has_partner_and_both_halves(self, fields.id))
         return false;
     bool is_send = type == EVT_MPI_SEND || type == EVT_MPI_ISEND;
-    uint64_t ns = is_send ? trial->file.last_ns : trial->end_ns;
     trial->sends += is_send;
-    if (type == EVT_MPI_SEND || type == EVT_MPI_RECV)
-        event_file_put_encoded(&trial->file, ns, &known->record);
+    if (type == EVT_MPI_ISEND_COMPLETE || type == EVT_MPI_IRECV_REQUEST)
+        at_exit(trial, type, fields);
     else
-        event_file_put_with_request(&trial->file, ns, &known->record,
-                                    type == EVT_MPI_ISEND || type == EVT_MPI_IRECV, part_id(slot));
+        event_file_put_message(&trial->file, is_send ? trial->file.last_ns : trial->end_ns,
+                               &channel->record, type, &fields);
     return true;
 }
 
@@ -116,19 +114,6 @@ ALWAYS_INLINE bool try_part(struct event_writer *self, struct trial *trial, cons
     }
 }
 
-/* Returns false if the call is not plain. */
-static __attribute__((noinline)) bool
-encode_call(struct event_writer *self, const struct slot *slot, struct encoded_call *call)
-{
-    if (event_function(slot) == self->finalize_function)
-        return false;
-    const struct known_head *known = known_head(self, slot);
-    struct event enter = {0, EVT_ENTER, &(struct event_fields){.handle = known->region},
-                          &(struct attribute){AT_SITE, known->site}, 1};
-    *call = (struct encoded_call){slot->head, known->region, event_encode(enter)};
-    return true;
-}
-
 /* Returns the slot of the next call, or NULL. */
 ALWAYS_INLINE const struct slot *try_call(struct event_writer *self, struct trial *trial,
                                           const struct slot *slot, const struct slot *end)
@@ -137,11 +122,11 @@ ALWAYS_INLINE const struct slot *try_call(struct event_writer *self, struct tria
     trial->end_ns = ns_of(self, event_end(slot));
     RAISE(begin_ns, trial->file.last_ns);
     RAISE(trial->end_ns, begin_ns);
-    struct encoded_call *known = &self->encoded_calls[slot->head * HASH_MULTIPLIER >> 56];
     if (UNLIKELY(self->samples.due_ns < trial->end_ns) ||
         UNLIKELY(!event_file_has_room(&trial->file, MOST_SLOT_BYTES)) ||
-        (UNLIKELY(known->head != slot->head) && !encode_call(self, slot, known)))
+        UNLIKELY(event_function(slot) == self->finalize_function))
         return NULL;
+    const struct known_head *known = known_head(self, slot);
     event_file_put_encoded(&trial->file, begin_ns, &known->enter);
     while (++slot < end && (slot->head & 255) != TRACED_KIND(SLOT_CALL))
         if (!try_part(self, trial, slot))

@@ -342,12 +342,6 @@ static inline uint64_t part_id(const struct slot *slot)
     return slot->head >> 24;
 }
 
-static inline struct slot part_without_id(struct slot part)
-{
-    part.head &= (1 << 24) - 1;
-    return part;
-}
-
 static inline struct envelope part_envelope(const struct slot *slot)
 {
     return (struct envelope){(uint32_t)slot->a, (int32_t)(slot->a >> 32), (int32_t)slot->b};

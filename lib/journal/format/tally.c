@@ -9,11 +9,12 @@ struct tally_entry {
     struct tally tally;
 };
 
-/* A loop makes the same call with the same arguments again and again, and only its times change. */
+/* A loop makes much the same call again and again: its times change, and perhaps its tag and size.
+ */
 struct repeat {
     uint64_t head;
-    struct slot details; /* the part that gives the call its size, with the region for an id */
-    uint64_t bytes;
+    struct slot details; /* all else that decides where it is added */
+    uint64_t byte_mask;  /* 0 if the call has no size, whatever its part says */
     struct tally *of_call;
     struct tally *other; /* a send's peer, or where a receive was before it had a size */
 };
@@ -52,13 +53,6 @@ ALWAYS_INLINE struct tally *tally_at(struct tallies *tallies, uint64_t head, uin
     return &entry->tally;
 }
 
-ALWAYS_INLINE struct tally *tally_for(struct tallies *tallies, const struct slot *slot,
-                                      uint64_t details)
-{
-    enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
-    return tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details);
-}
-
 ALWAYS_INLINE struct tally *add_to(struct tally *tally, struct tally figures)
 {
     tally->calls += figures.calls;
@@ -71,7 +65,8 @@ ALWAYS_INLINE struct tally *add_to(struct tally *tally, struct tally figures)
 ALWAYS_INLINE struct tally *add(struct tallies *tallies, const struct slot *slot, uint64_t details,
                                 struct tally figures)
 {
-    return add_to(tally_for(tallies, slot, details), figures);
+    enum scope scope = slot_scope(slot) == SCOPE_PROVISIONAL ? SCOPE_PROVISIONAL : SCOPE_PROFILE;
+    return add_to(tally_at(tallies, slot_as(*slot, SLOT_TALLY, scope).head, details), figures);
 }
 
 static struct tally one_call(const struct slot *call, uint64_t bytes)
@@ -101,23 +96,26 @@ static uint64_t call_details(const struct slot *slot, unsigned bin, bool throttl
     return tally_details(ROW_CALL, event_region(slot), bin, throttled);
 }
 
-static bool has_size(const struct slot *part)
+/* Whether the call's first part is one that may give it a size. */
+ALWAYS_INLINE bool has_sized_part(const struct slot *call, const struct slot *end)
 {
-    int tag = part_envelope(part).tag;
-    if (slot_is(part, KIND_COLLECTIVE))
-        return tag != OP_BARRIER && tag < OP_CREATE;
-    return slot_is(part, KIND_SIZED) && tag >= TAG_ANY;
+    return call + 1 < end && slot_is(call + 1, KIND_SIZED) &&
+           slot_scope(call + 1) == slot_scope(call);
 }
 
-/* A call's size is that of its first part. */
+static bool gives_size(const struct slot *part)
+{
+    int tag = part_envelope(part).tag;
+    return slot_is(part, KIND_COLLECTIVE) ? tag != OP_BARRIER && tag < OP_CREATE : tag >= TAG_ANY;
+}
+
 ALWAYS_INLINE struct repeat add_call(struct tallies *tallies, const struct slot *call,
                                      const struct slot *end, bool throttled)
 {
-    const struct slot *part = call + 1;
-    bool sized = part < end && slot_scope(part) == slot_scope(call) && has_size(part);
-    uint64_t bytes = sized ? part_bytes(part) : 0;
+    bool sized = has_sized_part(call, end) && gives_size(call + 1);
+    uint64_t bytes = sized ? part_bytes(call + 1) : 0;
     uint64_t details = call_details(call, sized ? profile_bin(bytes) : PROFILE_NO_SIZE, throttled);
-    return (struct repeat){.bytes = bytes,
+    return (struct repeat){.byte_mask = sized ? UINT64_MAX : 0,
                            .of_call = add(tallies, call, details, one_call(call, bytes))};
 }
 
@@ -141,11 +139,12 @@ static struct tally call_taken_back(const struct slot *call)
 
 ALWAYS_INLINE struct repeat add_received(struct tallies *tallies, const struct slot *slot)
 {
-    struct repeat added = {.bytes = event_begin(slot)};
+    uint64_t bytes = event_begin(slot);
+    struct repeat added = {0};
     added.other =
         add(tallies, slot, call_details(slot, PROFILE_NO_SIZE, false), call_taken_back(slot));
-    added.of_call = add(tallies, slot, call_details(slot, profile_bin(added.bytes), false),
-                        one_call(slot, added.bytes));
+    added.of_call =
+        add(tallies, slot, call_details(slot, profile_bin(bytes), false), one_call(slot, bytes));
     return added;
 }
 
@@ -211,6 +210,15 @@ ALWAYS_INLINE const struct repeat *repeat_of(struct tallies *tallies, const stru
     return NULL;
 }
 
+/* A size matters only by its bin. Tags from OP_CREATE up are all alike, even as operations. */
+ALWAYS_INLINE struct slot details_of_part(const struct slot *part)
+{
+    int32_t tag = part_envelope(part).tag;
+    LOWER(tag, OP_CREATE);
+    return (struct slot){slot_kind(part), part->a,
+                         (uint32_t)tag | (uint64_t)profile_bin(part_bytes(part)) << 32};
+}
+
 /* Returns the next slot that is still to be added. */
 ALWAYS_INLINE const struct slot *add_repeated(struct tallies *tallies, const struct slot *slot,
                                               const struct slot *end)
@@ -219,20 +227,21 @@ ALWAYS_INLINE const struct slot *add_repeated(struct tallies *tallies, const str
     const struct repeat *repeat;
     enum slot_kind kind = slot_kind(slot);
     if (kind == SLOT_CALL) {
-        bool has_part =
-            part < end && slot_is(part, KIND_SIZED) && slot_scope(part) == slot_scope(slot);
+        bool has_part = has_sized_part(slot, end);
+        uint64_t bytes = has_part ? part_bytes(part) : 0;
         if ((repeat = repeat_of(tallies, slot, end,
-                                has_part ? part_without_id(*part) : (struct slot){0}))) {
-            add_to(repeat->of_call, one_call(slot, repeat->bytes));
+                                has_part ? details_of_part(part) : (struct slot){0}))) {
+            add_to(repeat->of_call, one_call(slot, bytes & repeat->byte_mask));
             if (repeat->other)
-                add_to(repeat->other, (struct tally){.calls = 1, .bytes = repeat->bytes});
+                add_to(repeat->other, (struct tally){.calls = 1, .bytes = bytes});
         }
         return part + has_part;
     }
     if (kind == SLOT_RECEIVED) {
-        if ((repeat = repeat_of(tallies, slot, end, (struct slot){.a = event_begin(slot)}))) {
+        uint64_t bytes = event_begin(slot);
+        if ((repeat = repeat_of(tallies, slot, end, (struct slot){.a = profile_bin(bytes)}))) {
             add_to(repeat->other, call_taken_back(slot));
-            add_to(repeat->of_call, one_call(slot, repeat->bytes));
+            add_to(repeat->of_call, one_call(slot, bytes));
         }
     } else if (kind != SLOT_IRECV && kind != SLOT_SEND_DONE && kind != SLOT_RECV_DONE) {
         add_slot(tallies, slot, end);
