@@ -75,9 +75,14 @@ static inline uint32_t known_peer_count(const struct comm *comm)
     return comm == &unknown_comm ? 0 : comm->peers.count;
 }
 
+static inline int32_t stored_tag(int tag)
+{
+    return tag == MPI_ANY_TAG ? TAG_ANY : tag;
+}
+
 static inline struct envelope envelope_on(const struct comm *comm, int peer, int tag)
 {
-    struct envelope envelope = {comm->definition.id, PEER_NONE, tag == MPI_ANY_TAG ? TAG_ANY : tag};
+    struct envelope envelope = {comm->definition.id, PEER_NONE, stored_tag(tag)};
     if (LIKELY(is_peer(comm, peer)))
         envelope.peer = members_at(&comm->peers, peer);
     else if (peer == MPI_ANY_SOURCE)

@@ -30,7 +30,7 @@ static inline uint32_t size_if_usual(const struct comm *comm, enum direction dir
     const struct cached_type *cached = cached_type_for(given.type);
     bool peer_is_valid = LIKELY(is_peer(comm, given.peer)) || given.peer == MPI_PROC_NULL ||
                          (direction == RECEIVING && given.peer == MPI_ANY_SOURCE);
-    int32_t tag = given.tag == MPI_ANY_TAG ? TAG_ANY : given.tag;
+    int32_t tag = stored_tag(given.tag);
     /* One comparison finds a negative or huge count, and a tag that is too large. */
     uint64_t count_and_tag = (uint64_t)given.count | ((uint32_t)tag + (direction == RECEIVING));
     return LIKELY(peer_is_valid && count_and_tag < usual_argument_limit &&
