@@ -3,7 +3,7 @@ import re
 import shutil
 from math import log
 from pathlib import Path
-from statistics import mean, median, stdev
+from statistics import mean, stdev
 from typing import Callable
 
 import jobs
@@ -19,6 +19,14 @@ MELT_STEPS, WATER_STEPS = 250, 300
 WATER_SETTINGS = "dt = 0.001\ncoulombtype = PME\n"
 
 
+def mean_and_margin(values: list[float], trimmed_share: float) -> str:
+    """Without that share of the values at each end. The margin is Tukey and McLaughlin's, for 95% confidence."""
+    cut = int(trimmed_share * len(values))
+    kept = sorted(values)[cut:len(values) - cut]
+    winsorized = [kept[0]] * cut + kept + [kept[-1]] * cut
+    return f"{mean(kept):+.2f}% +- {2 * stdev(winsorized) * len(values)**0.5 / len(kept):.2f}%"
+
+
 def compare(title: str, pairs: int, loop_s: Callable[[list[str]], float]) -> None:
     changes = []
     for pair in range(pairs):
@@ -29,9 +37,9 @@ def compare(title: str, pairs: int, loop_s: Callable[[list[str]], float]) -> Non
             traced, bare = loop_s(jobs.PRELOAD), loop_s([])
         # A plain ratio would be biased upwards by the noise.
         changes.append(100 * (log(traced) - log(bare)))
-    margin = 2 * stdev(changes) / pairs**0.5
-    print(f"\n{title} on 2 ranks, {pairs} pairs: loop time {mean(changes):+.2f}% +- {margin:.2f}% "
-          f"(95% confidence), median {median(changes):+.2f}%", flush=True)
+    # A shared host now and then slows one run of a pair by far more than the tracer does.
+    print(f"\n{title} on 2 ranks, {pairs} pairs: loop time {mean_and_margin(changes, 0)}, "
+          f"and {mean_and_margin(changes, 0.2)} in the middle 60% of pairs", flush=True)
 
 
 def lammps(pairs: int, length: int, folder: str) -> None:
