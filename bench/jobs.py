@@ -33,9 +33,13 @@ class Result:
         return float(found[1])
 
 
+def with_timeout(command: Sequence[object]) -> list[str]:
+    return ["timeout", "-k", "5", "1200", *map(str, command)]
+
+
 def run(command: Sequence[object], folder: str) -> str:
-    done = subprocess.run(["timeout", "-k", "5", "1200", *map(str, command)], cwd=folder, text=True,
-                          stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    done = subprocess.run(with_timeout(command), cwd=folder, text=True, stdin=subprocess.DEVNULL,
+                          capture_output=True, errors="replace")
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} exited {done.returncode}:\n{done.stderr[-2000:]}")
     return done.stdout

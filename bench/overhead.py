@@ -87,8 +87,7 @@ def main() -> None:
                         help="another tracer, by the words to put before the program: 'x=env LD_PRELOAD=...'")
     parser.add_argument("--calls", type=int, default=3_000_000)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--pairs", type=int, default=100, help="of LAMMPS and GROMACS runs (default: %(default)s)")
-    parser.add_argument("--length", type=int, default=1, help="how many times as many steps those take (default: %(default)s)")
+    parser.add_argument("--pairs", type=int, default=5, help="of LAMMPS and GROMACS runs (default: %(default)s)")
     args = parser.parse_args()
     parts = args.only.split(",")
     if unknown := set(parts) - set(PARTS):
@@ -117,9 +116,9 @@ def main() -> None:
         if "pauses" in parts:
             pauses(program, args.calls, args.rounds)
         if "lammps" in parts:
-            applications.lammps(args.pairs, args.length, folder)
+            applications.lammps(args.pairs, folder)
         if "gromacs" in parts:
-            applications.gromacs(args.pairs, args.length, folder)
+            applications.gromacs(args.pairs, folder)
         if "growth" in parts:
             growth(program)
 
